@@ -1,0 +1,51 @@
+"""What can be read off any body: its size, and the middle of its parts."""
+
+import numpy as np
+
+from sensors.arrays import Array, finite_median, lengths
+from sensors.joints import SIDES, both_sides
+from sensors.layouts import Layout
+
+# Typical segment lengths as shares of standing height.
+_SEGMENTS = [
+    (f"{side}_{start}", f"{side}_{end}", share)
+    for side in SIDES
+    for start, end, share in (
+        ("hip", "knee", 0.245),
+        ("knee", "ankle", 0.235),
+        ("hip", "shoulder", 0.28),
+        ("shoulder", "elbow", 0.165),
+        ("elbow", "wrist", 0.145),
+    )
+] + [("left_shoulder", "right_shoulder", 0.2)]
+
+
+def stature(positions: Array, layout: Layout) -> float | None:
+    """Rough standing height in the positions' own unit, in any posture; None without limbs."""
+    segments = [segment for segment in _SEGMENTS if segment[0] in layout and segment[1] in layout]
+    if not segments:
+        return None
+    starts, ends, shares = zip(*segments, strict=True)
+    sample = positions[:: max(1, len(positions) // 500)]
+    measured = finite_median(lengths(sample[:, layout.indices(starts)] - sample[:, layout.indices(ends)]))
+    seen = measured > 0
+    return float(measured[seen].sum() / np.array(shares)[seen].sum()) if seen.any() else None
+
+
+def middle(positions: Array, layout: Layout, *parts: str) -> Array | None:
+    """The path of the first of `parts` that was ever seen: a joint, or the midpoint of a pair (`hip`)."""
+    for part in parts:
+        joints = (part,) if part in layout else both_sides(part)
+        if all(joint in layout for joint in joints):
+            path = positions[:, layout.indices(joints)].mean(axis=1)
+            if np.isfinite(path).any():
+                return path
+    return None
+
+
+def leftward(positions: Array, layout: Layout, *parts: str) -> Array | None:
+    """Right-to-left vectors of each frame, summed over those of the pairs `parts` that were ever seen."""
+    pairs = [layout.indices(both_sides(part)) for part in parts if all(j in layout for j in both_sides(part))]
+    vectors = [positions[:, left] - positions[:, right] for left, right in pairs]
+    seen = [vector for vector in vectors if np.isfinite(vector).any()]
+    return np.sum(seen, axis=0) if seen else None

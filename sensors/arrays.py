@@ -1,0 +1,34 @@
+"""Array types shared by every package."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+def frozen(values: ArrayLike) -> Array:
+    """A read-only float64 copy."""
+    array = np.array(values, dtype=np.float64, order="C")
+    array.flags.writeable = False
+    return array
+
+
+def lengths(vectors: Array) -> Array:
+    """Euclidean lengths along the last axis."""
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def unit(vectors: Array) -> Array:
+    """Vectors scaled to length 1 along the last axis; zero vectors stay zero."""
+    return vectors / np.maximum(lengths(vectors), 1e-30)[..., None]
+
+
+def finite_median(values: Array) -> Array:
+    """The median of the finite values along the first axis; NaN, with no warning, where none is."""
+    ordered = np.sort(values, axis=0)
+    count = np.isfinite(ordered).sum(axis=0, keepdims=True)
+    low = np.take_along_axis(ordered, np.maximum(count - 1, 0) // 2, axis=0)
+    high = np.take_along_axis(ordered, count // 2, axis=0)
+    return (low[0] + high[0]) / 2

@@ -1,0 +1,102 @@
+"""Bringing positions to metres with y up, from what is stated or from the body itself."""
+
+import numpy as np
+
+from sensors.anatomy import leftward, middle, stature
+from sensors.arrays import Array, finite_median, lengths, unit
+from sensors.errors import InputError
+from sensors.layouts import Layout
+
+METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
+NO_UNITS = "none"
+_UNIT_WORDS = {"met": "m", "centi": "cm", "milli": "mm", "inch": "in", "pixel": NO_UNITS, "px": NO_UNITS}
+_HUMAN_HEIGHTS = (0.75, 2.5)
+
+# Rotations, so that left stays left. Rows are the new x, y and z.
+_TO_Y_UP = {
+    "y": np.eye(3),
+    "-y": np.diag([1.0, -1.0, -1.0]),
+    "z": np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]),
+    "-z": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
+    "x": np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]),
+    "-x": np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, 1]]),
+}
+
+
+def parse_units(text: str) -> str:
+    """`m`, `cm`, `mm`, `in` or `none`, from those or from the words for them."""
+    text = text.strip().lower()
+    text = next((units for word, units in _UNIT_WORDS.items() if text.startswith(word)), text)
+    if text != NO_UNITS and text not in METRES_PER_UNIT:
+        raise InputError(f"unknown units {text!r}; use {', '.join(METRES_PER_UNIT)} or {NO_UNITS}")
+    return text
+
+
+def guess_units(positions: Array, layout: Layout) -> str:
+    """The unit in which the body has a human height, or `none`."""
+    height = stature(positions, layout)
+    if height is None or positions.shape[2] == 2:
+        return NO_UNITS
+    low, high = _HUMAN_HEIGHTS
+    return next((units for units in ("m", "cm", "mm") if low <= height * METRES_PER_UNIT[units] <= high), NO_UNITS)
+
+
+def turn_y_up(positions: Array, up: str) -> Array:
+    """Positions whose `up` axis has been turned onto y."""
+    dimensions = positions.shape[2]
+    if up not in _TO_Y_UP or (dimensions == 2 and "z" in up):
+        raise InputError(f"{up!r} is no up axis for {dimensions}D positions; use one such as y, -y or z")
+    return positions if up == "y" else positions @ _TO_Y_UP[up][:dimensions, :dimensions].T
+
+
+def guess_up(positions: Array, layout: Layout) -> str | None:
+    """The axis along which the body stands: `y`, `-y` or `z`. None where that is in doubt."""
+    top = middle(positions, layout, "shoulder", "neck", "head", "nose")
+    bottom = middle(positions, layout, "hip", "pelvis", "spine", "ankle")
+    if top is None or bottom is None:
+        top, bottom = middle(positions, layout, "head", "nose"), middle(positions, layout, "shoulder", "neck")
+    if top is None or bottom is None:
+        return None
+    trunk = unit(top - bottom)
+    seen = np.isfinite(trunk).all(axis=1)
+    if not seen.any():
+        return None
+    trunk = trunk[seen]
+    along_z = positions.shape[2] == 3 and np.median(trunk[:, 2]) > 0.7
+    if along_z and _stands_on_z(positions[seen], layout, top[seen], bottom[seen]):
+        return "z"
+    upright, inverted = np.mean(trunk[:, 1] > 0.7), np.mean(trunk[:, 1] < -0.7)
+    if upright > 0.05 or (upright > 0 and not inverted):
+        return "y"
+    return "-y" if inverted > 0.05 else None
+
+
+def _stands_on_z(positions: Array, layout: Layout, top: Array, bottom: Array) -> bool:
+    """Tell someone standing in a z-up room from someone lying along z in a y-up one.
+
+    The poses can be the same, so this goes by what a lying person cannot do, and by where the floor would be.
+    """
+    height = stature(positions, layout) or 3.5 * float(np.median(lengths(top - bottom)))
+    feet = middle(positions, layout, "ankle", "foot")
+    if feet is not None and np.mean(unit(top - feet)[:, 1] > 0.85) > 0.03:
+        return False
+    across = leftward(positions, layout, "hip", "shoulder")
+    if across is not None and 0.45 < finite_median(np.abs(unit(across)[:, 1])) < 0.9:
+        return True
+    if _spread(bottom[:, 1]) > 0.3 * height:
+        return True
+    floor = (finite_median(bottom[:, 2]) - 0.53 * height if feet is None else finite_median(feet[:, 2])) / height
+    level = finite_median(bottom[:, 1]) / height
+    if not -0.9 < level < 0.7:
+        return bool(floor < 0.5)
+    if not -1.3 < floor < 0.2:
+        return False
+    if feet is not None and _spread(top) < 0.02 * height and _spread(feet[:, 1]) > 0.08 * height:
+        return False
+    return bool(abs(floor) < 0.1 or abs(level) < 0.02)
+
+
+def _spread(path: Array) -> float:
+    path = path.reshape(len(path), -1)
+    path = path[np.isfinite(path).all(axis=1)]
+    return float(np.ptp(np.percentile(path, [5, 95], axis=0), axis=0).max()) if len(path) else 0.0

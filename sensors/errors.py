@@ -1,0 +1,40 @@
+"""The errors that a user can cause and mend."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the remedy; `path` names the file, if any."""
+
+    def __init__(self, reason: str, path: str | os.PathLike[str] | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.path = None if path is None else os.fspath(path)
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}" if self.path else self.reason
+
+
+class MissingJointsError(InputError):
+    """A sequence lacks joints that the task needs."""
+
+    def __init__(self, joints: Iterable[str], needed_by: str = "this task") -> None:
+        self.joints = tuple(joints)
+        super().__init__(f"{needed_by} needs joints that the recording lacks: {', '.join(self.joints)}")
+
+
+@contextmanager
+def blaming(path: str | os.PathLike[str] | None) -> Iterator[None]:
+    """Name `path` in any input or operating-system error raised inside."""
+    try:
+        yield
+    except InputError as error:
+        if error.path is None and path is not None:
+            error.path = os.fspath(path)
+        raise
+    except FileNotFoundError as error:
+        raise InputError("no such file or folder; check the path", path or error.filename) from error
+    except OSError as error:
+        raise InputError(error.strerror or str(error), path or error.filename) from error

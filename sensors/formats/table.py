@@ -1,0 +1,126 @@
+"""Text tables as people and spreadsheets save them."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from charset_normalizer import from_bytes
+
+from sensors.arrays import Array
+from sensors.errors import InputError
+from sensors.files import PathLike, atomic_path
+
+MAX_TEXT_BYTES = 2 * 1024**3
+_SEPARATORS = (",", ";", "\t", "|", " ")
+_HEADER_SEARCH_LINES = 50
+_MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?"}
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def read_text(path: Path) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows' Western encoding."""
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"is larger than the limit of {MAX_TEXT_BYTES >> 30} GB for text; split it")
+    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if text is None or "\0" in str(text):
+        raise InputError("is not a text file; export it as CSV")
+    return str(text)
+
+
+@dataclass(frozen=True)
+class Table:
+    """The header of a table and the lines below it, the first of which is line `first_line` of the file."""
+
+    header: list[str]
+    lines: list[str]
+    separator: str
+    first_line: int
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """(line number, trimmed cells) of each row, less empty rows, comments and repeated headers."""
+        reader = csv.reader(self.lines, delimiter=self.separator, skipinitialspace=True)
+        try:
+            for raw in reader:
+                cells = [cell.strip() for cell in raw]
+                comment = bool(cells) and cells[0].startswith("#") and not any(cells[1:])
+                if any(cells) and not comment and cells != self.header:
+                    yield self.first_line + reader.line_num - 1, cells
+        except csv.Error as error:
+            raise InputError(f"line {self.first_line + reader.line_num - 1} is not CSV: {error}") from error
+
+    def check_width(self, line: int, cells: list[str], least: int) -> None:
+        """Refuse a row whose cells cannot be matched with the header."""
+        if len(cells) < least:
+            raise InputError(
+                f"line {line} has {len(cells)} of {least} values, so the file is cut short; export it again"
+            )
+        if any(cells[len(self.header) :]):
+            raise InputError(f"line {line} has more values than the header has names; check its separators and quotes")
+
+    def numbers(self, columns: Sequence[int]) -> Array:
+        """(rows, columns) of numbers, with NaN for empty cells."""
+        separators = len(self.header) - 1
+        if self.lines and all(line.count(self.separator) == separators for line in self.lines):
+            try:
+                return np.loadtxt(self.lines, delimiter=self.separator, usecols=columns, ndmin=2, comments=None)
+            except ValueError:
+                pass
+        values = []
+        for line, cells in self.rows():
+            self.check_width(line, cells, max(columns) + 1)
+            values.append([parse_number(cells[column], line, self.header[column]) for column in columns])
+        return np.array(values, dtype=np.float64).reshape(-1, len(columns))
+
+
+def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | None:
+    """The table under the first line that `is_header` accepts with some separator; None if there is none."""
+    lines = re.split(r"\r\n?|\n", text) if "\r" in (text := read_text(path).rstrip("\r\n\x1a")) else text.split("\n")
+    for place, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
+        if len(line) > csv.field_size_limit():
+            continue
+        for separator in sorted(_SEPARATORS, key=lambda separator: separator not in line):
+            cells = next(csv.reader([line.lstrip("# ")], delimiter=separator, skipinitialspace=True), [])
+            header = [cell.strip() for cell in cells]
+            # A title in words would otherwise pass for a header set apart by spaces.
+            if (separator != " " or len(header) > 6) and is_header(header):
+                return Table(header, lines[place + 1 :], separator, place + 2)
+    return None
+
+
+def parse_number(cell: str, line: int, column: str) -> float:
+    """A number with a decimal point or comma; NaN for the usual ways to write "missing"."""
+    try:
+        return float(cell)
+    except ValueError:
+        text = cell.removeprefix("'").replace("\N{MINUS SIGN}", "-")
+    if text.lower() in _MISSING:
+        return np.nan
+    if "," in text and "." in text:
+        text = text.replace(min(",.", key=text.rindex), "")
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise InputError(
+            f"line {line} has {cell[:40]!r} under {column!r}; put a number there, or leave it empty"
+        ) from None
+
+
+def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]], overwrite: bool = True) -> None:
+    """Write CSV in which no text can be taken for a formula by a spreadsheet."""
+    with atomic_path(path, overwrite) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_guarded, header))
+        writer.writerows(map(_guarded, row) for row in rows)
+
+
+def _guarded(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def unguarded(cell: str) -> str:
+    """Text as it was before `write_table` guarded it."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell

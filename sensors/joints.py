@@ -1,0 +1,124 @@
+"""Joint names: one spelling for each, and how the joints hang together."""
+
+import re
+from functools import lru_cache
+
+SIDES = ("left", "right")
+
+# Our name, then what other tools call the same joint. Word order and case do not matter.
+_MIDLINE_SYNONYMS = {
+    "pelvis": ("hip center", "hip centre", "hip centro", "spine base", "hips", "mid hip", "root", "waist"),
+    "spine": ("spine mid", "spine navel", "torso"),
+    "chest": ("spine chest", "thorax"),
+    "neck": ("shoulder center", "shoulder centre", "spine shoulder", "mid shoulder"),
+    "head": (),
+    "head_top": ("head tip", "head end"),
+    "nose": (),
+}
+_SIDED_SYNONYMS = {
+    "clavicle": ("collar",),
+    "shoulder": (),
+    "elbow": (),
+    "wrist": (),
+    "hand": (),
+    "hand_tip": (),
+    "thumb": (),
+    "index": (),
+    "pinky": (),
+    "hip": (),
+    "knee": (),
+    "ankle": (),
+    "heel": (),
+    "foot": ("toe", "toes", "foot index", "big toe", "toe base"),
+    "small_toe": (),
+    "eye": (),
+    "ear": (),
+}
+_SIDE_SPELLINGS = {"l": "left", "r": "right"}
+
+_MIDLINE_PARENTS = {
+    "spine": "pelvis",
+    "chest": "spine",
+    "neck": "chest",
+    "head": "neck",
+    "head_top": "head",
+    "nose": "head",
+}
+_SIDED_PARENTS = {
+    "clavicle": "neck",
+    "shoulder": "clavicle",
+    "elbow": "shoulder",
+    "wrist": "elbow",
+    "hand": "wrist",
+    "hand_tip": "hand",
+    "thumb": "wrist",
+    "index": "wrist",
+    "pinky": "wrist",
+    "hip": "pelvis",
+    "knee": "hip",
+    "ankle": "knee",
+    "heel": "ankle",
+    "foot": "ankle",
+    "small_toe": "ankle",
+    "eye": "nose",
+    "ear": "eye",
+}
+PARENTS = _MIDLINE_PARENTS | {
+    f"{side}_{joint}": f"{side}_{parent}" if parent in _SIDED_PARENTS else parent
+    for side in SIDES
+    for joint, parent in _SIDED_PARENTS.items()
+}
+
+
+def words(name: str) -> list[str]:
+    """The lower-case words of a name in any of snake, camel, dotted or spaced form."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
+    return re.findall(r"[^\W_]+", spaced.lower())
+
+
+def _spellings() -> dict[str, str]:
+    table = {}
+    for joint, synonyms in _MIDLINE_SYNONYMS.items():
+        for parts in map(words, (joint, *synonyms)):
+            table["".join(parts)] = table["".join(reversed(parts))] = joint
+    for joint, synonyms in _SIDED_SYNONYMS.items():
+        for parts in map(words, (joint, *synonyms)):
+            for stem in ("".join(parts), "".join(reversed(parts))):
+                for short, side in _SIDE_SPELLINGS.items():
+                    for spelling in (side + stem, stem + side, short + stem, stem + short):
+                        table.setdefault(spelling, f"{side}_{joint}")
+    return table
+
+
+_SPELLINGS = _spellings()
+
+
+@lru_cache(maxsize=4096)
+def joint_name(name: str) -> str:
+    """Our name for a joint: `WristLeft`, `WRIST_LEFT` and `LWrist` are all `left_wrist`.
+
+    An unknown joint keeps its words, in snake case with the side first.
+    """
+    parts = words(name.rpartition(":")[2])
+    if known := _SPELLINGS.get("".join(parts)):
+        return known
+    parts = [_SIDE_SPELLINGS.get(part, part) for part in parts] if len(parts) > 1 else parts
+    return "_".join(sorted(parts, key=lambda part: part not in SIDES))
+
+
+def joint_names(names: "tuple[str, ...] | list[str]") -> tuple[str, ...]:
+    """Our names for a set of joints. A synonym yields to the joint that bears our name itself."""
+    ours = [joint_name(name) for name in names]
+    plain = ["_".join(sorted(words(name), key=lambda part: part not in SIDES)) for name in names]
+    return tuple(own if ours.count(name) > 1 else name for name, own in zip(ours, plain, strict=True))
+
+
+def opposite(joint: str) -> str:
+    """The same joint on the other side; a midline joint is its own opposite."""
+    side, _, rest = joint.partition("_")
+    return f"{SIDES[1 - SIDES.index(side)]}_{rest}" if side in SIDES and rest else joint
+
+
+def both_sides(*joints: str) -> tuple[str, ...]:
+    """The left joints in order, then the right ones."""
+    return tuple(f"{side}_{joint}" for side in SIDES for joint in joints)

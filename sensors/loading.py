@@ -1,0 +1,83 @@
+"""Opening recordings and collections of them."""
+
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from sensors.dataset import Row, SequenceDataset
+from sensors.datasets import find_public
+from sensors.errors import InputError, blaming
+from sensors.files import PathLike, visible_entries
+from sensors.formats import candidates, read_tracks
+from sensors.formats.manifest import read_manifest
+from sensors.formats.options import ReadOptions
+
+
+def load_tracks(path: PathLike, **options: Any) -> list[Any]:
+    """Every person in a recording, the main one first. `options` are those of `ReadOptions`."""
+    with blaming(path):
+        return [track.replace(source=os.fspath(path)) for track in read_tracks(Path(path), ReadOptions(**options))]
+
+
+def load(path: PathLike, **options: Any) -> Any:
+    """The main person in a recording, as in `load("take7.csv", units="mm", up="z", rate=30)`."""
+    return load_tracks(path, **options)[0]
+
+
+def load_dataset(path: PathLike, folders: str = "label", **options: Any) -> SequenceDataset:
+    """A public data set's folder, a manifest or its folder, or a folder of `label/recording`.
+
+    Args:
+        folders: the column that the names of subfolders fill, when there is no manifest.
+        options: those of `ReadOptions`, for every recording whose row does not state its own.
+    """
+    location, name, defaults = Path(path), os.fspath(path), ReadOptions(**options)
+    with blaming(path):
+        if location.is_dir():
+            manifests = [entry for entry in visible_entries(location) if entry.name.lower() == "manifest.csv"]
+            if not manifests:
+                if listing := find_public(location):
+                    return SequenceDataset(listing.rows, _RowReader(Path(), defaults), listing.name, listing.protocol)
+                return SequenceDataset(_rows_of_folders(location, folders), _RowReader(Path(), defaults), name)
+            location = manifests[0]
+    with blaming(location):
+        rows = read_manifest(location)
+        if rows is None:
+            raise InputError("is no manifest; give a folder of label/recording, or a CSV with a `path` column")
+    return SequenceDataset(rows, _RowReader(location.absolute().parent, defaults), name)
+
+
+def _rows_of_folders(root: Path, column: str) -> list[dict[str, Any]]:
+    rows = [
+        {"path": str(path), column: folder.name}
+        for folder in visible_entries(root)
+        if folder.is_dir()
+        for path in visible_entries(folder)
+        if any(candidates(path)) and not path.name.lower().startswith(("readme", "notes"))
+    ]
+    if not rows:
+        raise InputError(
+            f"holds no recordings; put them in a subfolder for each {column}, or list them in manifest.csv"
+        )
+    return rows
+
+
+@dataclass
+class _RowReader:
+    """Reads what a row describes. It keeps the last file, since the intervals of one recording come in runs."""
+
+    root: Path
+    defaults: ReadOptions
+    last: tuple[Any, Any] = field(default=(None, None), compare=False)
+
+    def __call__(self, row: Row) -> Any:
+        options = replace(self.defaults, **{name: row[name] for name in vars(self.defaults) if row.get(name)})
+        path = self.root / row["path"]
+        if not path.exists():
+            path = self.root / row["path"].replace("\\", "/")
+        key, sequence = self.last
+        if key != (path, options):
+            sequence = read_tracks(path, options)[0].replace(source=row["path"])
+            self.last = ((path, options), sequence)
+        return sequence if row.get("start") is None else sequence.between(row["start"], row["end"])

@@ -1,0 +1,140 @@
+"""Simulated gestures and walks."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from sensors.arrays import Array
+from sensors.dataset import SequenceDataset
+from sensors.joints import SIDES
+from sensors.simulation.body import JOINTS, Person, observe, pose
+from sensors.skeleton import SkeletonSequence
+
+Keys = dict[str, tuple[float, ...]]
+_HOLD = (0, 1, 1, 1, 1, 1, 0)
+
+
+def _held(degrees: float) -> tuple[float, ...]:
+    return tuple(degrees * share for share in _HOLD)
+
+
+def _on(sides: Sequence[str], **keys: tuple[float, ...]) -> Keys:
+    return {f"{side}_{angle}": values for side in sides for angle, values in keys.items()}
+
+
+def _wave(side: str) -> Keys:
+    return _on([side], arm_out=_held(80), arm_twist=_held(85), elbow=(0, 60, 115, 55, 115, 60, 0))
+
+
+# Seconds at an average pace, and the degrees that each angle passes through at even steps.
+ACTIONS: dict[str, tuple[float, Keys]] = {
+    "wave_right": (2.4, _wave("right")),
+    "wave_left": (2.4, _wave("left")),
+    "clap": (2.0, _on(SIDES, arm_forward=_held(35), elbow=_held(65), arm_twist=(0, 5, -45, 0, -45, 5, 0))),
+    "punch": (
+        1.1,
+        {**_on(["right"], arm_forward=(0, 15, 85, 15, 0), elbow=(0, 115, 5, 115, 0)), "twist": (0, -8, 18, 0, 0)},
+    ),
+    "reach": (
+        1.4,
+        {**_on(["right"], arm_forward=(0, 20, 80, 20, 0), elbow=(0, 100, 10, 100, 0)), "twist": (0, -3, 12, 0, 0)},
+    ),
+    "throw": (
+        1.6,
+        {**_on(["right"], arm_forward=(0, 110, 150, 70, 0), elbow=(0, 100, 95, 5, 0)), "twist": (0, -15, -20, 20, 0)},
+    ),
+    "kick": (1.4, _on(["right"], leg_forward=(0, 25, 70, 25, 0), knee=(0, 80, 5, 60, 0))),
+    "squat": (
+        2.6,
+        {
+            **_on(SIDES, leg_forward=(0, 85, 0), knee=(0, 105, 0), ankle=(0, 20, 0), arm_forward=(0, 70, 0)),
+            "lean": (0, 30, 0),
+        },
+    ),
+    "bow": (2.2, {"lean": (0, 55, 0), **_on(SIDES, arm_forward=(0, 25, 0))}),
+    "turn_left": (1.8, {"turn": (0, 45, 90), "left_knee": (0, 25, 0, 0), "right_knee": (0, 0, 25, 0)}),
+}
+LIMPS = ("normal", "stiff_left_knee", "stiff_right_knee", "short_left_step", "short_right_step", "trunk_sway")
+
+
+def simulate_action(
+    action: str, person: Person | None = None, seed: int = 0, rate: float = 30, noise: float = 0.01
+) -> SkeletonSequence:
+    """One take of one of `ACTIONS`, with a rest before and after it."""
+    rng, person = np.random.default_rng(seed), person or Person.average()
+    seconds, keys = ACTIONS[action]
+    seconds *= rng.uniform(0.9, 1.1) / person.pace
+    before, after = rng.uniform(0.1, 0.5, 2)
+    progress = np.clip(np.arange(-before, seconds + after, 1 / rate) / seconds, 0, 1) ** rng.uniform(0.8, 1.25)
+    angles = {
+        name: _ease(np.array(values) * person.vigour * rng.normal(1, 0.12, len(values)), progress)
+        for name, values in keys.items()
+    }
+    positions = pose(person, angles)
+    planted = positions[:, [JOINTS.index("left_ankle")]]
+    return observe(positions - (planted - planted[0]) * [1, 0, 1], rate, rng, noise)
+
+
+def _ease(keys: Array, progress: Array) -> Array:
+    place = progress * (len(keys) - 1)
+    within = place % 1
+    return np.interp(np.floor(place) + within**2 * (3 - 2 * within), np.arange(len(keys)), keys)
+
+
+def simulate_walk(
+    limp: str = "normal",
+    person: Person | None = None,
+    seed: int = 0,
+    seconds: float | None = None,
+    rate: float = 30,
+    noise: float = 0.01,
+) -> SkeletonSequence:
+    """A walk of 6 to 20 seconds with one of `LIMPS`, starting anywhere in the stride."""
+    if limp not in LIMPS:
+        raise KeyError(limp)
+    rng, person = np.random.default_rng(seed), person or Person.average()
+    times = np.arange(0, seconds or rng.uniform(6, 20), 1 / rate)
+    phase = 2 * np.pi * (0.9 * person.pace * times + rng.random()) + 0.3 * np.sin(0.7 * times + rng.uniform(0, 6))
+    angles = {"side_lean": (5 if limp == "trunk_sway" else 1.5) * np.sin(phase), "twist": 5 * np.cos(phase)}
+    for side, cycle in zip(SIDES, (phase, phase + np.pi), strict=True):
+        reach = 22 * person.vigour * (0.8 if limp == f"short_{side}_step" else 1)
+        bend = 58 * person.vigour * (0.75 if limp == f"stiff_{side}_knee" else 1)
+        angles[f"{side}_leg_forward"] = 8 + reach * np.cos(cycle + 0.3)
+        angles[f"{side}_knee"] = 6 + bend * np.exp(3 * (np.cos(cycle - 4.6) - 1))
+        angles[f"{side}_arm_forward"] = -15 * person.vigour * np.cos(cycle)
+    positions = pose(person, angles)
+    ankles = positions[:, [JOINTS.index(f"{side}_ankle") for side in SIDES], 2]
+    positions[1:, :, 2] += np.cumsum(np.maximum(-np.diff(ankles, axis=0).min(axis=1), 0))[:, None]
+    return observe(positions, rate, rng, noise)
+
+
+def simulate_actions(people: int = 8, takes: int = 3, seed: int = 0, **sensor: Any) -> SequenceDataset:
+    """Every action, done `takes` times by each of `people` who differ in build, pace and style."""
+    return _population("simulated actions", simulate_action, list(ACTIONS), people, takes, seed, sensor)
+
+
+def simulate_walks(people: int = 8, takes: int = 1, seed: int = 0, **sensor: Any) -> SequenceDataset:
+    """Every limp, walked `takes` times by each of `people`."""
+    return _population("simulated walks", simulate_walk, LIMPS, people, takes, seed, sensor)
+
+
+def _population(
+    name: str,
+    simulate: Callable[..., SkeletonSequence],
+    labels: Sequence[str],
+    people: int,
+    takes: int,
+    seed: int,
+    sensor: dict[str, Any],
+) -> SequenceDataset:
+    rng = np.random.default_rng(seed)
+    cast = {f"sim{number + 1:02}": Person.random(rng) for number in range(people)}
+    plan = [(label, subject, take + 1) for subject in cast for label in labels for take in range(takes)]
+    return SequenceDataset.from_sequences(
+        [simulate(label, cast[subject], seed=int(rng.integers(2**31)), **sensor) for label, subject, _ in plan],
+        name,
+        path=[f"{label}/{subject}_take{take}.csv" for label, subject, take in plan],
+        label=[label for label, _, _ in plan],
+        subject=[subject for _, subject, _ in plan],
+    )

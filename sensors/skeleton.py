@@ -1,0 +1,209 @@
+"""One person's joints over time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sensors.anatomy import middle, stature
+from sensors.arrays import Array, frozen
+from sensors.conventions import METRES_PER_UNIT, NO_UNITS, guess_units, guess_up, parse_units, turn_y_up
+from sensors.errors import InputError
+from sensors.joints import opposite
+from sensors.layouts import Layout, as_layout
+
+MAX_JOINTS = 1000
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class SkeletonSequence:
+    """An immutable track of named joints, in metres and seconds, right-handed with y up.
+
+    Args:
+        positions: (frames, joints, 3), or (frames, joints, 2) for points in a picture. Missing is NaN;
+            a point at exactly zero, which is how trackers write "lost", becomes NaN.
+        joints: names in any common spelling, or the name of a layout.
+        rate: frames a second. Give this or `times`.
+        times: seconds, one for each frame, never decreasing.
+        confidence: (frames, joints) from 0 to 1, where the tracker gives it.
+        units: `m`, `cm`, `mm`, `in` or `none`. By default, whichever gives the body a human height.
+        up: the axis that points up, such as `y`, `-y` or `z`. By default it is read from the body.
+        track: which person this is in a recording of several.
+        source: the file it came from, named in errors.
+        notes: what a user should know about how it was read.
+
+    Attributes:
+        metric: whether the positions are in metres.
+        centred: whether the hips are pinned to the origin, so that travel is unknown.
+        source_units, source_up: the conventions of the input, before conversion.
+    """
+
+    positions: Array
+    times: Array
+    layout: Layout
+    confidence: Array | None
+    metric: bool
+    centred: bool
+    track: int
+    source: str | None
+    source_units: str
+    source_up: str
+    notes: tuple[str, ...]
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        joints: Layout | str | Iterable[str],
+        rate: float | None = None,
+        *,
+        times: ArrayLike | None = None,
+        confidence: ArrayLike | None = None,
+        units: str | None = None,
+        up: str | None = None,
+        track: int = 0,
+        source: str | None = None,
+        notes: Iterable[str] = (),
+    ) -> None:
+        layout = as_layout(joints)
+        points = np.array(positions, dtype=np.float64)
+        if times is None:
+            if rate is None or not 0 < rate < np.inf:
+                raise InputError("give a positive frame rate, or a time for each frame")
+            times = np.arange(len(points) if points.ndim else 0) / rate
+        self._set(positions=points, times=times, layout=layout, confidence=confidence)
+        _blank_lost_points(points, layout)
+        if np.isnan(points).all():
+            raise InputError("no joint has a position in any frame; check that someone was in view")
+
+        units = guess_units(points, layout) if units is None else parse_units(units)
+        up = guess_up(points, layout) if up is None else up.strip().lower().removeprefix("+")
+        if up is None:
+            notes = (*notes, "the up axis is in doubt, as for someone lying down, so y was kept; set it with --up")
+        points = turn_y_up(points, up or "y") * METRES_PER_UNIT.get(units, 1.0)
+        self._set(
+            positions=points,
+            metric=units != NO_UNITS,
+            centred=_is_centred(points, layout),
+            track=track,
+            source=source,
+            source_units=units,
+            source_up=up or "y",
+            notes=tuple(notes),
+        )
+
+    def _set(self, **fields: Any) -> None:
+        arrays = {name: fields[name] for name in ("positions", "times", "confidence") if fields.get(name) is not None}
+        vars(self).update(fields | {name: frozen(values) for name, values in arrays.items()})
+        if faults := _faults(self):
+            raise InputError("; ".join(faults))
+
+    def replace(self, **fields: Any) -> Self:
+        """A copy with other values for some attributes. Nothing is converted or guessed again."""
+        if unknown := fields.keys() - vars(self).keys():
+            raise TypeError(f"not attributes of a sequence: {', '.join(sorted(unknown))}")
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self))
+        copy._set(**fields)
+        return copy
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __repr__(self) -> str:
+        return f"SkeletonSequence({len(self)} frames, {len(self.joints)} joints, {self.duration:.2f} s)"
+
+    def __getitem__(self, frames: slice | Array) -> Self:
+        """The frames picked by a slice, indices or a mask."""
+        confidence = None if self.confidence is None else self.confidence[frames]
+        return self.replace(positions=self.positions[frames], times=self.times[frames], confidence=confidence)
+
+    @property
+    def joints(self) -> tuple[str, ...]:
+        return self.layout.joints
+
+    @property
+    def dimensions(self) -> int:
+        return self.positions.shape[2]
+
+    @property
+    def duration(self) -> float:
+        return float(self.times[-1] - self.times[0])
+
+    @property
+    def seen(self) -> Array:
+        """(frames, joints): where a joint has a position."""
+        return ~np.isnan(self.positions[..., 0])
+
+    @property
+    def rate(self) -> float | None:
+        """Typical frames a second; None for a single instant."""
+        steps = np.diff(self.times)
+        return float(1 / np.median(steps[steps > 0])) if self.duration else None
+
+    def joint(self, name: str) -> Array:
+        """The (frames, dimensions) path of one joint."""
+        return self.positions[:, self.layout.indices([name])[0]]
+
+    def select(self, joints: Iterable[str], needed_by: str = "this task") -> Self:
+        """Only these joints, in this order."""
+        places = self.layout.indices(joints, needed_by)
+        return self.replace(
+            positions=self.positions[:, places],
+            layout=Layout(tuple(self.joints[place] for place in places)),
+            confidence=None if self.confidence is None else self.confidence[:, places],
+        )
+
+    def between(self, start: float, end: float) -> Self:
+        """The frames from `start` to `end` seconds on the recording's own clock, both included."""
+        # Limits are typed or rounded to about a millisecond.
+        inside = (self.times >= start - 1e-3) & (self.times <= end + 1e-3)
+        if not inside.any():
+            span = f"{self.times[0]:g} to {self.times[-1]:g} s"
+            raise InputError(f"no frame lies between {start:g} and {end:g} s; the recording runs from {span}")
+        return self[inside]
+
+    def mirrored(self) -> Self:
+        """The movement as its mirror image: a right-hand wave becomes a left-hand wave."""
+        swapped = Layout(tuple(map(opposite, self.joints)))
+        mirror = self.replace(positions=self.positions * [-1, 1, 1][: self.dimensions], layout=swapped)
+        return mirror.select(self.joints) if set(swapped.joints) == set(self.joints) else mirror
+
+
+def _faults(sequence: SkeletonSequence) -> list[str]:
+    shape, times, joints = sequence.positions.shape, sequence.times, len(sequence.layout.joints)
+    if len(shape) != 3 or shape[2] not in (2, 3):
+        return [f"positions must have the shape (frames, joints, 2 or 3), not {shape}"]
+    faults = []
+    if shape[0] == 0:
+        faults.append("there are no frames")
+    if shape[1] != joints:
+        faults.append(f"{joints} joints are named but the positions have {shape[1]}")
+    if joints > MAX_JOINTS:
+        faults.append(f"{joints} joints are more than the limit of {MAX_JOINTS}")
+    if times.shape != shape[:1]:
+        faults.append(f"there are {times.size} times for {shape[0]} frames")
+    elif not np.isfinite(times).all():
+        faults.append(f"frame {np.argmin(np.isfinite(times)) + 1} has no time")
+    elif (backwards := np.flatnonzero(times[1:] < times[:-1])).size:
+        faults.append(f"time runs backwards at frame {backwards[0] + 2}; keep one recording a file, in order")
+    if sequence.confidence is not None and sequence.confidence.shape != shape[:2]:
+        faults.append(f"confidence must have the shape {shape[:2]}, not {sequence.confidence.shape}")
+    return faults
+
+
+def _blank_lost_points(points: Array, layout: Layout) -> None:
+    zero = np.count_nonzero(points, axis=2) == 0
+    empty = zero.all(axis=1)
+    for root in layout.indices(["pelvis"] if "pelvis" in layout else layout.joints[:1]):
+        if zero[:, root].all():
+            zero[:, root] = empty
+    # Some exporters write the largest float for "lost".
+    points[zero | ~(np.abs(points) < 1e15).all(axis=2)] = np.nan
+
+
+def _is_centred(points: Array, layout: Layout) -> bool:
+    roots = [middle(points, layout, part) for part in ("pelvis", "hip")]
+    offsets = [np.nanmax(np.abs(root)) for root in roots if root is not None]
+    return bool(offsets) and bool(min(offsets) <= 0.01 * (stature(points, layout) or 0.0))

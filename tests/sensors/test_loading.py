@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+
+from sensors import InputError, load, load_dataset
+from sensors.formats import plain_csv
+from sensors.formats.table import write_table
+from sensors.simulation import simulate_action
+
+CLIP = simulate_action("kick")
+
+
+@pytest.fixture
+def take(tmp_path):
+    plain_csv.write(CLIP, tmp_path / "take.csv")
+    return tmp_path / "take.csv"
+
+
+FORMS = {
+    "as written": lambda text: text.encode(),
+    "semicolons and decimal commas": lambda text: text.replace(",", ";").replace(".", ",").encode(),
+    "tabs in UTF-16": lambda text: text.replace(",", "\t").encode("utf-16"),
+    "byte order mark and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "title and empty rows": lambda text: ("Séance 3\n,,,\n" + text.replace("\n", "\n\n")).encode("cp1252"),
+    "upper case and spaces": lambda text: text.upper().replace(",", ", ").encode(),
+    "quoted": lambda text: "\n".join('"' + line.replace(",", '","') + '"' for line in text.splitlines()).encode(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_plain_csv_reads_alike_however_it_was_saved(take, form):
+    take.write_bytes(FORMS[form](take.read_text()))
+    read = load(take)
+    assert read.joints == CLIP.joints
+    np.testing.assert_allclose(read.positions, CLIP.positions, atol=1e-6)
+    np.testing.assert_allclose(read.times, CLIP.times, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: "", "is empty"),
+        (lambda text: text[: text.rindex("\n", 0, -1) + 40], "cut short"),
+        (lambda text: text.splitlines()[0], "no frames"),
+        (lambda text: "\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
+        (lambda text: "name,age\nann,3\n", "holds no"),
+        (lambda text: text.replace("time,", "when,"), "no `time` column"),
+        (lambda text: text.replace("head_z", "other"), "lacks head_z"),
+        (lambda text: text.replace("\n0.1,", "\nsoon,"), "line 5 has 'soon'"),
+    ],
+)
+def test_bad_files_name_the_file_and_the_cause(take, damage, cause):
+    take.write_bytes(damage(take.read_text()).encode("latin-1"))
+    with pytest.raises(InputError, match=rf"take\.csv: .*{cause}"):
+        load(take)
+
+
+def test_milliseconds_must_be_named(tmp_path):
+    path = tmp_path / "ms.csv"
+    path.write_text("time,a_x,a_y,a_z\n0,1,1,1\n33,1,2,1\n")
+    with pytest.raises(InputError, match="time_ms"):
+        load(path)
+    path.write_text(path.read_text().replace("time", "Time (ms)"))
+    assert load(path).times.tolist() == [0, 0.033]
+
+
+def test_a_recording_is_not_overwritten_unasked(take):
+    with pytest.raises(InputError, match="already exists"):
+        plain_csv.write(CLIP, take)
+
+
+def test_manifests_keep_strings_and_cut_intervals(take):
+    (take.parent / "manifest.csv").write_text("Study\nFile;Label;Subject;Start;End\ntake.csv;NA;007;0,5;1\n;;;;\n")
+    dataset = load_dataset(take.parent)
+    assert (dataset.labels.tolist(), dataset.subjects.tolist()) == (["NA"], ["007"])
+    assert dataset[0].times[[0, -1]] == pytest.approx([0.5, 1])
+
+
+def test_labels_that_look_like_formulas_stay_text_and_come_back(take):
+    write_table(take.parent / "manifest.csv", ["path", "label"], [["take.csv", "=1+1"]])
+    assert ",'=1+1" in (take.parent / "manifest.csv").read_text()
+    assert load_dataset(take.parent).labels.tolist() == ["=1+1"]
+
+
+def test_folders_give_labels_and_litter_is_ignored(tmp_path):
+    for name in ("kick/1.csv", "kick/._1.csv", "wave/2.CSV", "wave/Thumbs.db"):
+        plain_csv.write(CLIP, tmp_path / name)
+    dataset = load_dataset(tmp_path)
+    assert dataset.labels.tolist() == ["kick", "wave"]
+    assert dataset.subjects is None
+
+
+def test_datasets_slice_filter_and_group(gestures):
+    assert len(gestures[::2]) == 30
+    assert len(gestures.filter(label=["kick", "bow"], subject="sim02")) == 4
+    assert [len(part) for part in gestures.group_by("subject").values()] == [20, 20, 20]
+
+
+@pytest.mark.parametrize(
+    ("name", "clips", "classes", "raised"),
+    [("msr-action3d", 557, 20, "high_arm_wave"), ("utd-mhad", 861, 27, "wave"), ("n-ucla", 1484, 10, "throw")],
+)
+def test_public_sets_are_recognised_upright_and_right_handed(data, name, clips, classes, raised):
+    dataset = load_dataset(data / name)
+    assert (len(dataset), len(set(dataset.labels))) == (clips, classes)
+
+    def median_peak(joint):
+        return np.median(
+            [np.nanmax(c.joint(joint)[:, 1] - c.joint("pelvis")[:, 1]) for c in dataset.filter(label=raised)]
+        )
+
+    assert median_peak("right_wrist") > median_peak("left_wrist") + 0.1
+    assert median_peak("head") > 0.4 > -0.5 > median_peak("left_ankle")
