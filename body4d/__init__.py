@@ -1,0 +1,23 @@
+"""Analyse people in 3D over time."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+# Imported on first use, so that each job loads only the libraries that it needs.
+_EXPORTS = {
+    "ActionRecognizer": "body4d.action",
+    "SequenceRecognizer": "body4d.learning.recognizer",
+    "evaluate": "body4d.learning.evaluation",
+    "load_model": "body4d.learning.model_file",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'body4d' has no attribute {name!r}")
+    return resolve_name(f"{_EXPORTS[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

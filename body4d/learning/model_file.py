@@ -1,0 +1,129 @@
+"""Model files: a zip of `model.json` and the arrays that it names. Opening one runs no code from it."""
+
+import json
+import os
+import zipfile
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from body4d.temporal.estimator import Estimator
+from body4d.temporal.families import METHODS
+from sensors.arrays import Array
+from sensors.errors import InputError, blaming
+from sensors.files import PathLike, atomic_path
+
+FORMAT_VERSION = 1
+MAX_MODEL_BYTES = 4 * 1024**3
+_MAX_JSON_BYTES = 64 * 1024**2
+
+# The only classes that a file can name. A file holds the bare class name, so classes may move between modules.
+_CLASSES = {
+    target.partition(":")[2]: target
+    for target in (
+        *METHODS.values(),
+        "body4d.learning.recognizer:SequenceRecognizer",
+        "body4d.skeleton.views:SkeletonViews",
+        "body4d.action:ActionRecognizer",
+    )
+}
+
+
+def save_model(model: Estimator, path: PathLike) -> None:
+    """Write an estimator's parameters and what it has learned, atomically and for its owner's eyes only."""
+    arrays: list[Array] = []
+    content = {"format": "body4d model", "version": FORMAT_VERSION, "model": _encode(model, arrays)}
+    with blaming(path):
+        if _is_other_file(path):
+            raise InputError("already exists and is not a model; choose another name")
+    with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(content))
+        for number, array in enumerate(arrays):
+            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def load_model(path: PathLike) -> Any:
+    """The fitted estimator in a model file."""
+    with blaming(path), open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                return _read(archive)
+        except InputError:
+            raise
+        except Exception as error:  # Whatever a damaged or foreign file trips over, the user's remedy is the same.
+            raise InputError("is not a body4d model, or is damaged; make one with `body4d train`") from error
+
+
+def _is_other_file(path: PathLike) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "model.json" not in archive.namelist()
+    except zipfile.BadZipFile:
+        return os.path.getsize(path) > 0
+    except FileNotFoundError:
+        return False
+
+
+def _read(archive: zipfile.ZipFile) -> Estimator:
+    size = sum(member.file_size for member in archive.infolist())
+    if size > MAX_MODEL_BYTES or archive.getinfo("model.json").file_size > _MAX_JSON_BYTES:
+        raise InputError(f"unpacks to more than a model may hold ({MAX_MODEL_BYTES >> 30} GB)")
+    content = json.loads(archive.read("model.json"))
+    if content["version"] > FORMAT_VERSION:
+        raise InputError(f"has format version {content['version']}, from a newer body4d; upgrade to open it")
+    model = _decode(content["model"], archive, {})
+    if not isinstance(model, Estimator):
+        raise TypeError("the file holds no estimator")
+    return model
+
+
+def _encode(value: Any, arrays: list[Array]) -> Any:
+    if isinstance(value, Estimator):
+        name = type(value).__name__
+        if name not in _CLASSES or resolve_name(_CLASSES[name]) is not type(value):
+            raise InputError(f"a {name} cannot be saved, since model files hold only body4d's own classes")
+        learned = {key: item for key, item in vars(value).items() if _is_learned(key)}
+        return {
+            "class": name,
+            "params": _encode(value.get_params(deep=False), arrays),
+            "learned": _encode(learned, arrays),
+        }
+    if isinstance(value, np.ndarray):
+        arrays.append(value)
+        return {"array": f"{len(arrays) - 1}.npy"}
+    if isinstance(value, dict):
+        if not all(isinstance(key, str) for key in value):
+            raise TypeError("a saved dict must have strings as keys")
+        return {"dict": {key: _encode(item, arrays) for key, item in value.items()}}
+    if isinstance(value, list | tuple):
+        items = [_encode(item, arrays) for item in value]
+        return items if isinstance(value, list) else {"tuple": items}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _decode(value: Any, archive: zipfile.ZipFile, opened: dict[str, Array]) -> Any:
+    match value:
+        case {"class": name, "params": params, "learned": learned}:
+            if name not in _CLASSES:
+                raise InputError(f"holds a {str(name)[:60]!r}, which this body4d does not know; upgrade or train again")
+            model = resolve_name(_CLASSES[name])(**_decode(params, archive, opened))
+            vars(model).update({k: item for k, item in _decode(learned, archive, opened).items() if _is_learned(k)})
+            return model
+        case {"array": name}:
+            if name not in opened:
+                with archive.open(name) as member:
+                    opened[name] = np.lib.format.read_array(member, allow_pickle=False)
+            return opened[name]
+        case {"dict": items}:
+            return {key: _decode(item, archive, opened) for key, item in items.items()}
+        case {"tuple": items}:
+            return tuple(_decode(item, archive, opened) for item in items)
+        case list():
+            return [_decode(item, archive, opened) for item in value]
+    return value
+
+
+def _is_learned(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")

@@ -1,0 +1,119 @@
+"""One recogniser for every kind of sequence."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from body4d.learning.model_file import save_model
+from body4d.learning.views import Views
+from body4d.temporal.calibration import fusion_weights
+from body4d.temporal.estimator import Classifier, clone
+from body4d.temporal.families import make_representation
+from body4d.temporal.parallel import thread_map
+from body4d.temporal.representation import Representation, balanced_sample, batches
+from sensors.arrays import Array
+from sensors.dataset import SequenceDataset
+from sensors.errors import InputError, blaming
+from sensors.files import PathLike
+
+Member = tuple[str, str | Representation]
+_SAMPLE = 512
+_FEW_CLIPS = 8
+
+
+class SequenceRecognizer(Classifier):
+    """Fits a representation to each of several views, and fuses them by how well each does on held-out clips.
+
+    Args:
+        views: turns a recording into named arrays.
+        representations: (view, representation) pairs. `"positions+velocity"` joins views at equal variance.
+            A representation is a name in `body4d.temporal.METHODS` or an estimator.
+
+    Attributes:
+        members_: the fitted (view, representation) pairs.
+        weights_: how much each counts.
+    """
+
+    def __init__(self, views: Views, representations: Sequence[Member]) -> None:
+        self.views = views
+        self.representations = representations
+
+    def _plan(self, sample: Sequence[Any]) -> tuple[Views, Sequence[Member]]:
+        """The views and members for recordings like these. A recogniser of one task overrides only this."""
+        return self.views, self.representations
+
+    def _set_up(self, sample: list[Any]) -> None:
+        views, members = self._plan(sample)
+        self.views_ = clone(views).fit(sample)
+        self.members_ = [(view, make_representation(method)) for view, method in members]
+
+    def usable(self, dataset: SequenceDataset, on_error: Callable[[InputError], None]) -> SequenceDataset:
+        """The rows that `fit` would accept. The error of each other row goes to `on_error`."""
+        trial = clone(self)
+        trial._set_up(list(dataset[:: len(dataset) // _SAMPLE + 1]))
+        keep = np.ones(len(dataset), dtype=bool)
+        for place, row in enumerate(dataset.rows):
+            try:
+                with blaming(row.get("path")):
+                    trial.views_.compute(dataset[place], [])
+            except InputError as error:
+                keep[place] = False
+                on_error(error)
+        return dataset[keep]
+
+    def _compute(self, sequence: Any) -> dict[str, Array]:
+        names = dict.fromkeys(name for view, _ in self.members_ for name in view.split("+"))
+        with blaming(getattr(sequence, "source", None)):
+            return {name: view.astype(np.float32) for name, view in self.views_.compute(sequence, names).items()}
+
+    def _fit(self, X: Sequence[Any], codes: Array, groups: Array | None) -> None:
+        sample = balanced_sample(codes, _SAMPLE)
+        self._set_up([X[place] for place in sample])
+        clips = [self._compute(sequence) for sequence in X]
+        self.levels_ = {name: _level([clips[place][name] for place in sample]) for name in clips[0]}
+        held_out = thread_map(
+            lambda member: member[1].learn(_JoinedViews(clips, member[0], self.levels_), codes, groups), self.members_
+        )
+        self.weights_ = fusion_weights(np.array(held_out), codes)
+
+    def _logits(self, X: Sequence[Any]) -> Array:
+        if hasattr(X, "times"):
+            raise InputError("expected a list of sequences; put a single one in brackets")
+        return np.concatenate([self._fuse([self._compute(X[p]) for p in places]) for places in batches(len(X))])
+
+    def _fuse(self, clips: list[dict[str, Array]]) -> Array:
+        def score(member: tuple[str, Representation]) -> Array:
+            return member[1].class_scores(_JoinedViews(clips, member[0], self.levels_))
+
+        scores = thread_map(score, self.members_) if len(clips) > _FEW_CLIPS else list(map(score, self.members_))
+        return np.tensordot(self.weights_, np.array(scores), 1)
+
+    def save(self, path: PathLike) -> None:
+        """Write the fitted model to one file, which `load_model` opens."""
+        self._require("weights_")
+        save_model(self, path)
+
+
+class _JoinedViews(Sequence[Array]):
+    """Views side by side, centred and scaled, with the training mean for what was not seen. Made on demand."""
+
+    def __init__(self, clips: list[dict[str, Array]], view: str, levels: dict[str, tuple[Array, float]]) -> None:
+        self.clips = clips
+        self.levels = {name: levels[name] for name in view.split("+")}
+
+    def __len__(self) -> int:
+        return len(self.clips)
+
+    def __getitem__(self, place: Any) -> Any:
+        joined = np.hstack([(self.clips[place][name] - mean) / spread for name, (mean, spread) in self.levels.items()])
+        joined[np.isnan(joined)] = 0
+        return joined
+
+
+def _level(clips: list[Array]) -> tuple[Array, float]:
+    """The mean of each channel, and the root of the summed variances. Long clips count no more than short ones."""
+    frames = np.concatenate([clip[np.linspace(0, len(clip) - 1, 16).astype(int)] for clip in clips], dtype=np.float64)
+    counts = np.maximum(np.isfinite(frames).sum(axis=0), 1)
+    mean = np.nansum(frames, axis=0) / counts
+    return mean, max(float(np.sqrt((np.nansum((frames - mean) ** 2, axis=0) / counts).sum())), 1e-6)

@@ -1,0 +1,20 @@
+"""What a kind of recording must offer to be learned from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+from body4d.temporal.estimator import Estimator
+from sensors.arrays import Array
+
+
+class Views(Estimator, ABC):
+    """Turns one kind of recording into named (frames, channels) arrays that share their frames."""
+
+    @abstractmethod
+    def fit(self, sequences: Sequence[Any]) -> Self:
+        """Settle whatever must be the same for all recordings, from a sample of the training ones."""
+
+    @abstractmethod
+    def compute(self, sequence: Any, names: Iterable[str]) -> dict[str, Array]:
+        """The named views, with NaN for what was not seen. A recording that does not fit raises `InputError`."""

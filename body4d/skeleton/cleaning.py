@@ -1,0 +1,78 @@
+"""Repairs that keep a sequence's shape and timing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from body4d.temporal.signals import bridge, runs
+from sensors.skeleton import SkeletonSequence
+
+LONGEST_FILLED_GAP = 0.5
+LEAST_CONFIDENCE = 0.2
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Seconds between two sightings of some joints, or between a sighting and an end of the recording."""
+
+    start: float
+    end: float
+    joints: tuple[str, ...]
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+
+def clean(sequence: SkeletonSequence) -> SkeletonSequence:
+    """Drop doubtful points and fill short gaps. Long gaps stay NaN, and are named in `notes`."""
+    trusted = filter_by_confidence(sequence)
+    return fill_gaps(trusted).replace(notes=tuple(dict.fromkeys([*sequence.notes, *describe_gaps(trusted)])))
+
+
+def filter_by_confidence(sequence: SkeletonSequence, least: float = LEAST_CONFIDENCE) -> SkeletonSequence:
+    """Make NaN of the points that the tracker gave less confidence than `least`."""
+    if sequence.confidence is None:
+        return sequence
+    return sequence.replace(positions=np.where((sequence.confidence < least)[..., None], np.nan, sequence.positions))
+
+
+def fill_gaps(sequence: SkeletonSequence, longest: float = LONGEST_FILLED_GAP) -> SkeletonSequence:
+    """Fill the gaps of at most `longest` seconds with straight lines."""
+    filled = bridge(sequence.positions, sequence.times)
+    for joint, first, after, start, end in _lost_runs(sequence):
+        if end - start > longest:
+            filled[first:after, joint] = np.nan
+    return sequence.replace(positions=filled)
+
+
+def find_gaps(sequence: SkeletonSequence, longer_than: float = LONGEST_FILLED_GAP) -> list[Gap]:
+    """The stretches in which joints were lost or no frame was recorded, in order of time."""
+    spans: dict[tuple[float, float], tuple[str, ...]] = {}
+    for joint, _, _, start, end in _lost_runs(sequence):
+        spans[start, end] = (*spans.get((start, end), ()), sequence.joints[joint])
+    times, usual_step = sequence.times.tolist(), 1 / (sequence.rate or np.inf)
+    for frame in np.flatnonzero(np.diff(sequence.times) > 1.5 * usual_step):
+        spans[times[frame], times[frame + 1]] = sequence.joints
+    return [Gap(start, end, joints) for (start, end), joints in sorted(spans.items()) if end - start > longer_than]
+
+
+def describe_gaps(sequence: SkeletonSequence, most: int = 3) -> list[str]:
+    """A line for each of the longest gaps that are too long to fill."""
+    gaps = sorted(find_gaps(filter_by_confidence(sequence)), key=lambda gap: -gap.duration)
+    lines = []
+    for gap in gaps[:most]:
+        lost = ", ".join(gap.joints) if len(gap.joints) <= 3 else f"{len(gap.joints)} joints"
+        lines.append(
+            f"lost {'the body' if gap.joints == sequence.joints else lost} from {gap.start:.2f} to {gap.end:.2f} s"
+        )
+    return lines + [f"{len(gaps) - most} more long gaps"] * (len(gaps) > most)
+
+
+def _lost_runs(sequence: SkeletonSequence) -> list[tuple[int, int, int, float, float]]:
+    lost, times = ~sequence.seen, sequence.times
+    return [
+        (int(joint), first, after, float(times[max(first - 1, 0)]), float(times[min(after, len(times) - 1)]))
+        for joint in np.flatnonzero(lost.any(axis=0))
+        for first, after in runs(lost[:, joint])
+    ]

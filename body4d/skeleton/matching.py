@@ -1,0 +1,44 @@
+"""Putting one sensor's skeleton into another's joints."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sensors.joints import SIDES, both_sides
+from sensors.layouts import Layout
+from sensors.skeleton import SkeletonSequence
+
+# Joints that some sensors lack, as weighted sums of others. The first recipe that fits is used.
+_RECIPES: dict[str, list[dict[str, float]]] = {
+    "pelvis": [dict.fromkeys(both_sides("hip"), 0.5)],
+    "neck": [dict.fromkeys(both_sides("shoulder"), 0.5)],
+    "spine": [dict.fromkeys(both_sides("hip"), 0.3) | dict.fromkeys(both_sides("shoulder"), 0.2)],
+    "chest": [dict.fromkeys(both_sides("hip"), 0.15) | dict.fromkeys(both_sides("shoulder"), 0.35)],
+    "head": [dict.fromkeys(both_sides("ear"), 0.5), {"nose": 1.0}],
+    **{f"{side}_hand": [{f"{side}_wrist": 1.3, f"{side}_elbow": -0.3}] for side in SIDES},
+}
+
+
+def match_joints(sequence: SkeletonSequence, joints: Sequence[str], needed_by: str = "this task") -> SkeletonSequence:
+    """The sequence with exactly these joints, matched by name.
+
+    A missing pelvis, spine, chest, neck, head or hand is placed from its neighbours. Any other missing joint
+    raises `MissingJointsError`.
+    """
+    if sequence.joints == tuple(joints):
+        return sequence
+    for joint in joints:
+        recipes = (recipe for recipe in _RECIPES.get(joint, []) if all(part in sequence.layout for part in recipe))
+        if joint not in sequence.layout and (recipe := next(recipes, None)):
+            sequence = _with_joint(sequence, joint, recipe)
+    return sequence.select(joints, needed_by)
+
+
+def _with_joint(sequence: SkeletonSequence, joint: str, recipe: dict[str, float]) -> SkeletonSequence:
+    parts, confidence = sequence.layout.indices(recipe), sequence.confidence
+    path = np.array(list(recipe.values())) @ sequence.positions[:, parts]
+    return sequence.replace(
+        positions=np.concatenate([sequence.positions, path[:, None]], axis=1),
+        layout=Layout((*sequence.joints, joint)),
+        confidence=None if confidence is None else np.column_stack([confidence, confidence[:, parts].min(axis=1)]),
+    )

@@ -1,0 +1,73 @@
+"""Checking and resampling plain (frames, channels) arrays."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sensors.arrays import Array, lengths
+from sensors.errors import InputError
+
+
+def as_clips(clips: Iterable[ArrayLike], channels: int | None = None) -> list[Array]:
+    """Finite float64 (frames, channels) arrays of one width. A flat series has one channel."""
+    checked = []
+    for place, clip in enumerate(clips):
+        array = np.asarray(clip, dtype=np.float64)
+        array = array[:, None] if array.ndim == 1 else array
+        if array.ndim != 2 or array.size == 0:
+            raise InputError(
+                f"clip {place} has the shape {array.shape}; give (frames, channels) with at least one of each"
+            )
+        if not np.isfinite(array).all():
+            raise InputError(f"clip {place} holds NaN or infinite values; fill or drop its gaps first")
+        channels = channels or array.shape[1]
+        if array.shape[1] != channels:
+            raise InputError(f"clip {place} has {array.shape[1]} channels where {channels} are expected")
+        checked.append(np.ascontiguousarray(array))
+    return checked
+
+
+def interpolate(values: Array, places: Array) -> Array:
+    """Values at fractional indices of the first axis, by straight lines."""
+    places = np.clip(places, 0, len(values) - 1)
+    before = places.astype(np.intp)
+    share = (places - before).reshape(-1, *[1] * (values.ndim - 1))
+    start = values[before]
+    return start + share * (values[np.minimum(before + 1, len(values) - 1)] - start)
+
+
+def resize(clip: Array, frames: int) -> Array:
+    """A clip stretched or squeezed to `frames` frames. Squeezing averages, so fast motion does not alias."""
+    if len(clip) <= frames:
+        return interpolate(clip, np.linspace(0, len(clip) - 1, frames))
+    totals = np.concatenate([np.zeros_like(clip[:1]), np.cumsum(clip, axis=0)])
+    return np.diff(interpolate(totals, np.linspace(0, len(clip), frames + 1)), axis=0) * (frames / len(clip))
+
+
+def by_progress(clip: Array, frames: int) -> Array:
+    """A clip resampled at even steps along its own path, so that pauses and idle ends count for little."""
+    steps = lengths(np.diff(clip, axis=0))
+    if not steps.any():
+        return resize(clip, frames)
+    progress = np.concatenate([[0], np.cumsum(steps + 0.1 * steps.mean())])
+    return interpolate(clip, np.interp(np.linspace(0, progress[-1], frames), progress, np.arange(len(clip))))
+
+
+def principal_axes(clips: Sequence[Array], count: int) -> tuple[Array, Array]:
+    """The mean frame, and (channels, at most `count`) leading axes scaled to leave a mean variance of 1.
+
+    Each clip counts alike, however long it is.
+    """
+    frames = np.concatenate([interpolate(clip, np.linspace(0, len(clip) - 1, 24)) for clip in clips])
+    centre = frames.mean(axis=0)
+    frames -= centre
+    variances, axes = np.linalg.eigh(frames.T @ frames / len(frames))
+    spread = np.sqrt(max(variances[-count:].mean(), 0))
+    return centre, axes[:, ::-1][:, :count] / (spread or 1.0)
+
+
+def squared_distances(first: Array, second: Array) -> Array:
+    """Squared Euclidean distances between the rows of two matrices, best centred beforehand."""
+    norms = np.einsum("ij,ij->i", first, first)[:, None] + np.einsum("ij,ij->i", second, second)
+    return np.maximum(norms - 2 * (first @ second.T), 0)

@@ -1,0 +1,103 @@
+"""Covariance descriptors of clips, with the temporal hierarchy of Hussein, Torki, Gowayyed and El-Saban (2013)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from body4d.temporal.clips import as_clips, by_progress
+from body4d.temporal.representation import PrototypeClassifier
+from body4d.temporal.spd import SPD_METRICS, flatten, matrix_function, spd_distances
+from sensors.arrays import Array
+from sensors.errors import InputError
+
+
+def covariance(clip: ArrayLike, shrinkage: float = 1e-3) -> Array:
+    """The (channels, channels) covariance of a clip's frames, plus `shrinkage` times its mean variance times I.
+
+    It is positive definite for any number of frames and in any unit, also when nothing moves.
+    """
+    (frames,) = as_clips([clip])
+    deviations = frames - frames.mean(axis=0)
+    matrix = deviations.T @ deviations / len(frames)
+    level = max(np.trace(matrix) / len(matrix), 1e-18 * np.mean(frames**2)) or 1.0
+    return matrix + shrinkage * level * np.eye(len(matrix))
+
+
+def hierarchy(frames: int, levels: int) -> list[slice]:
+    """The windows of a temporal hierarchy: the whole, then 3 halves that overlap, then 7 quarters, and so on."""
+    if levels < 1:
+        raise InputError(f"a hierarchy needs at least one level, not {levels}")
+    steps = [(place, frames / 2 ** (level + 1)) for level in range(levels) for place in range(2 ** (level + 1) - 1)]
+    return [slice(int(place * step), int(np.ceil((place + 2) * step))) for place, step in steps]
+
+
+def covariance_hierarchy(clip: ArrayLike, levels: int = 2, shrinkage: float = 1e-3) -> Array:
+    """(windows, channels, channels): the `covariance` of each window of the `hierarchy`."""
+    (frames,) = as_clips([clip])
+    return np.stack([covariance(frames[window], shrinkage) for window in hierarchy(len(frames), levels)])
+
+
+def covariance_distances(
+    a: Sequence[Array], b: Sequence[Array] | None, metric: str, levels: int = 1, shrinkage: float = 1e-3
+) -> Array:
+    """Distances between the covariance descriptors of clips, with each level of the hierarchy counting alike."""
+    first = np.stack([covariance_hierarchy(clip, levels, shrinkage) for clip in a])
+    second = None if b is None else np.stack([covariance_hierarchy(clip, levels, shrinkage) for clip in b])
+    return np.sqrt(_over_windows(first, second, metric, levels))
+
+
+class CovarianceClassifier(PrototypeClassifier):
+    """Classifies by a hierarchy of covariances, each with the window's mean embedded in one more row and column.
+
+    Time is measured by progress along the clip's path. `floor` is added to every eigenvalue, as a share of the
+    training frames' mean variance: movement below it counts as noise.
+    """
+
+    def __init__(
+        self,
+        levels: int = 2,
+        metric: str = "log-euclidean",
+        components: int = 32,
+        floor: float = 0.2,
+        max_prototypes: int = 1024,
+    ):
+        self.levels = levels
+        self.metric = metric
+        self.components = components
+        self.floor = floor
+        self.max_prototypes = max_prototypes
+
+    def _describe(self, clips: list[Array]) -> Array:
+        if self.metric not in SPD_METRICS:
+            raise InputError(f"unknown metric {self.metric!r}; choose from {', '.join(SPD_METRICS)}")
+        moments = []
+        for clip in clips:
+            frames = by_progress(clip, max(len(clip), 32))
+            frames = np.column_stack([frames, np.ones(len(frames))])
+            windows = [frames[window] for window in hierarchy(len(frames), self.levels)]
+            moments.append([window.T @ window / len(window) for window in windows])
+        matrices = np.array(moments) + self.floor * np.eye(clips[0].shape[1] + 1)
+        if self.metric != "log-euclidean":
+            return matrices
+        return flatten(matrix_function(matrices, np.log)) * np.sqrt(_window_weights(self.levels))[:, None]
+
+    def _compare(self, descriptions: Array | None) -> Array:
+        if self.metric == "log-euclidean":
+            return super()._compare(descriptions)
+        if descriptions is None:
+            return _over_windows(self.prototypes_, None, self.metric, self.levels)
+        return _over_windows(descriptions, self.prototypes_, self.metric, self.levels)
+
+
+def _window_weights(levels: int) -> Array:
+    counts = 2 ** np.arange(1, levels + 1) - 1
+    return np.repeat(1 / counts, counts)
+
+
+def _over_windows(a: Array, b: Array | None, metric: str, levels: int) -> Array:
+    squares = [
+        weight * spd_distances(a[:, window], None if b is None else b[:, window], metric) ** 2
+        for window, weight in enumerate(_window_weights(levels))
+    ]
+    return np.sum(squares, axis=0)

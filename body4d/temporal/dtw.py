@@ -1,0 +1,142 @@
+"""Dynamic time warping (Sakoe and Chiba, 1978).
+
+The distance is the root of the summed squared Euclidean costs along the best path, as in dtaidistance and
+tslearn. `band` is how many frames the path may stray from the diagonal. The difference between the two lengths
+is added to it, so that a path always exists; dtaidistance's `window` is `band + 1`.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from body4d.temporal.clips import as_clips, resize
+from body4d.temporal.dtw_batch import DtwReferences
+from body4d.temporal.parallel import thread_map
+from body4d.temporal.representation import PrototypeClassifier
+from sensors.arrays import Array
+from sensors.errors import InputError
+
+MAX_PATH_CELLS = 2 * 10**9
+# Below this share of the data's range for each frame, rounding to float32 would show in the fourth digit.
+_FLOAT32_FLOOR = 1e-3
+
+
+def dtw_distance(a: ArrayLike, b: ArrayLike, band: int | None = None) -> float:
+    """The DTW distance between two (frames, channels) clips, in float64 and linear memory."""
+    first, second = as_clips([a, b])
+    return float(np.sqrt(_warp(first, second, _reach(band, first, second), np.empty((0, 0), np.int8))))
+
+
+def dtw_path(a: ArrayLike, b: ArrayLike, band: int | None = None) -> tuple[Array, float]:
+    """The best path as (steps, 2) pairs of frame indices, and its distance. It takes a byte a cell of the band."""
+    first, second = as_clips([a, b])
+    reach = _reach(band, first, second)
+    width = min(len(second), 2 * reach + abs(len(first) - len(second)) + 1)
+    if len(first) * width > MAX_PATH_CELLS:
+        raise InputError(f"a path between {len(first)} and {len(second)} frames is past the limit; give a band")
+    moves = np.empty((len(first), width), np.int8)
+    cost = _warp(first, second, reach, moves)
+    return _trace(moves, len(second), reach), float(np.sqrt(cost))
+
+
+def dtw_barycentre(
+    clips: Iterable[ArrayLike], frames: int | None = None, band: int | None = None, iterations: int = 15
+) -> Array:
+    """The (frames, channels) average under DTW, refined from the medoid (Petitjean, Ketterlin and Gançarski, 2011)."""
+    members = as_clips(clips)
+    if not members:
+        raise InputError("there are no clips to average")
+    candidates = members[:: max(1, len(members) // 64)]
+    centre = candidates[int(np.argmin((dtw_distances(candidates, members, band) ** 2).sum(axis=1)))]
+    centre = resize(centre, frames or len(centre))
+    for _ in range(iterations):
+        totals, counts = np.zeros_like(centre), np.zeros(len(centre))
+        for clip, (path, _) in zip(members, thread_map(partial(dtw_path, centre, band=band), members), strict=True):
+            starts = np.searchsorted(path[:, 0], np.arange(len(centre)))
+            totals += np.add.reduceat(clip[path[:, 1]], starts)
+            counts += np.bincount(path[:, 0])
+        centre, previous = totals / counts[:, None], centre
+        if np.array_equal(centre, previous):
+            break
+    return centre
+
+
+def dtw_distances(a: Sequence[Array], b: Sequence[Array] | None = None, band: int | None = None) -> Array:
+    """All distances between two lists of checked clips, or within one."""
+    others = a if b is None else b
+    _reach(band, a[0], others[0])
+    references = DtwReferences(others)
+    squared = references.squared_distances(a, band, same=b is None)
+    frames = np.maximum.outer([len(clip) for clip in a], references.lengths)
+    doubtful = ~(squared > frames * (_FLOAT32_FLOOR * references.scale) ** 2) | np.isinf(squared)
+    distances = np.sqrt(squared)
+    for row, column in np.argwhere(np.triu(doubtful, 1) if b is None else doubtful):
+        distances[row, column] = dtw_distance(a[row], others[column], band)
+        if b is None:
+            distances[column, row] = distances[row, column]
+    return distances
+
+
+class DtwClassifier(PrototypeClassifier):
+    """Classifies by DTW distances to the prototypes, with every clip first resized to `frames` frames."""
+
+    def __init__(self, frames: int = 32, components: int = 32, band: int | None = None, max_prototypes: int = 1024):
+        self.frames = frames
+        self.components = components
+        self.band = band
+        self.max_prototypes = max_prototypes
+
+    def _describe(self, clips: list[Array]) -> Array:
+        return np.stack([resize(clip, self.frames) for clip in clips])
+
+    @cached_property
+    def _references(self) -> DtwReferences:
+        return DtwReferences(self.prototypes_)
+
+    def _compare(self, descriptions: Array | None) -> Array:
+        queries = self.prototypes_ if descriptions is None else descriptions
+        return np.sqrt(self._references.squared_distances(queries, self.band, same=descriptions is None))
+
+
+def _reach(band: int | None, first: Array, second: Array) -> int:
+    if band is not None and (band < 0 or band != int(band)):
+        raise InputError(f"the band must be a whole number of frames, 0 or more, not {band}")
+    return max(len(first), len(second)) if band is None else int(band)
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+def _warp(a: Array, b: Array, reach: int, moves: Array) -> float:
+    """The least summed cost. If `moves` has rows, it gets each cell's step: 0 diagonal, 1 down, 2 across."""
+    totals = np.full(len(b) + 1, np.inf)
+    totals[0] = 0.0
+    for row in range(len(a)):
+        first = max(0, row + min(0, len(b) - len(a)) - reach)
+        last = min(len(b), row + max(0, len(b) - len(a)) + reach + 1)
+        corner, left = totals[first], np.inf
+        totals[first] = np.inf
+        for column in range(first, last):
+            cost = 0.0
+            for channel in range(a.shape[1]):
+                cost += (a[row, channel] - b[np.uintp(column), channel]) ** 2
+            above = totals[column + 1]
+            best = min(corner, above, left)
+            if len(moves):
+                moves[row, column - first] = 0 if best == corner else 1 if best == above else 2
+            corner, left = above, cost + best
+            totals[column + 1] = left
+    return totals[-1]
+
+
+@njit(nogil=True, cache=True)
+def _trace(moves: Array, columns: int, reach: int) -> Array:
+    path = np.zeros((len(moves) + columns, 2), np.intp)
+    row, column, step = len(moves) - 1, columns - 1, len(path) - 1
+    while row > 0 or column > 0:
+        path[step, 0], path[step, 1] = row, column
+        first = max(0, row + min(0, columns - len(moves)) - reach)
+        move = 2 if row == 0 else 1 if column == 0 else moves[row, max(column - first, 0)]
+        row, column, step = row - (move != 2), column - (move != 1), step - 1
+    return path[step:]

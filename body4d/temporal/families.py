@@ -1,0 +1,55 @@
+"""The tables of representations and distances. A new family takes one line in each that it belongs to."""
+
+from collections.abc import Iterable
+from pkgutil import resolve_name
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from body4d.temporal.clips import as_clips
+from body4d.temporal.estimator import clone
+from body4d.temporal.representation import Representation
+from sensors.arrays import Array
+from sensors.errors import InputError
+
+# Entries are imported on first use, so that one family never pays for another's libraries.
+METHODS = {
+    "dtw": "body4d.temporal.dtw:DtwClassifier",
+    "covariance": "body4d.temporal.covariances:CovarianceClassifier",
+}
+
+# Each function takes checked clips `a`, `b` or None, and options.
+METRICS: dict[str, tuple[str, dict[str, Any]]] = {
+    "dtw": ("body4d.temporal.dtw:dtw_distances", {}),
+    "log-euclidean": ("body4d.temporal.covariances:covariance_distances", {"metric": "log-euclidean"}),
+    "affine-invariant": ("body4d.temporal.covariances:covariance_distances", {"metric": "affine-invariant"}),
+    "stein": ("body4d.temporal.covariances:covariance_distances", {"metric": "stein"}),
+}
+
+
+def make_representation(method: str | Representation) -> Representation:
+    """A new, unfitted representation from its name in `METHODS` or from an example of it."""
+    if isinstance(method, Representation):
+        return clone(method)
+    if method.lower() not in METHODS:
+        raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
+    return resolve_name(METHODS[method.lower()])()
+
+
+def pairwise(
+    a: Iterable[ArrayLike], b: Iterable[ArrayLike] | None = None, metric: str = "dtw", **options: Any
+) -> Array:
+    """The (len(a), len(b)) distances between lists of (frames, channels) clips of any lengths.
+
+    Without `b`, those within `a`. `metric` is a name in `METRICS`, and `options` go to its function:
+    `band` for DTW, `levels` and `shrinkage` for the covariance measures.
+    """
+    name = metric.lower().replace("_", "-")
+    if name not in METRICS:
+        raise InputError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
+    first = as_clips(a)
+    second = None if b is None or b is a else as_clips(b, first[0].shape[1] if first else None)
+    if not first or (second is not None and not second):
+        raise InputError("there are no clips to compare")
+    function, fixed = METRICS[name]
+    return resolve_name(function)(first, second, **fixed, **options)

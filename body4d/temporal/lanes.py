@@ -1,0 +1,95 @@
+"""A numba type for 16 float32 numbers that are worked on at once.
+
+Dynamic programmes are serial within one pair of clips, so we run 16 pairs side by side. numba has no
+vector type of its own; this one maps onto LLVM's, which picks the instructions for each processor.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_FUSABLE = ("contract",)
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="lanes")
+
+
+_lanes = _LanesType()
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [index])
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """Row `index` of a C-contiguous float32 array seen as (rows, LANES). Bounds are not checked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature.args[0], *values), align=4)
+
+    return _lanes(array, types.intp), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """The reverse of `load`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature.args[0], *values[:2]), align=4)
+
+    return types.void(array, types.intp, _lanes), generate
+
+
+@intrinsic
+def splat(_: Any, number: Any) -> Any:
+    """One number in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.insert_element(_VECTOR(ir.Undefined), values[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+    return _lanes(types.float32), generate
+
+
+def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        return _lanes(_lanes, _lanes), lambda context, builder, signature, values: emit(builder, *values)
+
+    return apply
+
+
+least = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+greatest = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+def _define(function: Any, instruction: str) -> None:
+    apply = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FUSABLE))
+
+    @overload(function)
+    def implement(a: Any, b: Any) -> Any:
+        def on_lanes(a: Any, b: Any) -> Any:
+            return apply(a, b)
+
+        return on_lanes if a == _lanes and b == _lanes else None
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")

@@ -1,0 +1,43 @@
+"""Using every core."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_WORKER = "body4d-worker"
+
+
+def thread_count() -> int:
+    """`BODY4D_THREADS` if set, or else the cores that this process may use."""
+    if (wanted := os.environ.get("BODY4D_THREADS", "")).isdecimal():
+        return max(1, int(wanted))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`function` of each item, in order. Only work that releases the interpreter lock gains.
+
+    The outermost call takes the cores: BLAS and any nested call run on one thread meanwhile.
+    """
+    items = list(items)
+    workers = min(thread_count(), len(items))
+    if workers <= 1 or threading.current_thread().name.startswith(_WORKER):
+        return [function(item) for item in items]
+    with _libraries().limit(limits=1, user_api="blas"):
+        pool = ThreadPoolExecutor(workers, _WORKER)
+        try:
+            return list(pool.map(function, items))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -1,0 +1,150 @@
+"""What every family of temporal models offers, and the head that the distance-based ones share."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from body4d.temporal.calibration import fusion_weights, inner_folds, learnable
+from body4d.temporal.clips import as_clips, principal_axes, squared_distances
+from body4d.temporal.estimator import Classifier
+from sensors.arrays import Array
+
+_BATCH = 256
+_RIDGE = 0.02
+
+
+class Representation(Classifier):
+    """A classifier of plain (frames, channels) arrays of any lengths.
+
+    A family implements `_learn` and `_scores`, with scores of about 1 for the right class and 0 for the rest.
+    """
+
+    channels_: int
+    sharpness_: float
+
+    @abstractmethod
+    def _learn(self, clips: Sequence[Array], codes: Array, folds: Array) -> Array:
+        """Fit, and return (clips, classes) scores that each clip got while its fold was held out; NaN if none.
+
+        `clips` may be lazy and larger than memory: read it through `batches` or `self._take`.
+        """
+
+    @abstractmethod
+    def _scores(self, clips: list[Array]) -> Array:
+        """(clips, classes) scores of one checked batch."""
+
+    def learn(self, clips: Sequence[Array], codes: Array, groups: Array | None = None) -> Array:
+        """Fit on classes numbered from 0, and return the held-out scores by which members are fused."""
+        self.channels_ = as_clips([clips[0]])[0].shape[1]
+        folds = inner_folds(codes, groups)
+        return np.where(learnable(codes, folds)[:, None], self._learn(clips, codes, folds), np.nan)
+
+    def class_scores(self, clips: Sequence[Array]) -> Array:
+        """(clips, classes) scores before calibration."""
+        self._require("channels_")
+        return np.concatenate([self._scores(self._take(clips, places)) for places in batches(len(clips))])
+
+    def _take(self, clips: Sequence[Array], places: Array) -> list[Array]:
+        return as_clips((clips[place] for place in places), self.channels_)
+
+    def _fit(self, X: Sequence[Any], codes: Array, groups: Array | None) -> None:
+        self.sharpness_ = float(fusion_weights(self.learn(X, codes, groups)[None], codes)[0])
+
+    def _logits(self, X: Sequence[Any]) -> Array:
+        return self.class_scores(X) * self.sharpness_
+
+
+class PrototypeClassifier(Representation):
+    """Ridge regression on a clip's similarities to at most `max_prototypes` training clips.
+
+    Training grows linearly with the data, and prediction not at all. Frames are first projected on their
+    `components` principal axes. A family implements `_describe`, and `_compare` if its distance is not Euclidean.
+    """
+
+    components: int
+    max_prototypes: int
+
+    @abstractmethod
+    def _describe(self, clips: list[Array]) -> Array:
+        """One description of a fixed shape for each projected clip, stacked."""
+
+    def _compare(self, descriptions: Array | None) -> Array:
+        """(descriptions, prototypes) d such that exp(-d) is a fair kernel. None stands for the prototypes."""
+        centre, prototypes = self._references
+        if descriptions is None:
+            return squared_distances(prototypes, prototypes)
+        return squared_distances(descriptions.reshape(len(descriptions), -1) - centre, prototypes)
+
+    @cached_property
+    def _references(self) -> Any:
+        """The prototypes in the form that `_compare` is quickest with."""
+        vectors = self.prototypes_.reshape(len(self.prototypes_), -1).astype(np.float64)
+        return vectors.mean(axis=0), vectors - vectors.mean(axis=0)
+
+    def _descriptions(self, clips: list[Array]) -> Array:
+        return self._describe([(clip - self.centre_) @ self.axes_ for clip in clips]).astype(np.float32)
+
+    def _similarities(self, clips: list[Array]) -> Array:
+        return np.exp(-self._compare(self._descriptions(clips)) / self.bandwidth_)
+
+    def transform(self, X: Sequence[Array]) -> Array:
+        """(clips, prototypes) similarities from 0 to 1: a fixed-length vector for any other learner."""
+        self._require("channels_")
+        return np.concatenate([self._similarities(self._take(X, places)) for places in batches(len(X))])
+
+    def _scores(self, clips: list[Array]) -> Array:
+        return (self._similarities(clips) + 1) @ self.coefficients_
+
+    def _learn(self, clips: Sequence[Array], codes: Array, folds: Array) -> Array:
+        vars(self).pop("_references", None)
+        chosen = balanced_sample(codes, self.max_prototypes)
+        prototypes = self._take(clips, chosen)
+        self.prototype_indices_ = chosen
+        self.centre_, self.axes_ = principal_axes(prototypes, self.components)
+        self.prototypes_ = np.concatenate(
+            [self._descriptions(prototypes[p[0] : p[-1] + 1]) for p in batches(len(chosen))]
+        )
+        dissimilarities = self._compare(None)
+        self.bandwidth_ = max(float(dissimilarities.mean()), 1e-6)
+        kernel = np.exp(-dissimilarities / self.bandwidth_)
+        # Elastic distances give kernels with negative eigenvalues, near which ridge regression blows up.
+        kernel += np.eye(len(kernel)) * (1e-3 - 2 * min(np.linalg.eigvalsh(kernel)[0], 0)) + 1
+
+        features = np.empty((len(clips), len(chosen)), dtype=np.float32)
+        features[chosen] = kernel
+        others = np.setdiff1d(np.arange(len(clips)), chosen)
+        for places in batches(len(others)):
+            features[others[places]] = self._similarities(self._take(clips, others[places])) + 1
+        self.coefficients_, held_out = _ridge(features, _RIDGE * kernel, np.eye(codes.max() + 1)[codes], folds)
+        return held_out
+
+
+def _ridge(features: Array, penalty: Array, targets: Array, folds: Array) -> tuple[Array, Array]:
+    """The coefficients from all rows, and each row's prediction from the other folds."""
+    parts = [folds == fold for fold in np.unique(folds)]
+    grams, moments = [], []
+    for part in parts:
+        rows = features[part].astype(np.float64)
+        grams.append(rows.T @ rows)
+        moments.append(rows.T @ targets[part])
+    gram, moment = sum(grams) + penalty, sum(moments)
+    held_out = np.empty_like(targets)
+    for part, own_gram, own_moment in zip(parts, grams, moments, strict=True):
+        held_out[part] = features[part] @ np.linalg.solve(gram - own_gram, moment - own_moment)
+    return np.linalg.solve(gram, moment), held_out
+
+
+def balanced_sample(codes: Array, size: int) -> Array:
+    """At most `size` sorted indices, shared evenly between the classes. The draw is the same every time."""
+    shuffled = np.random.default_rng(0).permutation(len(codes))
+    order = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    rank_in_class = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
+    return np.sort(order[np.argsort(rank_in_class, kind="stable")[:size]])
+
+
+def batches(count: int) -> Iterator[Array]:
+    """The indices up to `count`, in runs that are small enough to hold in memory."""
+    return (np.arange(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH))

@@ -1,0 +1,47 @@
+"""Filling, resampling and smoothing values in time. The first axis is time; the others may be anything."""
+
+import numpy as np
+
+from body4d.temporal.clips import interpolate
+from sensors.arrays import Array
+
+
+def bridge(values: Array, times: Array) -> Array:
+    """Values with every NaN replaced by a straight line in time, or by the nearest value at the ends.
+
+    A channel with no value at all stays NaN.
+    """
+    flat = values.reshape(len(values), -1).copy()
+    missing = np.isnan(flat)
+    for channel in np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0)):
+        lost = missing[:, channel]
+        flat[lost, channel] = np.interp(times[lost], times[~lost], flat[~lost, channel])
+    return flat.reshape(values.shape)
+
+
+def resample(values: Array, times: Array, rate: float) -> Array:
+    """Values at `rate` frames a second from the first time on. Faster recordings are averaged against aliasing."""
+    span = times[-1] - times[0]
+    grid = times[0] + np.arange(int(span * rate + 0.01) + 1) / rate
+    if span and (surplus := (len(times) - 1) / span / rate) > 1.5:
+        values = smooth(values, 0.3 * min(surplus, len(values)))
+    return interpolate(values, np.interp(grid, times, np.arange(len(times))))
+
+
+def smooth(values: Array, width: float) -> Array:
+    """A Gaussian blur with a standard deviation of `width` frames, holding the end values."""
+    reach = int(3 * width + 0.5)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    padded = values[np.clip(np.arange(-reach, len(values) + reach), 0, len(values) - 1)]
+    windows = np.lib.stride_tricks.sliding_window_view(padded.reshape(len(padded), -1), len(weights), axis=0)
+    return (weights / weights.sum() @ windows.swapaxes(1, 2)).reshape(values.shape)
+
+
+def derivative(values: Array, rate: float) -> Array:
+    """Change per second, by central differences; zero for a single frame."""
+    return np.gradient(values, axis=0) * rate if len(values) > 1 else values * 0
+
+
+def runs(mask: Array) -> Array:
+    """(runs, 2): the first index of each run of True, and the index after its last."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
