@@ -1,0 +1,45 @@
+"""The `body4d` command. Command modules import their libraries when they run, which keeps `--help` quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from tasks.commands import demo, evaluate, info, predict, train, view
+
+app = typer.Typer(
+    help="Analyse people in 3D over time.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(demo.demo)
+app.command()(info.info)
+app.command()(view.view)
+app.command()(train.train)
+app.command()(predict.predict)
+app.command()(evaluate.evaluate)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"body4d {version('body4d')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    app()

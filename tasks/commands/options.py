@@ -1,0 +1,44 @@
+"""Arguments and options that mean the same in every command."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+Data = Annotated[
+    str, Argument(metavar="DATA", help="A folder of label/recording, a manifest, or a public data set's folder.")
+]
+Paths = Annotated[list[str], Argument(metavar="PATH...", help="Recordings.")]
+Model = Annotated[str, Argument(metavar="MODEL", help="A file written by `body4d train`.")]
+Json = Annotated[bool, Option("--json", help="Print JSON Lines and nothing else.")]
+Method = Annotated[str, Option(help="The temporal model: default, or one family such as dtw or covariance.")]
+Task = Annotated[str | None, Option(help="What to recognise. By default, action.")]
+View = Annotated[list[str] | None, Option(help="Views in place of the usual ones, such as bones+velocity. Repeatable.")]
+Reading = dict[str, Any]
+
+# One entry for each field of `sensors.formats.options.ReadOptions`.
+_READING = {
+    "units": Annotated[str | None, Option(help="m, cm, mm, in or none. By default, worked out from the body.")],
+    "up": Annotated[str | None, Option(help="The axis that points up, such as y, -y or z. By default, worked out.")],
+    "rate": Annotated[float | None, Option(help="Frames a second, in place of the file's own times.")],
+}
+
+
+def reads_recordings(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of the readers. It receives them together, as `reading`."""
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        reading = {name: arguments.pop(name) for name in _READING}
+        command(reading=reading, **arguments)
+
+    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _READING.items()
+    ]
+    vars(wrapper)["__signature__"] = inspect.Signature([*own, *added])
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+    return wrapper

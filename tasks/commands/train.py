@@ -1,0 +1,35 @@
+"""`body4d train`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from tasks.commands.options import Data, Json, Method, Reading, Task, View, reads_recordings
+from tasks.terminal import Terminal
+
+
+@reads_recordings
+def train(
+    data: Data,
+    output: Annotated[str, Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    reading: Reading,
+    method: Method = "default",
+    task: Task = None,
+    view: View = None,
+    as_json: Json = False,
+) -> None:
+    """Learn from labelled recordings and save a model."""
+    from sensors import load_dataset
+    from tasks.commands.training_data import make_recognizer, read_labelled
+
+    with Terminal(as_json, about=data) as terminal:
+        recognizer = make_recognizer(task, method, view)
+        everything = load_dataset(data, **reading)
+        dataset = everything.filter(lambda row: row.get("split") != "test")
+        if left_out := len(everything) - len(dataset):
+            terminal.note(f"Left out {left_out} rows whose split is test.")
+        dataset = read_labelled(dataset, recognizer, terminal)
+        with terminal.progress("Training"):
+            recognizer.fit(dataset).save(output)
+        terminal.say(f"Trained on {len(dataset)} clips of {len(recognizer.classes_)} classes. Saved {output}")
+        terminal.emit({"path": data, "model": output, "clips": len(dataset), "classes": recognizer.classes_})

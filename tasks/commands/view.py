@@ -1,0 +1,29 @@
+"""`body4d view`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tasks.commands.options import Json, Reading, reads_recordings
+from tasks.terminal import Terminal
+
+
+@reads_recordings
+def view(
+    path: Annotated[str, Argument(metavar="PATH", help="A recording.")],
+    reading: Reading,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="HTML", help="The page to write. By default, NAME.html here.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write a page that plays a recording in 3D."""
+    from sensors import load_tracks
+    from tasks.reports.recording import write_recording
+
+    with Terminal(as_json, about=path) as terminal:
+        page = output or f"{Path(path).stem}.html"
+        write_recording(load_tracks(path, **reading), path, page)
+        terminal.say(f"Wrote {page}")
+        terminal.emit({"path": path, "page": page})

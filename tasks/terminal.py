@@ -1,0 +1,114 @@
+"""What commands print: tables for people, JSON Lines for programs, and one line for each bad input."""
+
+import json
+import math
+import sys
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import typer
+
+
+class Terminal:
+    """The output of one command. As a context manager, it ends the command with status 1 after any bad input."""
+
+    def __init__(self, as_json: bool = False, about: str | None = None) -> None:
+        self.as_json = as_json
+        self.about = about
+        self.failed = False
+
+    def __enter__(self) -> "Terminal":
+        return self
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        from sensors.errors import InputError
+
+        if isinstance(error, InputError):
+            self.fail(error)
+        elif error is not None:
+            return
+        if self.failed:
+            raise typer.Exit(1)
+
+    def fail(self, error: Any) -> None:
+        """Report an `InputError`."""
+        self.failed = True
+        path = error.path or self.about
+        self.note(f"error: {path}: {error.reason}" if path else f"error: {error.reason}")
+        self.emit({"path": path, "error": error.reason})
+
+    @contextmanager
+    def attempt(self, path: str) -> Iterator[None]:
+        """Work on one input of a batch. If it is bad, report it and go on."""
+        from sensors.errors import InputError, blaming
+
+        try:
+            with blaming(path):
+                yield
+        except InputError as error:
+            self.fail(error)
+
+    def emit(self, record: dict[str, Any]) -> None:
+        """One JSON line, under `--json` only."""
+        if self.as_json:
+            print(json.dumps(_jsonable(record)), flush=True)
+
+    def say(self, text: str = "") -> None:
+        """A line of results for people."""
+        if not self.as_json:
+            print(printable(text), flush=True)
+
+    def note(self, text: str) -> None:
+        """A line on standard error, for people and programs alike."""
+        print(printable(text), file=sys.stderr, flush=True)
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """A table for people. Cells are never cut short."""
+        if self.as_json or not (rows := list(rows)):
+            return
+        from rich import box
+        from rich.console import Console
+        from rich.table import Column, Table
+
+        columns = [Column(printable(name), overflow="fold") for name in header]
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in rows:
+            table.add_row(*(printable(str(cell)) for cell in row))
+        Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 1000).print(table)
+
+    @contextmanager
+    def progress(self, description: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+        """A progress bar on a terminal's standard error. Call what it yields after each step."""
+        if not sys.stderr.isatty():
+            yield lambda: None
+            return
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            yield partial(bar.advance, bar.add_task(description, total=total))
+
+
+def printable(text: str) -> str:
+    """Text with control codes spelled out, so that names from files cannot steer the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(ascii(char)[1:-1] if _steers(char) else char for char in text)
+
+
+def _steers(char: str) -> bool:
+    overrides = ("LRO", "RLO", "LRE", "RLE", "LRI", "RLI", "FSI")
+    return unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or unicodedata.bidirectional(char) in overrides
+
+
+def _jsonable(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_jsonable(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
