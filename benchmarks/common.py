@@ -29,12 +29,12 @@ def dataset(name: str) -> SequenceDataset:
 
 
 def best_time(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
-    """The least seconds of several runs, and the last result."""
-    seconds = []
+    """The least seconds of several runs, and the last result. On one thread, only this process's time counts."""
+    clock, seconds = time.process_time if thread_count() == 1 else time.perf_counter, []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         result = work()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return min(seconds), result
 
 

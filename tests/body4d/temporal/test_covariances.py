@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from pyriemann.utils.distance import pairwise_distance
+from pyriemann.geometry.distance import pairwise_distance
 
 from body4d.temporal import covariance, covariance_hierarchy, spd_distances
 from sensors import InputError
