@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 
 class InputError(ValueError):
@@ -23,6 +25,21 @@ class MissingJointsError(InputError):
     def __init__(self, joints: Iterable[str], needed_by: str = "this task") -> None:
         self.joints = tuple(joints)
         super().__init__(f"{needed_by} needs joints that the recording lacks: {', '.join(self.joints)}")
+
+
+class MissingExtraError(InputError):
+    """An optional library is not installed, or cannot be loaded."""
+
+
+def require(module: str, extra: str) -> Any:
+    """Import an optional library, or say in one line how to get the extra that brings it."""
+    try:
+        return import_module(module)
+    except (ImportError, OSError) as error:
+        absent = isinstance(error, ModuleNotFoundError)
+        cause = "is not installed" if absent else f"cannot be loaded ({' '.join(str(error).split())})"
+        remedy = f'run `pip install ".[{extra}]"` in the body4d folder' if absent else "install the library it names"
+        raise MissingExtraError(f"{module} {cause}; {remedy}") from error
 
 
 @contextmanager
