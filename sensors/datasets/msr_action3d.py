@@ -2,12 +2,9 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from sensors.datasets.listing import Listing, matching_files, odd_subjects_train
-from sensors.errors import InputError
+from sensors.datasets.numbers import read_frames
 from sensors.formats.options import ReadOptions
-from sensors.formats.table import read_text
 from sensors.joints import both_sides
 from sensors.skeleton import SkeletonSequence
 
@@ -32,11 +29,7 @@ LEFT_OUT = (
 
 
 def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
-    cells = read_text(path).split()
-    try:
-        values = np.array(cells, dtype=np.float64).reshape(-1, len(JOINTS), 4)
-    except ValueError:
-        raise InputError("is cut short or damaged: each frame should be 20 lines of 4 numbers; copy it again") from None
+    values = read_frames(path, 4 * len(JOINTS)).reshape(-1, len(JOINTS), 4)
     # Joints of confidence 0 are still usable in this set, so the column is not passed on.
     return [
         SkeletonSequence(values[..., :3], JOINTS, options.rate or 15, units=options.units or "m", up=options.up or "y")
