@@ -1,0 +1,49 @@
+"""The Kinect Gait Biometry Dataset (Andersson and Araujo, 2015): a line `Joint;x;y;z` for each joint of each frame."""
+
+import filecmp
+import re
+from pathlib import Path
+
+from sensors.datasets.listing import Listing
+from sensors.errors import InputError
+from sensors.files import visible_entries
+from sensors.formats.options import ReadOptions
+from sensors.formats.table import Table, read_table
+from sensors.skeleton import SkeletonSequence
+
+JOINT_COUNT = 20
+
+
+def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
+    # There is no header, so the first joint's line stands in for one.
+    table = read_table(path, lambda cells: len(cells) >= 4 and cells[0].lower() == "head" and not any(cells[4:]))
+    if table is None:
+        return None
+    lines = [table.separator.join(table.header), *table.lines]
+    table = Table(["joint", "x", "y", "z", *table.header[4:]], lines, table.separator, table.first_line - 1)
+    names = [cells[0].lower() for _, cells in table.rows()]
+    joints = names[:JOINT_COUNT]
+    if names != joints * (len(names) // JOINT_COUNT):
+        raise InputError(
+            f"is cut short or damaged: each frame should list the same {JOINT_COUNT} joints; copy it again"
+        )
+    positions = table.numbers([1, 2, 3]).reshape(-1, JOINT_COUNT, 3)
+    return [SkeletonSequence(positions, joints, options.rate or 30, units=options.units or "m", up=options.up or "y")]
+
+
+def find(folder: Path) -> Listing | None:
+    root = folder / "Data" if (folder / "Data").is_dir() else folder
+    people = [entry for entry in visible_entries(root) if entry.is_dir()]
+    if not all(re.fullmatch(r"Person\d{3}", person.name) for person in people):
+        return None
+    walks = [walk for person in people for walk in visible_entries(person)]
+    if not all(re.fullmatch(r"\d+\.txt", walk.name) for walk in walks):
+        return None
+    rows = [{"path": str(w), "subject": w.parent.name, "walk": w.stem} for w in walks if not _is_the_repeat(w)]
+    return Listing("KGBD", rows)
+
+
+def _is_the_repeat(walk: Path) -> bool:
+    """Walks 4 and 5 of Person064 are one recording, which would be matched with itself."""
+    twin = walk.with_name("4.txt")
+    return walk.parts[-2:] == ("Person064", "5.txt") and twin.exists() and filecmp.cmp(walk, twin, shallow=False)
