@@ -1,0 +1,32 @@
+"""Recordings as streams of frames."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from sensors.devices.frame import Frame, Frames
+
+
+def replay(sequences: Sequence[Any], start: float = -np.inf) -> Frames:
+    """The frames of a recording's tracks from `start` seconds on. A track is left out where it was not seen."""
+    numbers = [sequence.track for sequence in sequences]
+    numbers = numbers if len(set(numbers)) == len(numbers) else list(range(len(numbers)))
+    instants = heapq.merge(*(_instants(sequence.times, start, place) for place, sequence in enumerate(sequences)))
+    for (time, _), group in groupby(instants, key=lambda instant: instant[:2]):
+        shown = {numbers[place]: sequences[place][index : index + 1] for _, _, place, index in group}
+        depth = next((one for one in shown.values() if hasattr(one, "intrinsics")), None)
+        yield Frame(time, {number: one for number, one in shown.items() if _is_seen(one)}, depth=depth)
+
+
+def _instants(times: Any, start: float, place: int) -> Iterator[tuple[float, int, int, int]]:
+    """(time, how often it came before, place, index), so that frames with one timestamp stay apart."""
+    repeats = np.arange(len(times)) - np.searchsorted(times, times)
+    for index in range(int(np.searchsorted(times, start)), len(times)):
+        yield float(times[index]), int(repeats[index]), place, index
+
+
+def _is_seen(one: Any) -> bool:
+    return not hasattr(one, "seen") or bool(one.seen.any())
