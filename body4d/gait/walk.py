@@ -1,0 +1,107 @@
+"""The paths of the hips and feet on an even clock, and the direction of walking."""
+
+from functools import cached_property
+
+import numpy as np
+
+from body4d.skeleton.cleaning import clean, filter_by_confidence
+from body4d.temporal.signals import bridge, derivative, resample, smooth
+from sensors.anatomy import middle
+from sensors.arrays import Array, finite_median, lengths
+from sensors.errors import InputError, MissingJointsError
+from sensors.joints import SIDES, both_sides
+from sensors.skeleton import SkeletonSequence
+
+RATE = 100
+UP = np.array([0.0, 1, 0])
+LEVEL = 1 - UP
+_LONGEST_BRIDGED_GAP = 0.25
+_SWING_SMOOTHING = 0.04
+_HEADING_SMOOTHING = 0.35
+
+
+class Walk:
+    """A recording at `RATE` frames a second. Points in a picture get z = 0.
+
+    Attributes:
+        sequence: the cleaned recording.
+        times: the recording's own clock at each frame. A long absence takes few frames.
+        tracked: whether the hips and feet were in view.
+        hips: (frames, 3), the middle of the pelvis.
+        parts: which of `heel`, `ankle` and `foot` (the forefoot) both feet have.
+        feet: (frames, sides, parts, 3).
+        leg: the distance from the hips to a foot on the ground, which is the scale of all thresholds.
+    """
+
+    def __init__(self, sequence: SkeletonSequence) -> None:
+        if not isinstance(sequence, SkeletonSequence):
+            raise InputError(f"gait analysis takes a skeleton, not a {type(sequence).__name__}")
+        trusted = filter_by_confidence(sequence)
+        self.parts = _foot_parts(trusted)
+        self.sequence = clean(sequence)
+        hips = middle(self.sequence.positions, sequence.layout, "hip", "pelvis", "spine")
+        if hips is None:
+            raise MissingJointsError(both_sides("hip"), "gait analysis")
+        feet = sequence.layout.indices(both_sides(*self.parts))
+        self._clock = np.cumsum(np.minimum(np.diff(sequence.times, prepend=sequence.times[0]), 1.0))
+        self.hips = self.even(hips)
+        self.feet = self.even(self.sequence.positions[:, feet]).reshape(-1, 2, len(self.parts), 3)
+        self.times = np.interp(np.arange(len(self.hips)) / RATE, self._clock, sequence.times)
+        in_view = trusted.seen[:, feet].reshape(len(sequence), 2, -1).any(axis=2).all(axis=1) & np.isfinite(hips[:, 0])
+        self.tracked = _near(self.times, sequence.times[in_view])
+        reach = lengths(self.feet.mean(axis=2) - self.hips[:, None]).max(axis=1)
+        self.leg = float(finite_median(reach[self.tracked] if self.tracked.any() else reach))
+
+    def even(self, points: Array) -> Array:
+        """Points of the recording's frames, with gaps bridged, on this walk's frames and in three dimensions."""
+        points = resample(bridge(points, self._clock), self._clock, RATE)
+        return points if points.shape[-1] == 3 else np.concatenate([points, points[..., :1] * 0], axis=-1)
+
+    def time_at(self, frames: Array) -> Array:
+        """Seconds on the recording's clock at fractional frames."""
+        return np.interp(frames, np.arange(len(self.times)), self.times)
+
+    @cached_property
+    def gap(self) -> Array:
+        """(frames, 3): from the right foot to the left, which no movement of the camera or the floor changes."""
+        return smooth((self.feet[:, 0] - self.feet[:, 1]).mean(axis=1), _SWING_SMOOTHING * RATE)
+
+    @cached_property
+    def forward(self) -> Array:
+        """(frames, 3) level unit vectors in the direction of walking.
+
+        The feet pass each other along the line of walking, also on a treadmill and when the hips are pinned or
+        wrongly turned. Which way along that line is told by travel, and by the higher foot being the one that gains.
+        """
+        width = _HEADING_SMOOTHING * RATE
+        passing = derivative(self.gap, RATE) * LEVEL * self.tracked[:, None]
+        doubled = smooth(
+            np.column_stack([passing[:, 0] ** 2 - passing[:, 2] ** 2, 2 * passing[:, 0] * passing[:, 2]]), width
+        )
+        angle = np.arctan2(doubled[:, 1], doubled[:, 0]) / 2
+        line = np.column_stack([np.cos(angle), 0 * angle, np.sin(angle)])
+        lift = self.gap[:, 1:2] - np.median(self.gap[:, 1])
+        votes = derivative(self.hips, RATE) + passing * np.tanh(lift / (0.1 * self.leg))
+        return line * np.where(np.sum(line * smooth(votes, width), axis=1, keepdims=True) < 0, -1, 1)
+
+    @cached_property
+    def axes(self) -> Array:
+        """(frames, 3, 3): `vectors @ axes` has x to the left, y up and z in the direction of walking."""
+        return np.stack([np.cross(UP, self.forward), np.broadcast_to(UP, self.forward.shape), self.forward], axis=2)
+
+
+def _foot_parts(sequence: SkeletonSequence) -> tuple[str, ...]:
+    shares = dict(zip(sequence.joints, sequence.seen.mean(axis=0).tolist(), strict=True))
+    seen = {part: min(shares.get(f"{side}_{part}", 0) for side in SIDES) for part in ("heel", "ankle", "foot")}
+    if not any(seen.values()):
+        lacking = [joint for joint in both_sides("hip", "knee", "ankle", "foot") if not shares.get(joint)]
+        raise MissingJointsError(lacking, "gait analysis")
+    return tuple(part for part, share in seen.items() if share >= 0.8 * max(seen.values()))
+
+
+def _near(times: Array, sightings: Array) -> Array:
+    """Whether each time lies between two sightings that are close together."""
+    padded = np.concatenate([[-np.inf], sightings, [np.inf]])
+    after = padded[np.searchsorted(padded, times - 1e-6)]
+    before = padded[np.searchsorted(padded, times + 1e-6) - 1]
+    return after - before <= _LONGEST_BRIDGED_GAP
