@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 SIDES = ("left", "right")
 
@@ -39,7 +40,8 @@ _SIDE_SPELLINGS = {"l": "left", "r": "right"}
 _MIDLINE_PARENTS = {
     "spine": "pelvis",
     "chest": "spine",
-    "neck": "chest",
+    "spine_shoulder": "chest",
+    "neck": "spine_shoulder",
     "head": "neck",
     "head_top": "head",
     "nose": "head",
@@ -62,12 +64,26 @@ _SIDED_PARENTS = {
     "small_toe": "ankle",
     "eye": "nose",
     "ear": "eye",
+    "eye_inner": "eye",
+    "eye_outer": "eye",
+    "mouth": "nose",
 }
-PARENTS = _MIDLINE_PARENTS | {
-    f"{side}_{joint}": f"{side}_{parent}" if parent in _SIDED_PARENTS else parent
-    for side in SIDES
-    for joint, parent in _SIDED_PARENTS.items()
-}
+_FINGERS = [
+    ["wrist", *(f"{finger}_{knuckle}" for knuckle in knuckles)]
+    for finger in ("thumb", "index_finger", "middle_finger", "ring_finger", "pinky")
+    for knuckles in [("cmc", "mcp", "ip", "tip") if finger == "thumb" else ("mcp", "pip", "dip", "tip")]
+]
+_HAND_PARENTS = {joint: parent for finger in _FINGERS for parent, joint in pairwise(finger)}
+HAND_JOINTS = ("wrist", *_HAND_PARENTS)
+PARENTS = (
+    _MIDLINE_PARENTS
+    | _HAND_PARENTS
+    | {
+        f"{side}_{joint}": parent if parent in _MIDLINE_SYNONYMS else f"{side}_{parent}"
+        for side in SIDES
+        for joint, parent in (_SIDED_PARENTS | _HAND_PARENTS).items()
+    }
+)
 
 
 def words(name: str) -> list[str]:

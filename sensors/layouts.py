@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from sensors.errors import InputError, MissingJointsError
-from sensors.joints import PARENTS, both_sides, joint_name, joint_names
+from sensors.joints import HAND_JOINTS, PARENTS, both_sides, joint_name, joint_names
 
 
 @dataclass(frozen=True)
@@ -52,22 +52,51 @@ class Layout:
         return parent if not parent or parent in self._places else self._ancestor(parent)
 
 
-_KINECT_LIMBS = both_sides("shoulder", "elbow", "wrist", "hand") + both_sides("hip", "knee", "ankle", "foot")
+def _pairs(parts: str) -> tuple[str, ...]:
+    return tuple(joint for part in parts.split() for joint in both_sides(part))
 
+
+def _sided(side: str, parts: str) -> tuple[str, ...]:
+    return tuple(f"{side}_{part}" for part in parts.split())
+
+
+_ARM, _LEG = "shoulder elbow wrist", "hip knee ankle"
+_KINECT_V1 = ("pelvis", "spine", "neck", "head", *both_sides(*_ARM.split(), "hand"), *both_sides(*_LEG.split(), "foot"))
+_COCO = ("nose", *_pairs(f"eye ear {_ARM} {_LEG}"))
+_FEET = both_sides("foot", "small_toe", "heel")
+_OPENPOSE_TOP = ("nose", "neck", *_sided("right", _ARM), *_sided("left", _ARM))
+_OPENPOSE_REST = (*_sided("right", _LEG), *_sided("left", _LEG), "right_eye", "left_eye", "right_ear", "left_ear")
+
+# Each in the order in which its maker numbers the joints.
 LAYOUTS: dict[str, tuple[str, ...]] = {
-    "kinect-v1": ("pelvis", "spine", "neck", "head", *_KINECT_LIMBS),
-    "openni": (
-        *("head", "neck", "spine"),
-        *both_sides("shoulder", "elbow", "wrist"),
-        *both_sides("hip", "knee", "ankle"),
+    "kinect-v1": _KINECT_V1,
+    "kinect-v2": (*_KINECT_V1, "spine_shoulder", *both_sides("hand_tip", "thumb")),
+    "azure-kinect": (
+        *("pelvis", "spine", "chest", "neck"),
+        *both_sides("clavicle", *_ARM.split(), "hand", "hand_tip", "thumb"),
+        *both_sides(*_LEG.split(), "foot"),
+        *("head", "nose", *both_sides("eye", "ear")),
     ),
-    "coco": (
-        "nose",
-        *(
-            joint
-            for part in ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
-            for joint in both_sides(part)
-        ),
+    "openni": ("head", "neck", "spine", *both_sides(*_ARM.split()), *both_sides(*_LEG.split())),
+    "mediapipe": (
+        *("nose", *both_sides("eye_inner", "eye", "eye_outer")),
+        *_pairs(f"ear mouth {_ARM} pinky index thumb {_LEG} heel foot"),
+    ),
+    "mediapipe-hand": HAND_JOINTS,
+    "mediapipe-hands": both_sides(*HAND_JOINTS),
+    "coco": _COCO,
+    "coco-feet": (*_COCO, *_FEET),
+    "halpe-26": (*_COCO, "head_top", "neck", "pelvis", *_pairs("foot small_toe heel")),
+    "openpose-18": (*_OPENPOSE_TOP, *_OPENPOSE_REST),
+    "openpose-25": (*_OPENPOSE_TOP, "pelvis", *_OPENPOSE_REST, *_FEET),
+    "openpose-25b": (*_COCO, "neck", "head_top", *_FEET),
+    "human3.6m": (
+        *("pelvis", *_sided("right", _LEG), *_sided("left", _LEG), "spine", "neck", "nose", "head"),
+        *(*_sided("left", _ARM), *_sided("right", _ARM)),
+    ),
+    "smpl": (
+        *("pelvis", *_pairs("hip"), "lower_spine", *_pairs("knee"), "spine", *_pairs("ankle"), "chest"),
+        *(*_pairs("foot"), "neck", *_pairs("clavicle"), "head", *_pairs(f"{_ARM} hand")),
     ),
 }
 

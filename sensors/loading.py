@@ -9,9 +9,9 @@ from sensors.dataset import Row, SequenceDataset
 from sensors.datasets import find_public
 from sensors.errors import InputError, blaming
 from sensors.files import PathLike, visible_entries
-from sensors.formats import candidates, read_tracks
+from sensors.formats import is_recording, read_tracks
 from sensors.formats.manifest import read_manifest
-from sensors.formats.options import ReadOptions
+from sensors.formats.options import MANIFEST_COLUMNS, ReadOptions
 
 
 def load_tracks(path: PathLike, **options: Any) -> list[Any]:
@@ -54,7 +54,7 @@ def _rows_of_folders(root: Path, column: str) -> list[dict[str, Any]]:
         for folder in visible_entries(root)
         if folder.is_dir()
         for path in visible_entries(folder)
-        if any(candidates(path)) and not path.name.lower().startswith(("readme", "notes"))
+        if is_recording(path)
     ]
     if not rows:
         raise InputError(
@@ -72,7 +72,7 @@ class _RowReader:
     last: tuple[Any, Any] = field(default=(None, None), compare=False)
 
     def __call__(self, row: Row) -> Any:
-        options = replace(self.defaults, **{name: row[name] for name in vars(self.defaults) if row.get(name)})
+        options = replace(self.defaults, **{name: row[name] for name in MANIFEST_COLUMNS if row.get(name)})
         path = self.root / row["path"]
         if not path.exists():
             path = self.root / row["path"].replace("\\", "/")

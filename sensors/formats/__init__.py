@@ -1,9 +1,12 @@
 """File formats, one module each.
 
 A module has `read(path, options)`, which returns the file's tracks with the main person first, or None when
-the file is of another format. It raises `InputError` when the file is its own but is broken.
+the file is of another format. It raises `InputError` when the file is its own but is broken. A format that
+can be written also has `write(sequence, path, overwrite)`, or `write_tracks(tracks, path, overwrite)` if one
+file can hold several.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -12,43 +15,85 @@ from pathlib import Path
 from typing import Any
 
 from sensors.errors import InputError
+from sensors.files import visible_entries
 from sensors.formats.options import ReadOptions
+
+MANIFEST = "manifest.csv"
+_COMPANIONS = ("readme", "notes", "license", "intrinsics.json", "body4d.json", MANIFEST)
 
 
 @dataclass(frozen=True)
 class Format:
-    """A format's name, the module that reads it, and the lower-case file names that may hold it."""
+    """A format's name, the module that reads it, and the lower-case file names that may hold it.
+
+    Attributes:
+        kinds: what can be asked of it with `--as`.
+        folders: whether a folder of such files is one recording. `read` is then also given folders.
+        writes: the suffixes for which `save` uses this module.
+    """
 
     name: str
     module: str
     patterns: tuple[str, ...]
+    kinds: tuple[str, ...] = ("skeleton",)
+    folders: bool = False
+    writes: tuple[str, ...] = ()
 
+    def matches(self, path: Path) -> bool:
+        name = path.name.lower()
+        return any(fnmatchcase(name, pattern) for pattern in self.patterns)
+
+
+_TABLES = ("*.csv", "*.tsv", "*.txt")
 
 # Tried in order. Modules are imported on first use, so a format's library costs only those who read it.
 FORMATS = (
     Format("MSR Action3D", "sensors.datasets.msr_action3d", ("*_skeleton3d.txt",)),
     Format("UTD-MHAD", "sensors.datasets.utd_mhad", ("*.mat",)),
     Format("N-UCLA", "sensors.datasets.n_ucla", ("*.json",)),
-    Format("plain CSV", "sensors.formats.plain_csv", ("*.csv", "*.tsv", "*.txt")),
+    Format("plain CSV", "sensors.formats.plain_csv", _TABLES, writes=(".csv",)),
 )
 
 
 def candidates(path: Path) -> Iterator[Format]:
-    """The formats that a file of this name may hold."""
-    name = path.name.lower()
-    return (entry for entry in FORMATS if any(fnmatchcase(name, pattern) for pattern in entry.patterns))
+    """The formats that a file of this name, or a folder of such frames, may hold."""
+    if not path.is_dir():
+        return (entry for entry in FORMATS if entry.matches(path))
+    entries = visible_entries(path)
+    if any(entry.name.lower() == MANIFEST for entry in entries):
+        return iter(())
+    files = [entry for entry in entries if not _is_companion(entry)]
+    return (entry for entry in FORMATS if entry.folders and any(map(entry.matches, files)))
+
+
+def is_recording(path: Path) -> bool:
+    """Whether a file or folder looks, by names alone, like one recording."""
+    return not _is_companion(path) and any(candidates(path))
+
+
+def frame_files(folder: Path, *suffixes: str) -> list[Path]:
+    """A folder's files with these lower-case suffixes, in the order of their numbers: 2 comes before 10."""
+    files = [path for path in visible_entries(folder) if path.suffix.lower() in suffixes and not _is_companion(path)]
+    return sorted(files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.name.lower()))
 
 
 def read_tracks(path: Path, options: ReadOptions) -> list[Any]:
-    """The tracks in a file of any format that we know."""
-    if path.is_dir():
-        raise InputError("is a folder; name a recording in it")
-    if path.stat().st_size == 0:
+    """The tracks in a file, or a folder of frames, of any format that we know."""
+    if not path.is_dir() and path.stat().st_size == 0:
         raise InputError("is empty; record or export it again")
-    tried = []
-    for entry in candidates(path):
+    possible = list(candidates(path))
+    tried = [entry for entry in possible if options.kind in (None, *entry.kinds)]
+    for entry in tried:
         if tracks := import_module(entry.module).read(path, options):
             return list(tracks)
-        tried.append(entry.name)
-    cause = f"holds no {' or '.join(tried)} recording" if tried else "is not a kind of file that body4d reads"
+    if options.kind and len(tried) < len(possible):
+        raise InputError(f"holds no {options.kind} recording; leave out --as to read what it has")
+    if path.is_dir():
+        raise InputError("is a folder, but not of numbered frames; name a recording in it")
+    names = " or ".join(entry.name for entry in tried)
+    cause = f"holds no {names} recording" if tried else "is not a kind of file that body4d reads"
     raise InputError(f"{cause}; a CSV with the header time,<joint>_x,<joint>_y,<joint>_z always works")
+
+
+def _is_companion(path: Path) -> bool:
+    return path.name.lower().startswith(_COMPANIONS)

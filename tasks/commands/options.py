@@ -23,6 +23,9 @@ _READING = {
     "units": Annotated[str | None, Option(help="m, cm, mm, in or none. By default, worked out from the body.")],
     "up": Annotated[str | None, Option(help="The axis that points up, such as y, -y or z. By default, worked out.")],
     "rate": Annotated[float | None, Option(help="Frames a second, in place of the file's own times.")],
+    "kind": Annotated[
+        str | None, Option("--as", help="What to take from a source that has several: skeleton, hands, depth or face.")
+    ],
 }
 
 
