@@ -62,7 +62,7 @@ def test_a_foot_swung_inward_under_a_bent_knee_is_outward_hip_rotation():
 )
 def test_known_trunk_poses(posed, name, degrees):
     # The figure bends a little above its hip joints.
-    assert first(figure(**{posed: degrees}))[name] == pytest.approx(degrees, rel=0.08)
+    assert first(figure(**{posed: degrees}))[name] == pytest.approx(degrees, abs=3.5)
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
