@@ -2,23 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sensors.anatomy import middle, stature
-from sensors.arrays import Array, frozen
+from sensors.arrays import Array
 from sensors.conventions import METRES_PER_UNIT, NO_UNITS, guess_units, guess_up, parse_units, turn_y_up
 from sensors.errors import InputError
 from sensors.joints import opposite
 from sensors.layouts import Layout, as_layout
+from sensors.sequence import TimeSequence, clock_faults, frame_times
 
 MAX_JOINTS = 1000
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class SkeletonSequence:
+class SkeletonSequence(TimeSequence):
     """An immutable track of named joints, in metres and seconds, right-handed with y up.
 
     Args:
@@ -41,16 +42,14 @@ class SkeletonSequence:
     """
 
     positions: Array
-    times: Array
     layout: Layout
     confidence: Array | None
-    metric: bool
     centred: bool
-    track: int
-    source: str | None
     source_units: str
     source_up: str
-    notes: tuple[str, ...]
+
+    _per_frame = ("times", "positions", "confidence")
+    _alike = ("layout", "metric")
 
     def __init__(
         self,
@@ -62,16 +61,14 @@ class SkeletonSequence:
         confidence: ArrayLike | None = None,
         units: str | None = None,
         up: str | None = None,
+        timed: bool = True,
         track: int = 0,
         source: str | None = None,
         notes: Iterable[str] = (),
     ) -> None:
         layout = as_layout(joints)
         points = np.array(positions, dtype=np.float64)
-        if times is None:
-            if rate is None or not 0 < rate < np.inf:
-                raise InputError("give a positive frame rate, or a time for each frame")
-            times = np.arange(len(points) if points.ndim else 0) / rate
+        times = frame_times(len(points) if points.ndim else 0, rate, times)
         self._set(positions=points, times=times, layout=layout, confidence=confidence)
         _blank_lost_points(points, layout)
         if np.isnan(points).all():
@@ -86,38 +83,21 @@ class SkeletonSequence:
             positions=points,
             metric=units != NO_UNITS,
             centred=_is_centred(points, layout),
+            timed=timed,
             track=track,
             source=source,
             source_units=units,
             source_up=up or "y",
             notes=tuple(notes),
+            others=(),
         )
-
-    def _set(self, **fields: Any) -> None:
-        arrays = {name: fields[name] for name in ("positions", "times", "confidence") if fields.get(name) is not None}
-        vars(self).update(fields | {name: frozen(values) for name, values in arrays.items()})
-        if faults := _faults(self):
-            raise InputError("; ".join(faults))
-
-    def replace(self, **fields: Any) -> Self:
-        """A copy with other values for some attributes. Nothing is converted or guessed again."""
-        if unknown := fields.keys() - vars(self).keys():
-            raise TypeError(f"not attributes of a sequence: {', '.join(sorted(unknown))}")
-        copy = object.__new__(type(self))
-        vars(copy).update(vars(self))
-        copy._set(**fields)
-        return copy
-
-    def __len__(self) -> int:
-        return len(self.times)
 
     def __repr__(self) -> str:
         return f"SkeletonSequence({len(self)} frames, {len(self.joints)} joints, {self.duration:.2f} s)"
 
-    def __getitem__(self, frames: slice | Array) -> Self:
-        """The frames picked by a slice, indices or a mask."""
-        confidence = None if self.confidence is None else self.confidence[frames]
-        return self.replace(positions=self.positions[frames], times=self.times[frames], confidence=confidence)
+    @property
+    def kind(self) -> str:
+        return "skeleton"
 
     @property
     def joints(self) -> tuple[str, ...]:
@@ -128,19 +108,9 @@ class SkeletonSequence:
         return self.positions.shape[2]
 
     @property
-    def duration(self) -> float:
-        return float(self.times[-1] - self.times[0])
-
-    @property
     def seen(self) -> Array:
         """(frames, joints): where a joint has a position."""
         return ~np.isnan(self.positions[..., 0])
-
-    @property
-    def rate(self) -> float | None:
-        """Typical frames a second; None for a single instant."""
-        steps = np.diff(self.times)
-        return float(1 / np.median(steps[steps > 0])) if self.duration else None
 
     def joint(self, name: str) -> Array:
         """The (frames, dimensions) path of one joint."""
@@ -155,42 +125,26 @@ class SkeletonSequence:
             confidence=None if self.confidence is None else self.confidence[:, places],
         )
 
-    def between(self, start: float, end: float) -> Self:
-        """The frames from `start` to `end` seconds on the recording's own clock, both included."""
-        # Limits are typed or rounded to about a millisecond.
-        inside = (self.times >= start - 1e-3) & (self.times <= end + 1e-3)
-        if not inside.any():
-            span = f"{self.times[0]:g} to {self.times[-1]:g} s"
-            raise InputError(f"no frame lies between {start:g} and {end:g} s; the recording runs from {span}")
-        return self[inside]
-
     def mirrored(self) -> Self:
         """The movement as its mirror image: a right-hand wave becomes a left-hand wave."""
         swapped = Layout(tuple(map(opposite, self.joints)))
-        mirror = self.replace(positions=self.positions * [-1, 1, 1][: self.dimensions], layout=swapped)
+        others = tuple(other.mirrored() for other in self.others)
+        mirror = self.replace(positions=self.positions * [-1, 1, 1][: self.dimensions], layout=swapped, others=others)
         return mirror.select(self.joints) if set(swapped.joints) == set(self.joints) else mirror
 
-
-def _faults(sequence: SkeletonSequence) -> list[str]:
-    shape, times, joints = sequence.positions.shape, sequence.times, len(sequence.layout.joints)
-    if len(shape) != 3 or shape[2] not in (2, 3):
-        return [f"positions must have the shape (frames, joints, 2 or 3), not {shape}"]
-    faults = []
-    if shape[0] == 0:
-        faults.append("there are no frames")
-    if shape[1] != joints:
-        faults.append(f"{joints} joints are named but the positions have {shape[1]}")
-    if joints > MAX_JOINTS:
-        faults.append(f"{joints} joints are more than the limit of {MAX_JOINTS}")
-    if times.shape != shape[:1]:
-        faults.append(f"there are {times.size} times for {shape[0]} frames")
-    elif not np.isfinite(times).all():
-        faults.append(f"frame {np.argmin(np.isfinite(times)) + 1} has no time")
-    elif (backwards := np.flatnonzero(times[1:] < times[:-1])).size:
-        faults.append(f"time runs backwards at frame {backwards[0] + 2}; keep one recording a file, in order")
-    if sequence.confidence is not None and sequence.confidence.shape != shape[:2]:
-        faults.append(f"confidence must have the shape {shape[:2]}, not {sequence.confidence.shape}")
-    return faults
+    def _faults(self) -> list[str]:
+        shape, joints = self.positions.shape, len(self.layout.joints)
+        if len(shape) != 3 or shape[2] not in (2, 3):
+            return [f"positions must have the shape (frames, joints, 2 or 3), not {shape}"]
+        faults = []
+        if shape[1] != joints:
+            faults.append(f"{joints} joints are named but the positions have {shape[1]}")
+        if joints > MAX_JOINTS:
+            faults.append(f"{joints} joints are more than the limit of {MAX_JOINTS}")
+        faults += clock_faults(self.times, shape[0])
+        if self.confidence is not None and self.confidence.shape != shape[:2]:
+            faults.append(f"confidence must have the shape {shape[:2]}, not {self.confidence.shape}")
+        return faults
 
 
 def _blank_lost_points(points: Array, layout: Layout) -> None:
