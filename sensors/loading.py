@@ -1,6 +1,7 @@
 """Opening recordings and collections of them."""
 
 import os
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -38,14 +39,25 @@ def load_dataset(path: PathLike, folders: str = "label", **options: Any) -> Sequ
             manifests = [entry for entry in visible_entries(location) if entry.name.lower() == "manifest.csv"]
             if not manifests:
                 if listing := find_public(location):
-                    return SequenceDataset(listing.rows, _RowReader(Path(), defaults), listing.name, listing.protocol)
+                    return SequenceDataset(
+                        _with_siblings(listing.rows), _RowReader(Path(), defaults), listing.name, listing.protocol
+                    )
                 return SequenceDataset(_rows_of_folders(location, folders), _RowReader(Path(), defaults), name)
             location = manifests[0]
     with blaming(location):
         rows = read_manifest(location)
         if rows is None:
             raise InputError("is no manifest; give a folder of label/recording, or a CSV with a `path` column")
-    return SequenceDataset(rows, _RowReader(location.absolute().parent, defaults), name)
+    return SequenceDataset(_with_siblings(rows), _RowReader(location.absolute().parent, defaults), name)
+
+
+def _with_siblings(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each interval remembers all those of its recording, so that one left out is not taken for background."""
+    spans = defaultdict(list)
+    for row in rows:
+        if row.get("start") is not None:
+            spans[row["path"]].append((row["start"], row["end"]))
+    return [{**row, "_intervals": spans[row["path"]]} if row.get("start") is not None else row for row in rows]
 
 
 def _rows_of_folders(root: Path, column: str) -> list[dict[str, Any]]:

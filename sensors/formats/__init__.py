@@ -49,9 +49,13 @@ _TABLES = ("*.csv", "*.tsv", "*.txt")
 # Tried in order. Modules are imported on first use, so a format's library costs only those who read it.
 FORMATS = (
     Format("MSR Action3D", "sensors.datasets.msr_action3d", ("*_skeleton3d.txt",)),
+    Format("UTKinect", "sensors.datasets.utkinect", ("joints_s??_e??.txt",)),
+    Format("SBU", "sensors.datasets.sbu", ("skeleton_pos*.txt",)),
+    Format("UI-PRMD", "sensors.datasets.ui_prmd", ("m??_s??_e??_positions*.txt",)),
     Format("UTD-MHAD", "sensors.datasets.utd_mhad", ("*.mat",)),
     Format("N-UCLA", "sensors.datasets.n_ucla", ("*.json",)),
     Format("plain CSV", "sensors.formats.plain_csv", _TABLES, writes=(".csv",)),
+    Format("KGBD", "sensors.datasets.kgbd", ("*.txt",)),
 )
 
 
