@@ -114,12 +114,18 @@ class SequenceDataset(Sequence[Any]):
             places.setdefault(value, []).append(place)
         return {value: self[group] for value, group in places.items()}
 
+    def recording(self, place: int) -> Any:
+        """The whole recording of which a row with `start` and `end` labels an interval."""
+        row = self.rows[place]
+        with blaming(row.get("path")):
+            return row.get("_read", self.read)({**row, "start": None, "end": None})
+
     def loaded(self, on_error: Callable[[InputError], None] | None = None) -> "SequenceDataset":
         """The same data set held in memory. With `on_error`, rows that cannot be read go there and are left out."""
         rows = []
         for place, row in enumerate(self.rows):
             try:
-                rows.append({**row, "_sequence": self[place]})
+                rows.append({"_read": self.read, **row, "_sequence": self[place]})
             except InputError as error:
                 if on_error is None:
                     raise
