@@ -9,7 +9,17 @@ from sensors.arrays import Array
 
 
 class Views(Estimator, ABC):
-    """Turns one kind of recording into named (frames, channels) arrays that share their frames."""
+    """Turns one kind of recording into named (frames, channels) arrays that share their frames.
+
+    Attributes:
+        shown: the view, if any, that holds x, y and z of each of the `parts`. Predictions are explained in it.
+    """
+
+    shown: str | None = None
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return ()
 
     @abstractmethod
     def fit(self, sequences: Sequence[Any]) -> Self:

@@ -1,6 +1,6 @@
 """A movement with the place, facing and size of the person factored out."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -29,24 +29,35 @@ class Body:
     def __init__(self, positions: Array, layout: Layout) -> None:
         self.positions = positions
         self.layout = layout
+        self.partner: Body | None = None
 
     @classmethod
     def of(cls, sequence: SkeletonSequence, travel: bool = True) -> Self:
         """Clean, resample and scale a sequence. Without `travel` the hips are pinned to the origin."""
-        trusted = filter_by_confidence(sequence)
-        positions, times, seen = trusted.positions, trusted.times, trusted.seen
-        if seen.any(axis=0).mean() < 0.5:
-            lost = np.array(sequence.joints)[~seen.any(axis=0)]
-            raise InputError(f"most joints were never tracked ({', '.join(lost)}); record with the body in view")
-        positions, times = positions[seen.any(axis=1)], times[seen.any(axis=1)]
-        # Nothing is known of what happened in a long absence, so it is cut short and not invented.
-        times = np.cumsum(np.minimum(np.diff(times, prepend=times[0]), LONGEST_FILLED_GAP))
-        positions = smooth(resample(bridge(positions, times), times, RATE), _SMOOTHING_SECONDS * RATE)
-        if sequence.dimensions == 2:
-            positions = np.dstack([positions, positions[..., :1] * 0])
-        body = cls(positions, sequence.layout)
-        size = stature(positions, sequence.layout) or 4 * np.nanmean(lengths(positions - body.root)) or 1.0
-        return cls((positions if travel else positions - body.root) / size, sequence.layout)
+        body = cls(_evenly_timed(_trusted(sequence), sequence.times), sequence.layout)
+        return cls((body.positions if travel else body.offsets) / body.size, sequence.layout)
+
+    @classmethod
+    def of_pair(cls, one: SkeletonSequence, other: SkeletonSequence) -> Self:
+        """Whichever of two people moves more, with the other as `partner`, on one clock and at one scale."""
+        times = np.union1d(one.times, other.times)
+        both = np.full((len(times), 2, *one.positions.shape[1:]), np.nan)
+        for place, sequence in enumerate((one, other)):
+            both[np.searchsorted(times, sequence.times), place] = _trusted(sequence)
+        people = _evenly_timed(both, times).swapaxes(0, 1)
+        size = np.mean([cls(positions, one.layout).size for positions in people])
+        passive, active = sorted((cls(positions / size, one.layout) for positions in people), key=_activity)
+        active.partner, passive.partner = passive, active
+        return active
+
+    @cached_property
+    def usual(self) -> "Body":
+        """One frame of the typical pose. `SkeletonViews` sets it to that of the training clips."""
+        return Body(np.nan_to_num(self.pose.mean(axis=0, keepdims=True)), self.layout)
+
+    @cached_property
+    def size(self) -> float:
+        return stature(self.positions, self.layout) or 4 * float(np.nanmean(lengths(self.offsets))) or 1.0
 
     @cached_property
     def root(self) -> Array:
@@ -99,9 +110,18 @@ class Body:
     @cached_property
     def bones(self) -> Array:
         """(frames, bones, 3) vectors of the pose. Joints with no known bones hang from the root."""
-        ends = np.array(self.layout.bones, dtype=np.intp).reshape(-1, 2)
-        loose = [joint for joint in range(len(self.layout.joints)) if joint not in ends]
-        return np.concatenate([self.pose[:, ends[:, 1]] - self.pose[:, ends[:, 0]], self.pose[:, loose]], axis=1)
+        return self.pose[:, _bone_ends(self.layout)[:, 1]] - self.bone_starts
+
+    @cached_property
+    def bone_starts(self) -> Array:
+        starts = _bone_ends(self.layout)[:, 0]
+        return np.where((starts >= 0)[:, None], self.pose[:, starts], 0)
+
+    @cached_property
+    def adjoining_bones(self) -> tuple[Array, ...]:
+        """Two lists of indices into `bones`: the pairs that share a joint."""
+        ends = _bone_ends(self.layout)
+        return np.nonzero(np.triu((ends[:, None, :, None] == ends[:, None]).any(axis=(2, 3)), 1))
 
     @cached_property
     def bone_lengths(self) -> Array:
@@ -110,10 +130,42 @@ class Body:
     @cached_property
     def pairs(self) -> tuple[list[int], list[int]]:
         """The left joints and their right partners. A joint with no partner is paired with itself."""
-        joints = self.layout.joints
-        partners = {joint: opposite(joint) if opposite(joint) in joints else joint for joint in joints}
-        firsts = [joint for joint in joints if joint <= partners[joint]]
-        return self.layout.indices(firsts), self.layout.indices(partners[joint] for joint in firsts)
+        return _mirror_pairs(self.layout)
+
+
+def _trusted(sequence: SkeletonSequence) -> Array:
+    trusted = filter_by_confidence(sequence)
+    if (ever := trusted.seen.any(axis=0)).mean() < 0.5:
+        lost = np.array(sequence.joints)[~ever]
+        raise InputError(f"most joints were never tracked ({', '.join(lost)}); record with the body in view")
+    return trusted.positions
+
+
+def _evenly_timed(positions: Array, times: Array) -> Array:
+    present = np.isfinite(positions).reshape(len(times), -1).any(axis=1)
+    positions, times = positions[present], times[present]
+    # Nothing is known of what happened in a long absence, so it is cut short and not invented.
+    times = np.cumsum(np.minimum(np.diff(times, prepend=times[0]), LONGEST_FILLED_GAP))
+    positions = smooth(resample(bridge(positions, times), times, RATE), _SMOOTHING_SECONDS * RATE)
+    return positions if positions.shape[-1] == 3 else np.concatenate([positions, positions[..., :1] * 0], axis=-1)
+
+
+def _activity(body: Body) -> float:
+    return float(np.nansum(body.positions.var(axis=0)))
+
+
+@lru_cache(maxsize=64)
+def _bone_ends(layout: Layout) -> Array:
+    """(bones, 2) joint indices, with -1 for the root."""
+    linked = {joint for bone in layout.bones for joint in bone}
+    return np.array([*layout.bones, *((-1, joint) for joint in range(len(layout.joints)) if joint not in linked)])
+
+
+@lru_cache(maxsize=64)
+def _mirror_pairs(layout: Layout) -> tuple[list[int], list[int]]:
+    partners = {joint: opposite(joint) if opposite(joint) in layout.joints else joint for joint in layout.joints}
+    firsts = [joint for joint in layout.joints if joint <= partners[joint]]
+    return layout.indices(firsts), layout.indices(partners[joint] for joint in firsts)
 
 
 def _level_axes(left: Array) -> Array:

@@ -29,17 +29,17 @@ def swing(body: Body) -> Array:
 
 def velocity(body: Body) -> Array:
     """Joint velocities with travel, turning and tempo in them."""
-    return _softened(body.velocity)
+    return softened(body.velocity)
 
 
 def excursion(body: Body) -> Array:
     """How each joint departs from its own mean, whatever the size of the movement."""
-    return _unit_energy(body.pose - body.pose.mean(axis=0))
+    return unit_energy(body.pose - body.pose.mean(axis=0))
 
 
 def flow(body: Body) -> Array:
     """Velocities within the body, whatever the tempo."""
-    return _unit_energy(_softened(derivative(body.pose, RATE)))
+    return unit_energy(softened(derivative(body.pose, RATE)))
 
 
 def heights(body: Body) -> Array:
@@ -65,12 +65,12 @@ def symmetric_velocity(body: Body) -> Array:
     return _mirror_blind(body, velocity(body))
 
 
-def _softened(vectors: Array) -> Array:
+def softened(vectors: Array) -> Array:
     """The square root of the speed, as in elastic shape analysis, so that one fast joint does not drown the rest."""
     return vectors / np.sqrt(lengths(vectors) + _JITTER_SPEED)[..., None]
 
 
-def _unit_energy(values: Array) -> Array:
+def unit_energy(values: Array) -> Array:
     return values / np.sqrt(np.nansum(values**2) / len(values) + _JITTER_ENERGY)
 
 

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
 
 from body4d.learning.views import Views
-from body4d.skeleton import motion_views
+from body4d.skeleton import motion_views, pair_views, pose_views
 from body4d.skeleton.body import Body
 from body4d.skeleton.cleaning import filter_by_confidence
 from body4d.skeleton.matching import match_joints
-from sensors.arrays import Array
+from sensors.anatomy import stature
+from sensors.arrays import Array, finite_median, lengths
 from sensors.errors import InputError
 from sensors.joints import joint_names
 from sensors.skeleton import SkeletonSequence
@@ -27,14 +29,31 @@ VIEWS: dict[str, Callable[[Body], Array]] = {
     "speeds": motion_views.speeds,
     "symmetric_pose": motion_views.symmetric_pose,
     "symmetric_velocity": motion_views.symmetric_velocity,
+    "angles": pose_views.angles,
+    "kendall": pose_views.kendall,
+    "lie": pose_views.lie,
+    "reach": pair_views.reach,
+    "approach": pair_views.approach,
 }
+
+# NTU RGB+D, with 11 classes of pairs among 60, counts as data of pairs; a passer-by now and then does not.
+_LEAST_SHARE_OF_PAIRS = 0.15
+_PARTNER_DISTANCE_IN_HEIGHTS = 1.5
+_CLIPS_FOR_USUAL_POSE = 24
 
 
 class SkeletonViews(Views):
-    """Views of skeletons. `fit` settles on the joints, unless they are named, and on 2D or 3D."""
+    """Views of skeletons. `fit` settles on the joints, unless they are named, and on 2D or 3D.
 
-    def __init__(self, joints: Sequence[str] | None = None) -> None:
+    With two `people`, a view is of whichever moves more. `partner:VIEW` is of the other, and `both:VIEW` is the
+    sum of the two and the size of their difference. By default, there are two if enough training clips show a pair.
+    """
+
+    shown = "positions"
+
+    def __init__(self, joints: Sequence[str] | None = None, people: int | None = None) -> None:
         self.joints = joints
+        self.people = people
 
     def fit(self, sequences: Sequence[Any]) -> Self:
         skeletons = [sequence for sequence in sequences if isinstance(sequence, SkeletonSequence)]
@@ -45,10 +64,26 @@ class SkeletonViews(Views):
         self.joints_ = joint_names(list(self.joints)) if self.joints else _shared_joints(skeletons)
         # If some recordings cannot show travel, its absence would tell their source and not their action.
         self.travel_ = bool(np.mean([skeleton.centred for skeleton in skeletons]) < 0.1)
+        self.people_ = self.people or count_people(skeletons)
+        poses = [np.full((len(self.joints_), 3), np.nan)]
+        for skeleton in skeletons[:: len(skeletons) // _CLIPS_FOR_USUAL_POSE + 1]:
+            with suppress(InputError):
+                poses.append(self._body(skeleton).pose.mean(axis=0))
+        self.usual_pose_ = np.nan_to_num(finite_median(np.array(poses)))
         return self
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return self.joints_
 
     def body(self, sequence: SkeletonSequence) -> Body:
         """The sequence in the fitted joints, ready for any view."""
+        body = self._body(sequence)
+        for person in filter(None, (body, body.partner)):
+            person.usual = Body(self.usual_pose_[None], body.layout)
+        return body
+
+    def _body(self, sequence: SkeletonSequence) -> Body:
         if not isinstance(sequence, SkeletonSequence):
             raise InputError(f"the model takes skeletons, not a {type(sequence).__name__}")
         if sequence.dimensions != self.dimensions_:
@@ -56,16 +91,49 @@ class SkeletonViews(Views):
                 f"the recording is {sequence.dimensions}D and the model is {self.dimensions_}D; "
                 "train on recordings of the same kind"
             )
-        return Body.of(match_joints(sequence, self.joints_, "the model"), self.travel_)
+        matched = match_joints(sequence, self.joints_, "the model")
+        if self.people_ > 1 and (partner := _partner(sequence)) is not None:
+            with suppress(InputError):
+                return Body.of_pair(matched, match_joints(partner, self.joints_))
+        return Body.of(matched, self.travel_)
 
     def compute(self, sequence: SkeletonSequence, names: Iterable[str]) -> dict[str, Array]:
         body = self.body(sequence)
-        views = {}
-        for name in names:
-            if name not in VIEWS:
-                raise InputError(f"unknown view {name!r}; choose from {', '.join(VIEWS)}")
-            views[name] = VIEWS[name](body).reshape(len(body.positions), -1)
-        return views
+        return {name: _view(body, name).reshape(len(body.positions), -1) for name in names}
+
+
+def count_people(sequences: Sequence[Any]) -> int:
+    """2 if the recordings are of people acting together, and 1 otherwise."""
+    pairs = [isinstance(sequence, SkeletonSequence) and _partner(sequence) is not None for sequence in sequences]
+    return 2 if np.mean(pairs) >= _LEAST_SHARE_OF_PAIRS else 1
+
+
+def _view(body: Body, name: str) -> Array:
+    whose, _, view = name.rpartition(":")
+    if view not in VIEWS or whose not in ("", "partner", "both"):
+        raise InputError(f"unknown view {name!r}; choose from {', '.join(VIEWS)}")
+    own = VIEWS[view](body)
+    if not whose:
+        return own
+    other = VIEWS[view](body.partner) if body.partner else own * np.nan
+    return other if whose == "partner" else np.stack([own + other, np.abs(own - other)], axis=1)
+
+
+def _partner(sequence: SkeletonSequence) -> SkeletonSequence | None:
+    """Whoever else comes nearest during the sequence, if anyone comes near."""
+    if not sequence.others or sequence.centred:
+        return None
+    nearest, partner = _PARTNER_DISTANCE_IN_HEIGHTS * (stature(sequence.positions, sequence.layout) or np.inf), None
+    for other in sequence.others:
+        _, own, theirs = np.intersect1d(sequence.times, other.times, return_indices=True)
+        apart = lengths(_centres(sequence.positions[own]) - _centres(other.positions[theirs]))
+        if len(own) >= len(sequence) / 3 and (least := np.fmin.reduce(apart)) < nearest:
+            nearest, partner = least, other[theirs]
+    return partner
+
+
+def _centres(positions: Array) -> Array:
+    return finite_median(positions.swapaxes(0, 1))
 
 
 def _shared_joints(skeletons: list[SkeletonSequence]) -> tuple[str, ...]:
