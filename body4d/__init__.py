@@ -6,6 +6,7 @@ from typing import Any
 # Imported on first use, so that each job loads only the libraries that it needs.
 _EXPORTS = {
     "ActionRecognizer": "body4d.action",
+    "ExerciseScorer": "body4d.rehab.scorer",
     "SequenceRecognizer": "body4d.learning.recognizer",
     "evaluate": "body4d.learning.evaluation",
     "load_model": "body4d.learning.model_file",

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tasks.commands import demo, evaluate, info, predict, train, view
+from tasks.commands import demo, evaluate, info, predict, rehab, train, view
 
 app = typer.Typer(
     help="Analyse people in 3D over time.",
@@ -21,6 +21,7 @@ app.command()(view.view)
 app.command()(train.train)
 app.command()(predict.predict)
 app.command()(evaluate.evaluate)
+app.add_typer(rehab.app, name="rehab")
 
 
 def _show_version(wanted: bool) -> None:

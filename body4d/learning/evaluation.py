@@ -1,6 +1,6 @@
 """Cross-validating a classifier on a data set."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from time import perf_counter
 
@@ -10,7 +10,7 @@ from body4d.learning.measures import share_interval
 from body4d.learning.splits import Splits, make_splits, person_codes
 from body4d.temporal.estimator import Classifier, clone
 from sensors.arrays import Array
-from sensors.dataset import SequenceDataset
+from sensors.dataset import Fold, SequenceDataset
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,15 @@ class Evaluation:
 def evaluate(
     classifier: Classifier,
     dataset: SequenceDataset,
-    protocol: str | Splits = "auto",
+    protocol: str | Splits | Iterable[Fold] = "auto",
     after_fold: Callable[[], None] = lambda: None,
 ) -> Evaluation:
-    """Train a fresh copy of the classifier on each fold and test it on the rest. See `make_splits` for protocols."""
-    splits = make_splits(dataset, protocol) if isinstance(protocol, str) else protocol
+    """Train a fresh copy of the classifier on each fold and test it on the rest.
+
+    `protocol` is a name that `make_splits` knows, what it returned, or your own (training, test) row indices,
+    such as those of a scikit-learn splitter.
+    """
+    splits = protocol if isinstance(protocol, Splits) else make_splits(dataset, protocol)
     labels, confidences, fitting, predicting = [], [], 0.0, 0.0
     for train, test in splits.folds:
         start = perf_counter()

@@ -26,6 +26,9 @@ _CLASSES = {
         "body4d.learning.recognizer:SequenceRecognizer",
         "body4d.skeleton.views:SkeletonViews",
         "body4d.action:ActionRecognizer",
+        "body4d.rehab.scorer:ExerciseScorer",
+        "body4d.rehab.reference:Reference",
+        "body4d.rehab.judge:Judge",
     )
 }
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from body4d.learning.explanation import Explanation, explain, keep_examples
 from body4d.learning.model_file import save_model
 from body4d.learning.views import Views
 from body4d.temporal.calibration import fusion_weights
@@ -62,15 +63,17 @@ class SequenceRecognizer(Classifier):
                 on_error(error)
         return dataset[keep]
 
-    def _compute(self, sequence: Any) -> dict[str, Array]:
-        names = dict.fromkeys(name for view, _ in self.members_ for name in view.split("+"))
+    def _compute(self, sequence: Any, also: str | None = None) -> dict[str, Array]:
+        wanted = [name for view, _ in self.members_ for name in view.split("+")]
+        names = dict.fromkeys([*wanted, also] if also else wanted)
         with blaming(getattr(sequence, "source", None)):
             return {name: view.astype(np.float32) for name, view in self.views_.compute(sequence, names).items()}
 
     def _fit(self, X: Sequence[Any], codes: Array, groups: Array | None) -> None:
-        sample = balanced_sample(codes, _SAMPLE)
-        self._set_up([X[place] for place in sample])
-        clips = [self._compute(sequence) for sequence in X]
+        sample = balanced_sample(codes, max(_SAMPLE, len(self.classes_)))
+        self._set_up(examples := [X[place] for place in sample])
+        clips = [self._compute(sequence, shown := self.views_.shown) for sequence in X]
+        self.examples_ = shown and keep_examples(examples, [clip[shown] for clip in clips], sample, codes)
         self.levels_ = {name: _level([clips[place][name] for place in sample]) for name in clips[0]}
         held_out = thread_map(
             lambda member: member[1].learn(_JoinedViews(clips, member[0], self.levels_), codes, groups), self.members_
@@ -88,6 +91,17 @@ class SequenceRecognizer(Classifier):
 
         scores = thread_map(score, self.members_) if len(clips) > _FEW_CLIPS else list(map(score, self.members_))
         return np.tensordot(self.weights_, np.array(scores), 1)
+
+    def explain(self, sequence: Any, label: Any = None) -> Explanation:
+        """The nearest training example of the predicted label, or of another, aligned in time with the sequence."""
+        self._require("weights_")
+        if not (shown := self.views_.shown) or not self.examples_:
+            raise InputError("predictions on this kind of recording cannot be explained")
+        label = self.predict([sequence])[0] if label is None else label
+        if label not in self.classes_:
+            raise InputError(f"the model knows no label {label!r}, only {', '.join(map(str, self.classes_))}")
+        clip = self.views_.compute(sequence, [shown])[shown]
+        return explain(clip, self.examples_, self.classes_.tolist().index(label), label, self.views_.parts)
 
     def save(self, path: PathLike) -> None:
         """Write the fitted model to one file, which `load_model` opens."""

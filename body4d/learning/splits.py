@@ -1,5 +1,6 @@
 """Honest ways to split a data set into training and test."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,13 +31,15 @@ def person_codes(dataset: SequenceDataset) -> Array | None:
     return np.unique(names, return_inverse=True)[1]
 
 
-def make_splits(dataset: SequenceDataset, protocol: str = "auto", folds: int | None = None, seed: int = 0) -> Splits:
-    """Split by one of `PROTOCOLS`, or hold out each value of the column that `protocol` names.
+def make_splits(
+    dataset: SequenceDataset, protocol: str | Iterable[Fold] = "auto", folds: int | None = None, seed: int = 0
+) -> Splits:
+    """Split by one of `PROTOCOLS`, hold out each value of the column that `protocol` names, or take given folds.
 
     `auto` takes the first that applies: the data set's official protocol; a `split` column that keeps people
     apart; folds of people; folds of recordings.
     """
-    people, name = person_codes(dataset), protocol.lower()
+    people, name = person_codes(dataset), protocol.lower() if isinstance(protocol, str) else "given"
     several = people is not None and people.max() > 0
     notes: list[str] = []
     if name == "auto":
@@ -50,7 +53,9 @@ def make_splits(dataset: SequenceDataset, protocol: str = "auto", folds: int | N
                 name = "split"
     if name in ("subject", "loso") and not several:
         raise InputError(f"the {name} protocol needs a subject column with at least two people", dataset.name)
-    description, pairs = _split(dataset, name, folds, seed)
+    if folds and name not in ("subject", "recording"):
+        raise InputError(f"the {name} protocol has its own folds; leave out the number of folds", dataset.name)
+    description, pairs = _split(dataset, name, folds, seed) if isinstance(protocol, str) else _given(dataset, protocol)
     pairs = [(train, test) for train, test in pairs if len(train) and len(test)]
     if not pairs:
         raise InputError(
@@ -90,8 +95,17 @@ def _split(dataset: SequenceDataset, name: str, folds: int | None, seed: int) ->
         return f"{wanted} folds of recordings, not of people", _deal(dataset, recordings, wanted, seed)
     if name in dataset.columns:
         values = dataset.column(name).astype(str)
-        return f"leave one {name} out", _holding_out([values == value for value in np.unique(values)])
+        held = sorted({str(row[name]) for row in dataset.rows if row.get(name) is not None})
+        return f"leave one {name} out", _holding_out([values == value for value in held])
     raise InputError(f"unknown protocol {name!r}; choose from {', '.join(PROTOCOLS)}, or name a column")
+
+
+def _given(dataset: SequenceDataset, folds: Iterable[Fold]) -> tuple[str, list[Fold]]:
+    places = np.arange(len(dataset))
+    pairs = [(places[train], places[test]) for train, test in folds]
+    if any(np.isin(test, train).any() for train, test in pairs):
+        raise InputError("a fold tests rows that it also trains on; keep them apart", dataset.name)
+    return f"{len(pairs)} given folds", pairs
 
 
 def _has_split(dataset: SequenceDataset) -> bool:

@@ -16,6 +16,7 @@ def demo(
 ) -> None:
     """Simulate people, train, evaluate and write a report."""
     from body4d import ActionRecognizer
+    from body4d.learning.splits import make_splits
     from sensors import InputError
     from sensors.errors import blaming
     from sensors.formats import plain_csv
@@ -39,7 +40,7 @@ def demo(
             ActionRecognizer().fit(dataset).save(model)
         terminal.say(f"Trained {model}")
         terminal.say()
-        run_evaluation(ActionRecognizer(), dataset, "auto", str(report), terminal)
+        run_evaluation({"default": ActionRecognizer()}, dataset, make_splits(dataset), terminal, str(report))
         terminal.say()
         terminal.say("Simulated people are easier than real ones. To try the model:")
         terminal.say(f'  body4d predict "{model}" "{data / dataset.rows[0]["path"]}"')

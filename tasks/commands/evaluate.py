@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from tasks.commands.options import Data, Json, Method, Reading, Task, View, reads_recordings
+from tasks.commands.options import Data, Json, Reading, Task, View, reads_recordings
 from tasks.terminal import Terminal
 
 
@@ -12,57 +12,100 @@ from tasks.terminal import Terminal
 def evaluate(
     data: Data,
     reading: Reading,
-    method: Method = "default",
+    method: Annotated[
+        str,
+        Option(help="default, a family such as dtw or hmm, several with commas, or all: one table on the same folds."),
+    ] = "default",
     task: Task = None,
     view: View = None,
     protocol: Annotated[
-        str, Option(help="auto, official, split, subject, loso, recording, or a column whose values are held out.")
+        str, Option(help="auto, official, split, subject, loso, recording, or a column that holds your own folds.")
     ] = "auto",
+    folds: Annotated[int | None, Option(min=2, help="How many folds to deal the people or recordings into.")] = None,
+    seed: Annotated[int, Option(min=0, help="Seeds the dealing of folds, and any method that draws at random.")] = 0,
     report: Annotated[str | None, Option(metavar="HTML", help="Also write a report page.")] = None,
+    export: Annotated[
+        str | None, Option(metavar="DIR", help="Also write tables as CSV and LaTeX, and figures as SVG.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Measure accuracy on people left out of training."""
+    from body4d.learning.splits import make_splits
     from sensors import load_dataset
-    from tasks.commands.training_data import make_recognizer, read_labelled
+    from tasks.commands.training_data import make_recognizer, method_names, read_labelled
 
     with Terminal(as_json, about=data) as terminal:
-        recognizer = make_recognizer(task, method, view)
-        dataset = read_labelled(load_dataset(data, **reading), recognizer, terminal)
-        run_evaluation(recognizer, dataset, protocol, report, terminal)
+        recognizers = {name: make_recognizer(task, name, view, seed) for name in method_names(method)}
+        dataset = read_labelled(load_dataset(data, **reading), next(iter(recognizers.values())), terminal)
+        run_evaluation(recognizers, dataset, make_splits(dataset, protocol, folds, seed), terminal, report, export)
 
 
-def run_evaluation(recognizer: Any, dataset: Any, protocol: str, report: str | None, terminal: Terminal) -> None:
-    """Evaluate, print the result, and write the report if one is wanted."""
+def run_evaluation(
+    recognizers: dict[str, Any],
+    dataset: Any,
+    splits: Any,
+    terminal: Terminal,
+    report: str | None = None,
+    export: str | None = None,
+) -> None:
+    """Evaluate each recogniser on the same splits, print the results, and write the files that are wanted."""
     from body4d.learning import evaluation
-    from body4d.learning.splits import make_splits
-    from tasks.reports.evaluation import headline, write_evaluation
+    from sensors.errors import MissingExtraError
+    from tasks.reports.evaluation import write_evaluation
 
-    splits = make_splits(dataset, protocol)
-    with terminal.progress("Evaluating", len(splits.folds)) as advance:
-        result = evaluation.evaluate(recognizer, dataset, splits, advance)
-    classes = result.accuracy_by("label").items()
-    terminal.table(["Class", "Right", "Accuracy"], [(name, f"{n}/{of}", f"{n / of:.0%}") for name, (n, of) in classes])
+    results = {}
+    for name, recognizer in recognizers.items():
+        try:
+            with terminal.progress(f"Evaluating {name}", len(splits.folds)) as advance:
+                results[name] = evaluation.evaluate(recognizer, dataset, splits, advance)
+        except MissingExtraError as error:
+            if not results:
+                raise
+            terminal.note(f"Left out {name}: {error.reason}")
+    _show(results, dataset.name, terminal)
+    terminal.emit({"path": terminal.about, **_record(results)})
+    if report:
+        write_evaluation(results, dataset, report)
+        terminal.say(f"Report: {report}")
+    if export:
+        from tasks.reports.export import export_evaluation
+
+        export_evaluation(results, export)
+        terminal.say(f"Tables and figures: {export}")
+
+
+def _show(results: dict[str, Any], name: str, terminal: Terminal) -> None:
+    from tasks.reports.evaluation import METHOD_COLUMNS, headline, method_rows
+
+    first = next(iter(results.values()))
+    if len(results) > 1:
+        terminal.table(METHOD_COLUMNS, method_rows(results))
+    else:
+        classes = first.accuracy_by("label").items()
+        terminal.table(["Class", "Right", "Accuracy"], [(c, f"{n}/{of}", f"{n / of:.0%}") for c, (n, of) in classes])
     terminal.say()
-    terminal.say(f"{dataset.name}; {splits.protocol}")
-    terminal.say(headline(result))
-    for warning in splits.warnings:
+    terminal.say(f"{name}; {first.splits.protocol}")
+    if len(results) == 1:
+        terminal.say(headline(first))
+    for warning in first.splits.warnings:
         (terminal.note if terminal.as_json else terminal.say)(warning)
-    predictions = [
-        {"path": row["path"], "truth": str(row["label"]), "label": str(label), "confidence": confidence}
-        | {name: row[name] for name in ("subject", "start", "end") if row.get(name) is not None}
-        for row, label, confidence in zip(result.tested.rows, result.labels, result.confidences, strict=True)
-    ]
-    terminal.emit(
+
+
+def _record(results: dict[str, Any]) -> dict[str, Any]:
+    """The first method's result, with every method's under `methods` if there are several."""
+    from tasks.reports.evaluation import predictions
+
+    records = [
         {
-            "path": terminal.about,
+            "method": name,
             "accuracy": result.accuracy,
             "interval": result.interval,
-            "protocol": splits.protocol,
-            "folds": len(splits.folds),
-            "warnings": splits.warnings,
-            "predictions": predictions,
+            "fit_seconds": result.fit_seconds,
+            "seconds_per_clip": result.seconds_per_clip,
+            "predictions": predictions(result),
         }
-    )
-    if report:
-        write_evaluation(result, dataset, report)
-        terminal.say(f"Report: {report}")
+        for name, result in results.items()
+    ]
+    splits = next(iter(results.values())).splits
+    shared = {"protocol": splits.protocol, "folds": len(splits.folds), "warnings": splits.warnings}
+    return shared | records[0] | ({"methods": records} if len(records) > 1 else {})

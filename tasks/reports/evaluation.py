@@ -1,5 +1,8 @@
 """The page of `body4d evaluate --report`."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from body4d.learning.evaluation import Evaluation
@@ -9,6 +12,7 @@ from sensors.files import PathLike
 from tasks.reports.page import BLUE, Block, columns, figure, figure_text, heading, paragraph, table, write_page
 from tasks.reports.player import player
 
+METHOD_COLUMNS = ("Method", "Accuracy, %", "95% from", "to", "Fit, s", "Per clip, ms")
 _PLAYED_MISTAKES = 3
 _LISTED_MISTAKES = 100
 
@@ -19,13 +23,37 @@ def headline(result: Evaluation) -> str:
     return f"Accuracy {result.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}; {count})"
 
 
-def write_evaluation(result: Evaluation, dataset: SequenceDataset, path: PathLike) -> None:
-    """The score, the confusions, each class and person, and the worst mistakes playing beside the class they got."""
+def method_rows(results: Mapping[str, Evaluation]) -> list[list[Any]]:
+    """A row of `METHOD_COLUMNS` for each method."""
+    return [
+        [
+            method,
+            *(round(100 * share, 1) for share in (result.accuracy, *result.interval)),
+            round(result.fit_seconds, 2),
+            round(1000 * result.seconds_per_clip, 2),
+        ]
+        for method, result in results.items()
+    ]
+
+
+def predictions(result: Evaluation) -> list[dict[str, Any]]:
+    return [
+        {"path": row["path"], "truth": str(row["label"]), "label": str(label), "confidence": float(confidence)}
+        | {name: row[name] for name in ("subject", "start", "end") if row.get(name) is not None}
+        for row, label, confidence in zip(result.tested.rows, result.labels, result.confidences, strict=True)
+    ]
+
+
+def write_evaluation(results: Mapping[str, Evaluation], dataset: SequenceDataset, path: PathLike) -> None:
+    """Each method's score; then the first one's confusions, classes, people and worst mistakes."""
+    method, result = next(iter(results.items()))
+    comparison = [table(METHOD_COLUMNS, method_rows(results)), heading(f"In detail: {method}")]
     gap = calibration_error(result.hits, result.confidences)
     calibration = (
         f"Mean confidence {result.confidences.mean():.1%}; it is {100 * gap:.1f} points from the accuracy on average."
     )
     blocks = [
+        *(comparison if len(results) > 1 else []),
         paragraph(headline(result), "lead"),
         paragraph(f"Protocol: {result.splits.protocol}. {calibration}", "quiet"),
         *(paragraph(warning, "warning") for warning in result.splits.warnings),

@@ -12,22 +12,33 @@ from tasks.reports.page import BLUE, GREY, ORANGE, RED, Block, figure_text
 
 MAX_FRAMES = 3000
 _SIDE_COLOURS = {"left": BLUE, "right": ORANGE, "middle": GREY}
+_PALE = dict.fromkeys(_SIDE_COLOURS, "#c3c9d1")
 
 
 def player(
-    tracks: Sequence[SkeletonSequence], caption: str = "", marked: Collection[str] = (), height: int = 380
+    tracks: Sequence[SkeletonSequence],
+    caption: str = "",
+    marked: Collection[str] | Array = (),
+    height: int = 380,
+    ghost: bool = False,
 ) -> Block:
     """Tracks playing together at their true speed, left in blue and right in orange.
 
-    The `marked` joints of the first track are red. A long recording is thinned to `MAX_FRAMES` frames.
+    The `marked` joints of the first track are red: names, or a (frames, joints) mask. With `ghost`, the other
+    tracks are pale. A long recording is thinned to `MAX_FRAMES` frames.
     """
     times = np.unique(np.concatenate([track.times for track in tracks]))
     times = times[:: max(-(-len(times) // MAX_FRAMES), int((tracks[0].rate or 0) / 30), 1)]
-    points = _to_plotly_axes(np.concatenate([_at(track, times) for track in tracks], axis=1))
+    main = tracks[0]
+    mask = marked if isinstance(marked, np.ndarray) else np.isin(main.joints, list(marked))
+    marks = [main.replace(positions=np.where(mask[..., None], main.positions, np.nan))] if mask.any() else []
+    points = _to_plotly_axes(np.concatenate([_at(track, times) for track in (*tracks, *marks)], axis=1))
     traces, offset = [], 0
     for number, track in enumerate(tracks):
-        traces += _traces(track, offset, marked if number == 0 else (), legend=number == 0)
+        traces += _traces(track, offset, _PALE if ghost and number else _SIDE_COLOURS, legend=number == 0)
         offset += len(track.joints)
+    if marks:
+        traces.append(_dots(main, offset, {"color": RED, "size": 20}))
     layout = {
         "height": height,
         "margin": dict.fromkeys("tblr", 0),
@@ -56,24 +67,30 @@ def _side(joint: str) -> str:
     return next((side for side in _SIDE_COLOURS if joint.startswith(f"{side}_")), "middle")
 
 
-def _traces(track: SkeletonSequence, offset: int, marked: Collection[str], legend: bool) -> list[dict[str, Any]]:
-    traces: list[dict[str, Any]] = []
-    style: dict[str, Any]
-    for side, colour in _SIDE_COLOURS.items():
+def _traces(track: SkeletonSequence, offset: int, colours: dict[str, str], legend: bool) -> list[dict[str, Any]]:
+    traces = []
+    for side, colour in colours.items():
         bones = [bone for bone in track.layout.bones if _side(track.joints[bone[1]]) == side]
         points = [point for start, end in bones for point in (start + offset, end + offset, None)]
-        style = {"mode": "lines", "line": {"color": colour, "width": 7}, "name": side, "hoverinfo": "skip"}
-        traces.append({"points": points, "style": style | {"showlegend": legend and side != "middle"}})
+        style = {"type": "scatter3d", "mode": "lines", "line": {"color": colour, "width": 7}, "hoverinfo": "skip"}
+        traces.append({"points": points, "style": {**style, "name": side, "showlegend": legend and side != "middle"}})
     marker = {
-        "color": [RED if joint in marked else _SIDE_COLOURS[_side(joint)] for joint in track.joints],
-        "size": [20 if joint in marked else 16 if joint == "head" else 7 for joint in track.joints],
-        "opacity": 1,
-        "line": {"width": 0},
+        "color": [colours[_side(joint)] for joint in track.joints],
+        "size": [16 if joint == "head" else 7 for joint in track.joints],
     }
-    names = list(map(figure_text, track.joints))
-    style = {"mode": "markers", "marker": marker, "text": names, "hoverinfo": "text", "showlegend": False}
-    traces.append({"points": list(range(offset, offset + len(names))), "style": style})
-    return [trace | {"style": {"type": "scatter3d", **trace["style"]}} for trace in traces]
+    return [*traces, _dots(track, offset, marker)]
+
+
+def _dots(track: SkeletonSequence, offset: int, marker: dict[str, Any]) -> dict[str, Any]:
+    style = {
+        "type": "scatter3d",
+        "mode": "markers",
+        "marker": marker | {"opacity": 1, "line": {"width": 0}},
+        "text": list(map(figure_text, track.joints)),
+        "hoverinfo": "text",
+        "showlegend": False,
+    }
+    return {"points": list(range(offset, offset + len(track.joints))), "style": style}
 
 
 def _scene(points: Array, main: SkeletonSequence) -> dict[str, Any]:

@@ -1,0 +1,61 @@
+"""The page of `body4d predict --report`."""
+
+import numpy as np
+
+from body4d.learning.explanation import Explanation
+from sensors import SkeletonSequence
+from sensors.arrays import Array
+from sensors.files import PathLike
+from tasks.reports.page import BLUE, Block, columns, figure, figure_text, heading, paragraph, write_page
+from tasks.reports.player import player
+
+MOST_DIFFERENT = 3
+_CHARTED = 10
+
+
+def in_words(explanation: Explanation) -> str:
+    start, end = explanation.interval
+    joints = ", ".join(list(explanation.differences)[:MOST_DIFFERENT])
+    return f"nearest to {explanation.example} ({start:.1f} to {end:.1f} s); differs most at {joints}"
+
+
+def write_explanations(explained: list[tuple[SkeletonSequence, float, Explanation]], path: PathLike) -> None:
+    """Each recording, with its confidence, playing in step with the nearest training example."""
+    blocks = []
+    for sequence, confidence, explanation in explained:
+        blocks += [
+            heading(str(sequence.source)),
+            paragraph(f"{explanation.label} ({confidence:.0%})", "lead"),
+            paragraph(f"It is {in_words(explanation)}.", "quiet"),
+            columns(_side_by_side(explanation, sequence), _differences(explanation)),
+        ]
+    write_page(path, "Why these labels", blocks)
+
+
+def _side_by_side(explanation: Explanation, sequence: SkeletonSequence) -> Block:
+    times = sequence.times[0] + np.linspace(0, sequence.duration, len(explanation.clip))
+
+    def track(points: Array) -> SkeletonSequence:
+        return SkeletonSequence(points, explanation.parts, times=times, units="none", up="y")
+
+    # Both are moved, since a point at exactly zero would count as lost.
+    apart = np.array([0.4, 0, 0])
+    tracks = [track(explanation.clip - apart), track(explanation.aligned + apart)]
+    marked = list(explanation.differences)[:MOST_DIFFERENT]
+    return player(tracks, "The recording, and in grey the example, aligned in time", marked, ghost=True)
+
+
+def _differences(explanation: Explanation) -> Block:
+    names, shares = zip(*list(explanation.differences.items())[:_CHARTED], strict=True)
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "y": list(map(figure_text, names)),
+        "x": shares,
+        "marker": {"color": BLUE},
+    }
+    layout = {
+        "xaxis": {"tickformat": ".0%", "title": {"text": "Distance from the example, as a share of body height"}},
+        "yaxis": {"type": "category", "autorange": "reversed", "ticksuffix": " "},
+    }
+    return figure([bars], layout, height=400)
