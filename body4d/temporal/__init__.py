@@ -1,20 +1,24 @@
 """Representations of plain (frames, channels) arrays: distances, averages and classifiers."""
 
-from body4d.temporal.covariances import CovarianceClassifier, covariance, covariance_hierarchy
-from body4d.temporal.dtw import DtwClassifier, dtw_barycentre, dtw_distance, dtw_path
-from body4d.temporal.families import METHODS, METRICS, pairwise
-from body4d.temporal.spd import spd_distances
+from pkgutil import resolve_name
+from typing import Any
 
-__all__ = [
-    "METHODS",
-    "METRICS",
-    "CovarianceClassifier",
-    "DtwClassifier",
-    "covariance",
-    "covariance_hierarchy",
-    "dtw_barycentre",
-    "dtw_distance",
-    "dtw_path",
-    "pairwise",
-    "spd_distances",
-]
+# Imported on first use, so that one family never pays for another's libraries.
+_MODULES = {
+    "covariances": "CovarianceClassifier covariance covariance_hierarchy",
+    "dtw": "DtwClassifier dtw_barycentre dtw_distance dtw_path",
+    "families": "METHODS METRICS pairwise",
+    "spd": "spd_distances",
+}
+_EXPORTS = {name: module for module, names in _MODULES.items() for name in names.split()}
+__all__ = sorted(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(f"{__name__}.{_EXPORTS[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

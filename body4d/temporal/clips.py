@@ -30,28 +30,41 @@ def as_clips(clips: Iterable[ArrayLike], channels: int | None = None) -> list[Ar
 
 def interpolate(values: Array, places: Array) -> Array:
     """Values at fractional indices of the first axis, by straight lines."""
-    places = np.clip(places, 0, len(values) - 1)
+    places = np.minimum(np.maximum(places, 0), len(values) - 1)
     before = places.astype(np.intp)
     share = (places - before).reshape(-1, *[1] * (values.ndim - 1))
-    start = values[before]
-    return start + share * (values[np.minimum(before + 1, len(values) - 1)] - start)
+    start = values.take(before, axis=0)
+    return start + share * (values.take(before + 1, axis=0, mode="clip") - start)
+
+
+def evenly(end: float, count: int) -> Array:
+    """`np.linspace(0, end, count)` without the overhead that shows when it is called for every clip."""
+    return np.arange(count) * end / max(count - 1, 1)
 
 
 def resize(clip: Array, frames: int) -> Array:
     """A clip stretched or squeezed to `frames` frames. Squeezing averages, so fast motion does not alias."""
     if len(clip) <= frames:
-        return interpolate(clip, np.linspace(0, len(clip) - 1, frames))
-    totals = np.concatenate([np.zeros_like(clip[:1]), np.cumsum(clip, axis=0)])
-    return np.diff(interpolate(totals, np.linspace(0, len(clip), frames + 1)), axis=0) * (frames / len(clip))
+        return interpolate(clip, evenly(len(clip) - 1, frames))
+    totals = np.zeros((len(clip) + 1, *clip.shape[1:]))
+    clip.cumsum(axis=0, out=totals[1:])
+    edges = interpolate(totals, evenly(len(clip), frames + 1))
+    return (edges[1:] - edges[:-1]) * (frames / len(clip))
 
 
 def by_progress(clip: Array, frames: int) -> Array:
     """A clip resampled at even steps along its own path, so that pauses and idle ends count for little."""
-    steps = lengths(np.diff(clip, axis=0))
-    if not steps.any():
+    steps = lengths(clip[1:] - clip[:-1])
+    if not (total := steps.sum()):
         return resize(clip, frames)
-    progress = np.concatenate([[0], np.cumsum(steps + 0.1 * steps.mean())])
-    return interpolate(clip, np.interp(np.linspace(0, progress[-1], frames), progress, np.arange(len(clip))))
+    return interpolate(clip, even_places(steps + 0.1 * total / len(steps), frames))
+
+
+def even_places(steps: Array, count: int) -> Array:
+    """The `count` fractional indices that divide a path evenly, given the lengths of its steps."""
+    progress = np.zeros(len(steps) + 1)
+    steps.cumsum(out=progress[1:])
+    return np.interp(evenly(progress[-1], count), progress, np.arange(len(progress)))
 
 
 def principal_axes(clips: Sequence[Array], count: int) -> tuple[Array, Array]:
@@ -59,7 +72,7 @@ def principal_axes(clips: Sequence[Array], count: int) -> tuple[Array, Array]:
 
     Each clip counts alike, however long it is.
     """
-    frames = np.concatenate([interpolate(clip, np.linspace(0, len(clip) - 1, 24)) for clip in clips])
+    frames = np.concatenate([interpolate(clip, evenly(len(clip) - 1, 24)) for clip in clips])
     centre = frames.mean(axis=0)
     frames -= centre
     variances, axes = np.linalg.eigh(frames.T @ frames / len(frames))

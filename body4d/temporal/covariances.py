@@ -1,13 +1,15 @@
 """Covariance descriptors of clips, with the temporal hierarchy of Hussein, Torki, Gowayyed and El-Saban (2013)."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from body4d.temporal.clips import as_clips, by_progress
 from body4d.temporal.representation import PrototypeClassifier
-from body4d.temporal.spd import SPD_METRICS, flatten, matrix_function, spd_distances
+from body4d.temporal.spd import SPD_METRICS, spd_distances
+from body4d.temporal.spd_batch import flat_logarithms
 from sensors.arrays import Array
 from sensors.errors import InputError
 
@@ -24,12 +26,13 @@ def covariance(clip: ArrayLike, shrinkage: float = 1e-3) -> Array:
     return matrix + shrinkage * level * np.eye(len(matrix))
 
 
-def hierarchy(frames: int, levels: int) -> list[slice]:
+@lru_cache(maxsize=1024)
+def hierarchy(frames: int, levels: int) -> tuple[slice, ...]:
     """The windows of a temporal hierarchy: the whole, then 3 halves that overlap, then 7 quarters, and so on."""
     if levels < 1:
         raise InputError(f"a hierarchy needs at least one level, not {levels}")
     steps = [(place, frames / 2 ** (level + 1)) for level in range(levels) for place in range(2 ** (level + 1) - 1)]
-    return [slice(int(place * step), int(np.ceil((place + 2) * step))) for place, step in steps]
+    return tuple(slice(int(place * step), int(np.ceil((place + 2) * step))) for place, step in steps)
 
 
 def covariance_hierarchy(clip: ArrayLike, levels: int = 2, shrinkage: float = 1e-3) -> Array:
@@ -71,16 +74,17 @@ class CovarianceClassifier(PrototypeClassifier):
     def _describe(self, clips: list[Array]) -> Array:
         if self.metric not in SPD_METRICS:
             raise InputError(f"unknown metric {self.metric!r}; choose from {', '.join(SPD_METRICS)}")
-        moments = []
-        for clip in clips:
-            frames = by_progress(clip, max(len(clip), 32))
-            frames = np.column_stack([frames, np.ones(len(frames))])
-            windows = [frames[window] for window in hierarchy(len(frames), self.levels)]
-            moments.append([window.T @ window / len(window) for window in windows])
-        matrices = np.array(moments) + self.floor * np.eye(clips[0].shape[1] + 1)
+        size = clips[0].shape[1] + 1
+        matrices = np.empty((len(clips), len(hierarchy(1, self.levels)), size, size))
+        for clip, moments in zip(clips, matrices, strict=True):
+            frames = np.ones((max(len(clip), 32), size))
+            frames[:, :-1] = by_progress(clip, len(frames))
+            for window, moment in zip(hierarchy(len(frames), self.levels), moments, strict=True):
+                np.matmul(frames[window].T, frames[window] / (window.stop - window.start), out=moment)
+        matrices[..., range(size), range(size)] += self.floor
         if self.metric != "log-euclidean":
             return matrices
-        return flatten(matrix_function(matrices, np.log)) * np.sqrt(_window_weights(self.levels))[:, None]
+        return flat_logarithms(matrices, self.floor) * np.sqrt(_window_weights(self.levels))[:, None]
 
     def _compare(self, descriptions: Array | None) -> Array:
         if self.metric == "log-euclidean":

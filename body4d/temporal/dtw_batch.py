@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
-from body4d.temporal.lanes import LANES, greatest, least, load, splat, store
+from body4d.temporal.lanes import LANES, aligned_zeros, greatest, least, load, splat, store
 from body4d.temporal.parallel import thread_map
 from sensors.arrays import Array
 
@@ -29,7 +29,7 @@ class DtwReferences:
         self.blocks = [self._pack([clips[place] for place in members]) for members in self.members]
 
     def _pack(self, clips: list[Array]) -> Array:
-        block = _aligned_zeros((len(clips[-1]) + 1, len(self.centre), LANES))
+        block = aligned_zeros((len(clips[-1]) + 1, len(self.centre), LANES))
         for lane, clip in enumerate(clips):
             block[: len(clip), :, lane] = (clip - self.centre) / self.scale
         return block
@@ -49,7 +49,7 @@ class DtwReferences:
             queries = order[: LANES * (number + 1)] if same else np.arange(len(clips))
             widths = np.resize(self.lengths[members], LANES)
             costs = np.empty((len(queries), LANES))
-            rows = _aligned_zeros((_ROWS + 1, len(self.blocks[number]) + 1, LANES))
+            rows = aligned_zeros((_ROWS + 1, len(self.blocks[number]) + 1, LANES))
             reach = -1 if band is None else band
             _sweep(frames, starts[queries], lengths[queries], self.blocks[number], widths, reach, rows, costs)
             result[np.ix_(queries, members)] = costs[:, : len(members)]
@@ -61,14 +61,6 @@ class DtwReferences:
         else:
             thread_map(fill, numbers)
         return (np.maximum(result, result.T) if same else result) * self.scale**2
-
-
-def _aligned_zeros(shape: tuple[int, ...]) -> Array:
-    """float32 zeros that start on a cache line; a vector that straddles two takes twice as long to load."""
-    size = int(np.prod(shape))
-    spare = np.zeros(size + LANES, dtype=np.float32)
-    start = -spare.ctypes.data // 4 % LANES
-    return spare[start : start + size].reshape(shape)
 
 
 @njit(nogil=True, cache=True)

@@ -8,13 +8,24 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
+from sensors.arrays import Array
+
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FUSABLE = ("contract",)
+
+
+def aligned_zeros(shape: tuple[int, ...]) -> Array:
+    """float32 zeros that start on a cache line; a vector that straddles two takes twice as long to load."""
+    size = int(np.prod(shape))
+    spare = np.zeros(size + LANES, dtype=np.float32)
+    start = -spare.ctypes.data // 4 % LANES
+    return spare[start : start + size].reshape(shape)
 
 
 class _LanesType(types.Type):
@@ -93,3 +104,4 @@ def _define(function: Any, instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

@@ -1,5 +1,7 @@
 """Filling, resampling and smoothing values in time. The first axis is time; the others may be anything."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from body4d.temporal.clips import interpolate
@@ -30,16 +32,26 @@ def resample(values: Array, times: Array, rate: float) -> Array:
 
 def smooth(values: Array, width: float) -> Array:
     """A Gaussian blur with a standard deviation of `width` frames, holding the end values."""
+    weights = _bell(float(width))
+    reach = len(weights) // 2
+    padded = values.reshape(len(values), -1).take(np.arange(-reach, len(values) + reach), axis=0, mode="clip")
+    shape, strides = (len(values), len(weights), padded.shape[1]), (padded.strides[0], *padded.strides)
+    return (weights @ np.ndarray(shape, padded.dtype, padded, strides=strides)).reshape(values.shape)
+
+
+@lru_cache(maxsize=64)
+def _bell(width: float) -> Array:
     reach = int(3 * width + 0.5)
-    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
-    padded = values[np.clip(np.arange(-reach, len(values) + reach), 0, len(values) - 1)]
-    windows = np.lib.stride_tricks.sliding_window_view(padded.reshape(len(padded), -1), len(weights), axis=0)
-    return (weights / weights.sum() @ windows.swapaxes(1, 2)).reshape(values.shape)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2) if reach else np.ones(1)
+    return weights / weights.sum()
 
 
 def derivative(values: Array, rate: float) -> Array:
     """Change per second, by central differences; zero for a single frame."""
-    return np.gradient(values, axis=0) * rate if len(values) > 1 else values * 0
+    if len(values) < 2:
+        return values * 0
+    ends = values[1:2] - values[:1], values[-1:] - values[-2:-1]
+    return np.concatenate([ends[0], (values[2:] - values[:-2]) / 2, ends[1]]) * rate
 
 
 def runs(mask: Array) -> Array:

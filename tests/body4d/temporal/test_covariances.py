@@ -3,6 +3,8 @@ import pytest
 from pyriemann.geometry.distance import pairwise_distance
 
 from body4d.temporal import covariance, covariance_hierarchy, spd_distances
+from body4d.temporal.spd import flatten, matrix_function
+from body4d.temporal.spd_batch import flat_logarithms
 from sensors import InputError
 
 RNG = np.random.default_rng(0)
@@ -39,3 +41,10 @@ def test_measures_agree_with_pyriemann(ours, theirs):
 def test_a_singular_matrix_is_refused():
     with pytest.raises(InputError, match="not positive definite"):
         spd_distances(np.ones((2, 3, 3)))
+
+
+@pytest.mark.parametrize("size", [1, 2, 33])
+def test_batched_logarithms_agree_with_eigenvalues_at_any_condition(size):
+    factors = RNG.normal(size=(37, size, 9)) * np.geomspace(1e-3, 1e3, 37)[:, None, None]
+    matrices = factors @ factors.swapaxes(1, 2) + 0.2 * np.eye(size)
+    np.testing.assert_allclose(flat_logarithms(matrices, 0.2), flatten(matrix_function(matrices, np.log)), atol=2e-4)

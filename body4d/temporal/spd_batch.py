@@ -1,0 +1,106 @@
+"""Logarithms of many well-conditioned SPD matrices, 16 at a time and with no eigenvectors.
+
+log X is the integral over t from 0 to 1 of (X - I)(t X + (1 - t) I)⁻¹, and a Gauss-Legendre rule turns that into
+a short sum of inverses (Higham, 2008). Inverses have no branches, so they suit `lanes`.
+"""
+
+from functools import cache
+
+import numpy as np
+from numba import njit
+
+from body4d.temporal.lanes import LANES, aligned_zeros, load, splat, store
+from body4d.temporal.spd import flatten, matrix_function
+from sensors.arrays import Array
+
+# Past this, float32 would show in the fourth decimal.
+_MAX_CONDITION = 1e4
+# The rule's error is about exp(-4 nodes / condition^¼), which this brings to 1e-6.
+_NODES_FACTOR = 3.5
+
+
+def flat_logarithms(matrices: Array, floor: float) -> Array:
+    """`flatten` of the logarithm of (..., size, size) matrices with no eigenvalue below `floor`, to 1e-4."""
+    size = matrices.shape[-1]
+    stack = matrices.reshape(-1, size, size)
+    ceilings = np.sqrt(np.einsum("nij,nij->n", stack, stack))
+    easy = ceilings < _MAX_CONDITION * floor
+    result = np.empty((len(stack), size * (size + 1) // 2))
+    if not easy.all():
+        result[~easy] = flatten(matrix_function(stack[~easy], np.log))
+    order = np.flatnonzero(easy)[np.argsort(ceilings[easy])]
+    work, pivots = aligned_zeros((3, result.shape[1], LANES)), aligned_zeros((size, LANES))
+    for start in range(0, len(order), LANES):
+        members = order[start : start + LANES]
+        ceiling = ceilings[members[-1]]
+        nodes, weights = _rule(int(_NODES_FACTOR * (ceiling / floor) ** 0.25) + 1)
+        _logarithms(stack, members, np.sqrt(ceiling * floor), nodes, weights, work, pivots, result)
+    return result.reshape(*matrices.shape[:-2], -1)
+
+
+@cache
+def _rule(count: int) -> tuple[Array, Array]:
+    nodes, weights = np.polynomial.legendre.leggauss(count)
+    return (nodes + 1) / 2, weights / 2
+
+
+@njit(nogil=True, cache=True)
+def _logarithms(
+    stack: Array, members: Array, level: float, nodes: Array, weights: Array, work: Array, pivots: Array, result: Array
+) -> None:
+    """Upper triangles are packed by rows: `work` holds the matrices, one inverse, and the weighted sum."""
+    size, cells = stack.shape[1], work.shape[1]
+    for lane in range(LANES):
+        cell, member = 0, members[min(lane, len(members) - 1)]
+        for row in range(size):
+            for column in range(row, size):
+                work[0, cell, lane] = stack[member, row, column] / level
+                work[2, cell, lane] = 0
+                cell += 1
+    constant = np.log(level)
+    for place in range(len(nodes)):
+        node = nodes[place]
+        for cell in range(cells):
+            store(work, cells + cell, load(work, cell) * splat(node))
+        diagonal = cells
+        for row in range(size):
+            store(work, diagonal, load(work, diagonal) + splat(1 - node))
+            diagonal += size - row
+        _negated_inverse(work[1], pivots)
+        # The integrand is (I - the inverse) / t.
+        share = weights[place] / node
+        constant += share
+        for cell in range(cells):
+            store(work, 2 * cells + cell, load(work, 2 * cells + cell) + load(work, cells + cell) * splat(share))
+    for lane in range(len(members)):
+        cell = 0
+        for row in range(size):
+            result[members[lane], cell] = work[2, cell, lane] + constant
+            for offset in range(1, size - row):
+                result[members[lane], cell + offset] = work[2, cell + offset, lane] * np.sqrt(2)
+            cell += size - row
+
+
+@njit(nogil=True, cache=True)
+def _negated_inverse(triangle: Array, pivots: Array) -> None:
+    """In place, by the symmetric sweep operator (Goodnight, 1979)."""
+    size = len(pivots)
+    for pivot in range(size):
+        for other in range(size):
+            store(pivots, other, load(triangle, _cell(pivot, other, size)))
+        reciprocal = splat(1.0) / load(pivots, pivot)
+        start = 0
+        for row in range(size):
+            factor = load(pivots, row) * reciprocal
+            for column in range(row, size):
+                store(triangle, start + column, load(triangle, start + column) - factor * load(pivots, column))
+            start += size - row - 1
+        for other in range(size):
+            store(triangle, _cell(pivot, other, size), load(pivots, other) * reciprocal)
+        store(triangle, _cell(pivot, pivot, size), splat(0.0) - reciprocal)
+
+
+@njit(cache=True)
+def _cell(first: int, second: int, size: int) -> int:
+    row, column = min(first, second), max(first, second)
+    return row * (2 * size - row - 1) // 2 + column
