@@ -12,6 +12,8 @@ NO_UNITS = "none"
 _UNIT_WORDS = {"met": "m", "centi": "cm", "milli": "mm", "inch": "in", "pixel": NO_UNITS, "px": NO_UNITS}
 _HUMAN_HEIGHTS = (0.75, 2.5)
 
+_TOP_TO_BOTTOM = (("neck", "shoulder", "head"), ("chest",), ("pelvis", "hip"), ("ankle", "heel", "foot"))
+
 # Rotations, so that left stays left. Rows are the new x, y and z.
 _TO_Y_UP = {
     "y": np.eye(3),
@@ -69,6 +71,23 @@ def guess_up(positions: Array, layout: Layout) -> str | None:
     if upright > 0.05 or (upright > 0 and not inverted):
         return "y"
     return "-y" if inverted > 0.05 else None
+
+
+def up_in_room(metres: Array, layout: Layout, stated: str | None) -> str | None:
+    """The up axis of a room whose floor is at zero: the stated one, unless the body clearly stands along another."""
+    stated = stated if stated in _TO_Y_UP else None
+    parts = [middle(metres, layout, *names) for names in _TOP_TO_BOTTOM]
+    paths = [path for path in parts if path is not None]
+    if len(paths) < 2 or not np.isfinite(body := finite_median(unit(paths[0] - paths[-1]))).all():
+        return stated
+    along = max(_TO_Y_UP, key=lambda axis: _TO_Y_UP[axis][1] @ body)
+    if stated is None or along == stated:
+        return along
+    heights = metres[:: max(1, len(metres) // 200)] @ _TO_Y_UP[stated][1]
+    could_lie = np.nanpercentile(heights, 2) > -0.1 and np.nanpercentile(heights, 90) < 1.3
+    lowest, floor = paths[-1] @ _TO_Y_UP[along][1], (-0.05, 0.2) if parts[-1] is not None else (0.4, 1.2)
+    on_floor = not along.startswith("-") and floor[0] < np.nanpercentile(lowest, 20) < floor[1]
+    return stated if could_lie and not on_floor and _spread(paths[0]) < 0.8 else along
 
 
 def _stands_on_z(positions: Array, layout: Layout, top: Array, bottom: Array) -> bool:

@@ -52,6 +52,8 @@ FORMATS = (
     Format("UTKinect", "sensors.datasets.utkinect", ("joints_s??_e??.txt",)),
     Format("SBU", "sensors.datasets.sbu", ("skeleton_pos*.txt",)),
     Format("UI-PRMD", "sensors.datasets.ui_prmd", ("m??_s??_e??_positions*.txt",)),
+    Format("C3D", "sensors.formats.c3d", ("*.c3d",), writes=(".c3d",)),
+    Format("TRC", "sensors.formats.trc", ("*.trc",), writes=(".trc",)),
     Format("UTD-MHAD", "sensors.datasets.utd_mhad", ("*.mat",)),
     Format("N-UCLA", "sensors.datasets.n_ucla", ("*.json",)),
     Format("plain CSV", "sensors.formats.plain_csv", _TABLES, writes=(".csv",)),
@@ -89,7 +91,7 @@ def read_tracks(path: Path, options: ReadOptions) -> list[Any]:
     tried = [entry for entry in possible if options.kind in (None, *entry.kinds)]
     for entry in tried:
         if tracks := import_module(entry.module).read(path, options):
-            return list(tracks)
+            return _acquainted(list(tracks))
     if options.kind and len(tried) < len(possible):
         raise InputError(f"holds no {options.kind} recording; leave out --as to read what it has")
     if path.is_dir():
@@ -97,6 +99,12 @@ def read_tracks(path: Path, options: ReadOptions) -> list[Any]:
     names = " or ".join(entry.name for entry in tried)
     cause = f"holds no {names} recording" if tried else "is not a kind of file that body4d reads"
     raise InputError(f"{cause}; a CSV with the header time,<joint>_x,<joint>_y,<joint>_z always works")
+
+
+def _acquainted(tracks: list[Any]) -> list[Any]:
+    if len(tracks) == 1:
+        return tracks
+    return [track.replace(others=tuple(other for other in tracks if other is not track)) for track in tracks]
 
 
 def _is_companion(path: Path) -> bool:

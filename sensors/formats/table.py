@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,12 +34,19 @@ def read_text(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """The header of a table and the lines below it, the first of which is line `first_line` of the file."""
+    """The header of a table and the lines below it, the first of which is line `first_line` of the file.
+
+    Attributes:
+        above: the lines before the header.
+        ragged: whether rows may stop early or run on, as some exporters' do.
+    """
 
     header: list[str]
     lines: list[str]
     separator: str
     first_line: int
+    above: Sequence[str] = ()
+    ragged: bool = False
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """(line number, trimmed cells) of each row, less empty rows, comments and repeated headers."""
@@ -63,17 +71,39 @@ class Table:
 
     def numbers(self, columns: Sequence[int]) -> Array:
         """(rows, columns) of numbers, with NaN for empty cells."""
-        separators = len(self.header) - 1
-        if self.lines and all(line.count(self.separator) == separators for line in self.lines):
-            try:
-                return np.loadtxt(self.lines, delimiter=self.separator, usecols=columns, ndmin=2, comments=None)
-            except ValueError:
-                pass
+        with suppress(ValueError):
+            return self._tidy_numbers(columns)
         values = []
         for line, cells in self.rows():
+            if self.ragged:
+                cells = (cells + [""] * len(self.header))[: len(self.header)]
             self.check_width(line, cells, max(columns) + 1)
             values.append([parse_number(cells[column], line, self.header[column]) for column in columns])
         return np.array(values, dtype=np.float64).reshape(-1, len(columns))
+
+    def _tidy_numbers(self, columns: Sequence[int]) -> Array:
+        """The fast way, for rows that all fit the header. `ValueError` leaves any others to the slow one."""
+        separator, width = self.separator, len(self.header) - 1
+        lines = [line for line in self.lines if line.strip(f"{separator} ")]
+        if self.ragged:
+            lines = [line + separator * (width - line.count(separator)) for line in lines]
+        elif any(line.count(separator) != width for line in lines):
+            lines = [line.removesuffix(separator) for line in lines]
+            if any(line.count(separator) != width for line in lines):
+                raise ValueError("uneven rows")
+        if not lines:
+            raise ValueError("no rows")
+        if separator in ";\t|":
+            lines = [line if "." in line else line.replace(",", ".") for line in lines]
+        if separator != " ":
+            empty, filled = separator * 2, f"{separator}nan{separator}"
+            lines = [
+                (line + separator).replace(empty, filled).replace(empty, filled)
+                if empty in line or line[-1] == separator
+                else line
+                for line in lines
+            ]
+        return np.loadtxt(lines, delimiter=separator, usecols=columns, ndmin=2, comments=None, quotechar='"')
 
 
 def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | None:
@@ -87,7 +117,7 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | No
             header = [cell.strip() for cell in cells]
             # A title in words would otherwise pass for a header set apart by spaces.
             if (separator != " " or len(header) > 6) and is_header(header):
-                return Table(header, lines[place + 1 :], separator, place + 2)
+                return Table(header, lines[place + 1 :], separator, place + 2, lines[:place])
     return None
 
 
@@ -115,6 +145,12 @@ def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[A
         writer = csv.writer(file)
         writer.writerow(map(_guarded, header))
         writer.writerows(map(_guarded, row) for row in rows)
+
+
+def number_lines(values: Array, formats: Sequence[str], separator: str) -> Iterator[str]:
+    """The lines of a table of numbers, with empty cells for NaN."""
+    form = separator.join(formats) + "\n"
+    return ((form % tuple(row.tolist())).replace("nan", "") for row in values)
 
 
 def _guarded(cell: Any) -> Any:

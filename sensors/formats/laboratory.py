@@ -1,0 +1,72 @@
+"""What C3D and TRC share: labelled points in a room whose floor is at zero."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from sensors.arrays import Array
+from sensors.conventions import METRES_PER_UNIT, NO_UNITS, guess_units, parse_units, up_in_room
+from sensors.errors import InputError
+from sensors.formats.options import ReadOptions
+from sensors.joints import joint_names
+from sensors.layouts import as_layout
+from sensors.markers import joint_centres
+from sensors.skeleton import SkeletonSequence
+from sensors.tracking import main_first
+
+
+def marker_tracks(
+    labels: Sequence[str], points: Array, times: Array, units: str, up: str | None, options: ReadOptions
+) -> list[SkeletonSequence]:
+    """The people in (frames, markers, 3), whose labels differ by a prefix such as `Ann:`.
+
+    `units` and `up` are what the file states. The body overrules them, since exporters leave their defaults in.
+    """
+    points = np.where((points == 0).all(axis=2, keepdims=True), np.nan, points)
+    subjects: dict[str, list[int]] = {}
+    for place, label in enumerate(labels):
+        subjects.setdefault(label.rpartition(":")[0], []).append(place)
+    groups = [([labels[place] for place in places], points[:, places]) for places in subjects.values()]
+    bodies = [(joints, True) for group in groups if (joints := joint_centres(*group))]
+    if not bodies:
+        named = [(dict(zip(_distinct(names), paths.swapaxes(0, 1), strict=True)), False) for names, paths in groups]
+        bodies = [body for body in named if as_layout(body[0]).bones] or [
+            (
+                dict(zip(_distinct([label.replace(":", " ") for label in labels]), points.swapaxes(0, 1), strict=True)),
+                False,
+            )
+        ]
+    tracks = []
+    for joints, placed in bodies:
+        positions, layout = np.stack(list(joints.values()), axis=1).astype(float), as_layout(joints)
+        notes = ["joint centres were placed from the markers"] * placed
+        if not layout.bones and not placed:
+            notes.append("the labels are of no known marker set, so the markers are kept as they are")
+        scale = options.units or _units(units, guess_units(positions, layout))
+        metres = positions * METRES_PER_UNIT.get(parse_units(scale), 1.0)
+        axis = options.up or up_in_room(metres, layout, up)
+        tracks.append(
+            SkeletonSequence(positions, layout, times=times, units=scale, up=axis, track=len(tracks), notes=notes)
+        )
+    return main_first(tracks)
+
+
+def require_3d(sequence: SkeletonSequence, name: str) -> None:
+    if sequence.dimensions != 3:
+        raise InputError(f"{name} holds only 3D positions, and these are 2D; write a .csv")
+
+
+def _units(stated: str, guessed: str) -> str:
+    try:
+        stated = parse_units(stated)
+    except InputError:
+        return guessed
+    return stated if guessed == NO_UNITS or stated == "in" else guessed
+
+
+def _distinct(labels: Sequence[str]) -> list[str]:
+    """Names for markers that have none, or share one."""
+    names = [name or f"marker_{place}" for place, name in enumerate(joint_names(list(labels)), 1)]
+    counts = Counter(names)
+    return [name if counts[name] == 1 else f"{name}_{place}" for place, name in enumerate(names, 1)]
