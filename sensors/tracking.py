@@ -16,8 +16,8 @@ _FOLLOW_SECONDS = 1.5
 _VELOCITY_SECONDS = 0.15
 _RECENT_SECONDS = 3.0
 _REMEMBERED = 32
-_SAME_LOOK = 0.1
-_LOOK_SECONDS = 2.0
+_SAME_LOOK, _SAME_SIZE = 0.1, 3.0
+_LOOK_SECONDS = 10.0
 
 _BLOCK_SECONDS = 0.2
 _LEAST_MOVEMENT, _MOST_MOVEMENT = 0.02, 0.25
@@ -64,6 +64,10 @@ class Tracker:
         self._tracks: list[_Track] = []
         self._count = 0
 
+    def __contains__(self, number: int) -> bool:
+        """Whether this track may still come back."""
+        return any(track.number == number for track in self._tracks)
+
     def update(self, time: float, people: Sequence[Array], looks: Sequence[Array] | None = None) -> dict[int, int]:
         """For each track in view, its place in `people`.
 
@@ -84,9 +88,9 @@ class Tracker:
         for place in places:
             if place not in found:
                 absent = [track for track in self._tracks if track not in found.values()]
-                found[place] = _returning(absent, time, look_of[place], alone=len(places) == 1) or self._begin(
-                    time, people[place], look_of[place]
-                )
+                points, look = people[place], look_of[place]
+                back = _left_alone(absent, time, len(places)) if look is None else _alike(absent, points, look)
+                found[place] = back or self._begin(time, points, look)
         for place, track in found.items():
             track.see(time, np.array(people[place], dtype=float), look_of[place])
         self._tracks.sort(key=lambda track: -track.time)
@@ -128,7 +132,12 @@ def main_first(sequences: Iterable[Any]) -> list[Any]:
     """Tracks in order of prominence. Their numbers stay as they are."""
     if len(tracks := list(sequences)) < 2:
         return tracks
-    return sorted(tracks, key=lambda track: prominence(track.positions, track.times), reverse=True)
+    return sorted(tracks, key=lambda track: prominence(points_of(track), track.times), reverse=True)
+
+
+def points_of(sequence: Any) -> Array:
+    """The joints of a skeleton or the landmarks of a face."""
+    return sequence.positions if sequence.kind == "skeleton" else sequence.landmarks
 
 
 def prominence(positions: Array, times: Array) -> float:
@@ -150,12 +159,13 @@ def prominence(positions: Array, times: Array) -> float:
 
 
 def _distances(expected: Array, points: Array) -> Array:
-    """(tracks, detections): the mean distance between like joints, in radii."""
+    """(tracks, detections): the mean distance between like joints, in radii of the smaller body."""
     apart = _finite_mean(lengths(expected[:, None] - points[None]), axis=2)
     if np.isnan(apart).any():
         middles = lengths(_finite_mean(expected, axis=1)[:, None] - _finite_mean(points, axis=1)[None])
         apart = np.where(np.isnan(apart), middles, apart)
-    return apart / np.maximum(np.maximum.outer(_radii(expected), _radii(points)), 1e-12)
+    sizes = np.maximum(_radii(expected), 1e-12), np.maximum(_radii(points), 1e-12)
+    return apart / np.minimum.outer(*sizes)
 
 
 def _pair(distances: Array, reach: Array) -> list[tuple[int, int]]:
@@ -170,15 +180,20 @@ def _pair(distances: Array, reach: Array) -> list[tuple[int, int]]:
     return [(row, column) for row, column in zip(rows, columns, strict=True) if allowed[row, column]]
 
 
-def _returning(absent: list[_Track], time: float, look: Array | None, alone: bool) -> _Track | None:
-    """Which of the absent tracks, the latest seen first, a newcomer continues."""
+def _left_alone(absent: list[_Track], time: float, in_view: int) -> _Track | None:
+    """The last to leave, if they were alone and so is the newcomer. `absent` has the latest seen first."""
+    if in_view > 1 or not absent or time - absent[0].time <= _FOLLOW_SECONDS:
+        return None
+    return absent[0] if len(absent) == 1 or absent[1].time < absent[0].time else None
+
+
+def _alike(absent: list[_Track], points: Array, look: Array) -> _Track | None:
     if not absent:
         return None
-    if look is None:
-        left_alone = len(absent) == 1 or absent[1].time < absent[0].time
-        return absent[0] if alone and left_alone and time - absent[0].time > _FOLLOW_SECONDS else None
-    unlike = np.nan_to_num(_finite_mean(np.abs(np.array([track.look for track in absent]) - look), axis=1), nan=1)
-    return absent[int(unlike.argmin())] if unlike.min() <= _SAME_LOOK else None
+    unlike = _finite_mean(np.abs(np.array([track.look for track in absent]) - look), axis=1)
+    sizes, size = _radii(np.array([track.points for track in absent])), _radii(points[None])
+    possible = (unlike <= _SAME_LOOK) & (sizes <= _SAME_SIZE * size) & (size <= _SAME_SIZE * sizes)
+    return absent[int(np.where(possible, unlike, np.inf).argmin())] if possible.any() else None
 
 
 def _radii(bodies: Array) -> Array:

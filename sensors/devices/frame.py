@@ -13,7 +13,7 @@ class Frame:
     """What a source saw at one time.
 
     Attributes:
-        time: seconds on a recording's own clock, or since a camera's first frame. It never decreases.
+        time: seconds on a recording's own clock, or since a camera was opened. It never decreases.
         tracks: a one-frame sequence for each track number, the main person first. Empty when nobody is in view.
         colour: (height, width, 3) RGB bytes, upright and not mirrored.
         depth: a one-frame `DepthSequence`. Beside `colour`, it shows the same view.

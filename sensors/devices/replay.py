@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sensors.devices.frame import Frame, Frames
+from sensors.tracking import points_of
 
 
 def replay(sequences: Sequence[Any], start: float = -np.inf) -> Frames:
@@ -17,7 +18,7 @@ def replay(sequences: Sequence[Any], start: float = -np.inf) -> Frames:
     instants = heapq.merge(*(_instants(sequence.times, start, place) for place, sequence in enumerate(sequences)))
     for (time, _), group in groupby(instants, key=lambda instant: instant[:2]):
         shown = {numbers[place]: sequences[place][index : index + 1] for _, _, place, index in group}
-        depth = next((one for one in shown.values() if hasattr(one, "intrinsics")), None)
+        depth = next((one for one in shown.values() if one.kind == "depth"), None)
         yield Frame(time, {number: one for number, one in shown.items() if _is_seen(one)}, depth=depth)
 
 
@@ -29,4 +30,4 @@ def _instants(times: Any, start: float, place: int) -> Iterator[tuple[float, int
 
 
 def _is_seen(one: Any) -> bool:
-    return not hasattr(one, "seen") or bool(one.seen.any())
+    return one.kind not in ("skeleton", "face") or not np.isnan(points_of(one)).all()

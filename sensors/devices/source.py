@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from sensors.devices.cameras import parse_camera, reconnecting
+from sensors.devices.finder import PeopleFinder
 from sensors.devices.frame import Frame, Frames
 from sensors.devices.pacing import newest
 from sensors.devices.replay import replay
@@ -18,6 +19,7 @@ from sensors.files import PathLike
 from sensors.formats import candidates
 from sensors.formats.options import ReadOptions
 from sensors.loading import load_tracks
+from sensors.tracking import main_first
 
 
 def open_source(name: PathLike, kind: str | None = "skeleton", realtime: bool = False, **options: Any) -> "Source":
@@ -30,7 +32,7 @@ def open_source(name: PathLike, kind: str | None = "skeleton", realtime: bool = 
             comes, as fast as it is taken. A camera always runs in real time.
         options: those of `ReadOptions`.
     """
-    return Source(name, kind, realtime, options)
+    return Source(name, ReadOptions(kind=kind, **options), realtime)
 
 
 def is_camera(name: PathLike) -> bool:
@@ -43,17 +45,21 @@ class Source:
 
     Attributes:
         live: whether it is a camera.
+        pictured: whether its tracks are taken from pictures as they come, and not from a recording of tracks.
+        length: the number of pictures in a video that states it.
         connected: False while a camera is unplugged. Empty frames come twice a second until it is back.
         dropped: the frames that came while the consumer was busy.
         skipped: the captures that lacked the colour or depth that was needed.
     """
 
-    def __init__(self, name: PathLike, kind: str | None, realtime: bool, options: dict[str, Any]) -> None:
+    def __init__(self, name: PathLike, options: ReadOptions, realtime: bool = False) -> None:
         self.name = os.fspath(name)
         self.dropped = self.skipped = 0
         self.connected = True
-        self._options = {**options, "kind": kind} if "kind" in vars(ReadOptions()) else options
-        self._kind = kind
+        self.pictured = False
+        self.length: int | None = None
+        self.kind = options.kind
+        self._options = options
         self._recorded: list[Any] | None = None
         self._resources = ExitStack()
         with blaming(name):
@@ -89,54 +95,84 @@ class Source:
 
     def _open(self, start: float) -> Frames:
         captures = self._captures(start)
+        self.pictured = captures is not None
         if captures is None:
-            self._recorded = self._recorded or load_tracks(self.name, **self._options)
-            return self._timed(replay(self._recorded, start))
-        if self._kind == "depth":
-            return self._tracked(self._timed(captures), lambda frame: replace(frame, tracks=_depth_track(frame)))
-        from sensors.devices.finder import PeopleFinder
-
-        finder = self._resources.enter_context(PeopleFinder.of(ReadOptions(**self._options), self._kind))
-        return self._tracked(self._timed(captures), finder.find)
+            self._recorded = self._recorded or load_tracks(self.name, **vars(self._options))
+            captures = replay(self._recorded, start)
+        if self.realtime:
+            captures = newest(captures, self._count_drop, paced=not self.live)
+        captures = self._resources.enter_context(closing(captures))
+        return self._resources.enter_context(closing(self._with_tracks(captures))) if self.pictured else captures
 
     def _captures(self, start: float) -> Frames | None:
         """The pictures of a camera or a video; None for a recording that holds tracks already."""
+        kind = self._options.kind
         if self._camera:
             driver, index = self._camera
-            if self._kind == "depth" and not driver.has_depth:
+            if kind == "depth" and not driver.has_depth:
                 raise InputError("gives no depth; use azure or realsense, or take skeletons or faces")
-            return reconnecting(lambda: self._usable(driver.load().stream(index, self._kind != "depth")))
+            return reconnecting(lambda: self._usable(driver.load().stream(index, kind != "depth"), driver.has_depth))
         path = Path(self.name)
         for entry in candidates(path) if path.is_file() and path.stat().st_size else ():
-            opener = getattr(import_module(entry.module), "captures", None)
-            if opener and (captures := opener(path, ReadOptions(**self._options), start)):
-                return self._usable(captures, start)
+            module = import_module(entry.module) if kind in (None, *entry.kinds) else None
+            if module and hasattr(module, "captures") and (captures := module.captures(path, self._options, start)):
+                self.length = module.frame_count(path) if hasattr(module, "frame_count") else None
+                return self._usable(captures, kind == "depth" or "depth" in entry.kinds, start)
         return None
 
-    def _usable(self, captures: Frames, start: float = -math.inf) -> Frames:
-        with_depth = self._kind == "depth" or bool(self._camera and self._camera[0].has_depth)
+    def _usable(self, captures: Frames, with_depth: bool, start: float = -math.inf) -> Frames:
         with closing(captures):
             for frame in captures:
-                with_depth |= frame.depth is not None
                 if frame.time < start:
                     continue
-                if (with_depth and frame.depth is None) or (self._kind != "depth" and frame.colour is None):
+                if (with_depth and frame.depth is None) or (self._options.kind != "depth" and frame.colour is None):
                     self.skipped += 1
                 else:
                     yield frame
 
-    def _timed(self, frames: Frames) -> Frames:
-        frames = newest(frames, self._count_drop, paced=not self.live) if self.realtime else frames
-        return self._resources.enter_context(closing(frames))
-
     def _count_drop(self) -> None:
         self.dropped += 1
 
-    def _tracked(self, captures: Frames, find: Any) -> Frames:
-        for frame in captures:
-            self.connected = frame.colour is not None or frame.depth is not None
-            yield find(frame)
+    def _with_tracks(self, captures: Frames) -> Frames:
+        options = self._options
+        with ExitStack() as stack:
+            find = _with_depth_track
+            if options.kind != "depth":
+                if self.live:
+                    # An absent camera is reported before any model is fetched.
+                    next(captures, None)
+                find = stack.enter_context(
+                    PeopleFinder(options.kind or "skeleton", options.people, options.bundle)
+                ).find
+                self.dropped = 0
+            for frame in captures:
+                self.connected = frame.colour is not None or frame.depth is not None
+                yield find(frame)
 
 
-def _depth_track(frame: Frame) -> dict[int, Any]:
-    return {} if frame.depth is None else {0: frame.depth}
+def read_people(path: Path, options: ReadOptions) -> list[Any]:
+    """The tracks that MediaPipe finds in a file of pictures, the main one first."""
+    parts: dict[int, list[Any]] = {}
+    with Source(path, options) as source:
+        for frame in source:
+            for number, one in frame.tracks.items():
+                parts.setdefault(number, []).append(one)
+    if not parts:
+        raise nobody_in(source)
+    notes = (f"{source.skipped} damaged or incomplete pictures were skipped",) * bool(source.skipped)
+    tracks = [type(ones[0]).joined(ones) for ones in parts.values()]
+    return main_first(track.replace(notes=(*track.notes, *notes)) for track in tracks)
+
+
+def nobody_in(source: Source) -> InputError:
+    """The error for a source that gave no track."""
+    sought = {"hands": "no hand", "face": "no face", "depth": "no depth"}.get(source.kind or "", "no body")
+    skipped = f" ({source.skipped} pictures were damaged or incomplete)" * bool(source.skipped)
+    other = "; for a close-up, use --as face or --as hands" * (sought == "no body" and source.pictured)
+    return InputError(
+        f"{sought} was found{skipped}; check that the person is upright, lit and near{other}", source.name
+    )
+
+
+def _with_depth_track(frame: Frame) -> Frame:
+    return frame if frame.depth is None else replace(frame, tracks={0: frame.depth})
