@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from body4d.learning.recognizer import Member, SequenceRecognizer
+from body4d.learning.recognizer import Member, SequenceRecognizer, choose_members
 from body4d.learning.views import Views
-from body4d.skeleton.views import SkeletonViews
+from body4d.skeleton.views import SkeletonViews, count_people
 from body4d.temporal.representation import Representation
 
 POSE = "positions+swing+velocity"
 MOTION = "excursion+flow"
 UPRIGHT = "heights+speeds"
 SYMMETRIC = "symmetric_pose+symmetric_velocity"
+CONTACT = "both:reach+both:approach"
+TOGETHER = "both:symmetric_pose+both:symmetric_velocity"
 
 DEFAULT_MEMBERS: tuple[Member, ...] = (
     (POSE, "covariance"),
@@ -22,6 +24,7 @@ DEFAULT_MEMBERS: tuple[Member, ...] = (
     (UPRIGHT, "dtw"),
     ("velocity", "dtw"),
 )
+PAIR_MEMBERS = tuple((view, method) for view in (CONTACT, TOGETHER) for method in ("covariance", "dtw"))
 
 
 class ActionRecognizer(SequenceRecognizer):
@@ -32,6 +35,7 @@ class ActionRecognizer(SequenceRecognizer):
             that package, to use that family alone.
         view: names in `body4d.skeleton.VIEWS` joined by `+`, or a list of such, in place of the usual ones.
         joints: the joints to look at. By default, those that the training clips share.
+        people: 2 to label what pairs do together, 1 to label each person. By default, what the training clips show.
     """
 
     def __init__(
@@ -39,17 +43,16 @@ class ActionRecognizer(SequenceRecognizer):
         method: str | Representation = "default",
         view: str | Sequence[str] | None = None,
         joints: Sequence[str] | None = None,
+        people: int | None = None,
     ) -> None:
         self.method = method
         self.view = view
         self.joints = joints
+        self.people = people
 
     def _plan(self, sample: Sequence[Any]) -> tuple[Views, Sequence[Member]]:
-        views = [self.view] if isinstance(self.view, str) else self.view
-        if self.method != "default":
-            members: Sequence[Member] = [(view, self.method) for view in views or (POSE, MOTION)]
-        elif views:
-            members = [(view, method) for view in views for method in dict.fromkeys(m for _, m in DEFAULT_MEMBERS)]
-        else:
-            members = DEFAULT_MEMBERS
-        return SkeletonViews(self.joints), members
+        people = self.people or count_people(sample)
+        default, alone = DEFAULT_MEMBERS, (POSE, MOTION)
+        if people > 1:
+            default, alone = (*default, *PAIR_MEMBERS), (CONTACT, TOGETHER)
+        return SkeletonViews(self.joints, people), choose_members(self.method, self.view, default, alone)

@@ -109,6 +109,16 @@ class SequenceRecognizer(Classifier):
         save_model(self, path)
 
 
+def choose_members(
+    method: str | Representation, view: str | Sequence[str] | None, default: Sequence[Member], alone: Sequence[str]
+) -> Sequence[Member]:
+    """A task's `default` members, or those that the user asks for. One method on its own gets the views `alone`."""
+    views = [view] if isinstance(view, str) else view
+    if method != "default":
+        return [(name, method) for name in views or alone]
+    return [(name, each) for name in views for each in dict.fromkeys(m for _, m in default)] if views else default
+
+
 class _JoinedViews(Sequence[Array]):
     """Views side by side, centred and scaled, with the training mean for what was not seen. Made on demand."""
 
