@@ -4,7 +4,7 @@ import json
 import os
 import zipfile
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -29,34 +29,49 @@ _CLASSES = {
         "body4d.rehab.scorer:ExerciseScorer",
         "body4d.rehab.reference:Reference",
         "body4d.rehab.judge:Judge",
+        "body4d.learning.identity.matcher:Matcher",
+        "body4d.learning.identity.comparisons:Fusion",
+        "body4d.learning.identity.comparisons:SequenceComparison",
+        "body4d.learning.identity.vectors:Discriminant",
+        "body4d.learning.identity.vectors:Closeness",
+        "body4d.emotion.recognizer:EmotionRecognizer",
     )
 }
 
 
 def save_model(model: Estimator, path: PathLike) -> None:
     """Write an estimator's parameters and what it has learned, atomically and for its owner's eyes only."""
-    arrays: list[Array] = []
-    content = {"format": "body4d model", "version": FORMAT_VERSION, "model": _encode(model, arrays)}
     with blaming(path):
         if _is_other_file(path):
             raise InputError("already exists and is not a model; choose another name")
-    with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        write_model(model, file)
+
+
+def load_model(path: PathLike) -> Any:
+    """The fitted estimator in a model file."""
+    with blaming(path), open(path, "rb") as file:
+        return read_model(file)
+
+
+def write_model(model: Estimator, file: BinaryIO) -> None:
+    arrays: list[Array] = []
+    content = {"format": "body4d model", "version": FORMAT_VERSION, "model": _encode(model, arrays)}
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(content))
         for number, array in enumerate(arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
 
 
-def load_model(path: PathLike) -> Any:
-    """The fitted estimator in a model file."""
-    with blaming(path), open(path, "rb") as file:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                return _read(archive)
-        except InputError:
-            raise
-        except Exception as error:  # Whatever a damaged or foreign file trips over, the user's remedy is the same.
-            raise InputError("is not a body4d model, or is damaged; make one with `body4d train`") from error
+def read_model(file: BinaryIO) -> Any:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return _read(archive)
+    except InputError:
+        raise
+    except Exception as error:  # Whatever a damaged or foreign file trips over, the user's remedy is the same.
+        raise InputError("is not a body4d model, or is damaged; make one with `body4d train`") from error
 
 
 def _is_other_file(path: PathLike) -> bool:
