@@ -7,8 +7,13 @@ from typing import Any
 _MODULES = {
     "covariances": "CovarianceClassifier covariance covariance_hierarchy",
     "dtw": "DtwClassifier dtw_barycentre dtw_distance dtw_path",
+    "embedding": "choose_delay choose_dimension delay_embedding",
     "families": "METHODS METRICS pairwise",
+    "lyapunov": "divergence_curve lyapunov_exponent",
     "spd": "spd_distances",
+    "srvf": "srvf_align srvf_distance srvf_partial_distances srvf_transform",
+    "srvf_classifier": "SrvfClassifier",
+    "srvf_statistics": "srvf_geodesic srvf_mean srvf_pca",
 }
 _EXPORTS = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted(_EXPORTS)

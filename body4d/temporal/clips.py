@@ -28,6 +28,21 @@ def as_clips(clips: Iterable[ArrayLike], channels: int | None = None) -> list[Ar
     return checked
 
 
+def some_clips(clips: Iterable[ArrayLike]) -> list[Array]:
+    """`as_clips` of at least one."""
+    if not (checked := as_clips(clips)):
+        raise InputError("there are no clips; give at least one")
+    return checked
+
+
+def as_count(value: float, name: str, least: int = 1, most: float = np.inf) -> int:
+    """A setting checked to be a whole number within its limits."""
+    if not least <= value <= most or value % 1:
+        limits = f"{least} or more" if most == np.inf else f"from {least} to {most}"
+        raise InputError(f"{name} must be a whole number, {limits}, not {value}")
+    return int(value)
+
+
 def interpolate(values: Array, places: Array) -> Array:
     """Values at fractional indices of the first axis, by straight lines."""
     places = np.minimum(np.maximum(places, 0), len(values) - 1)
@@ -57,14 +72,9 @@ def by_progress(clip: Array, frames: int) -> Array:
     steps = lengths(clip[1:] - clip[:-1])
     if not (total := steps.sum()):
         return resize(clip, frames)
-    return interpolate(clip, even_places(steps + 0.1 * total / len(steps), frames))
-
-
-def even_places(steps: Array, count: int) -> Array:
-    """The `count` fractional indices that divide a path evenly, given the lengths of its steps."""
-    progress = np.zeros(len(steps) + 1)
-    steps.cumsum(out=progress[1:])
-    return np.interp(evenly(progress[-1], count), progress, np.arange(len(progress)))
+    progress = np.zeros(len(clip))
+    (steps + 0.1 * total / len(steps)).cumsum(out=progress[1:])
+    return interpolate(clip, np.interp(evenly(progress[-1], frames), progress, np.arange(len(clip))))
 
 
 def principal_axes(clips: Sequence[Array], count: int) -> tuple[Array, Array]:

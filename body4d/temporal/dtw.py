@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from body4d.temporal.clips import as_clips, resize
+from body4d.temporal.clips import as_clips, as_count, resize, some_clips
 from body4d.temporal.dtw_batch import DtwReferences
 from body4d.temporal.parallel import thread_map
 from body4d.temporal.representation import PrototypeClassifier
@@ -46,9 +46,7 @@ def dtw_barycentre(
     clips: Iterable[ArrayLike], frames: int | None = None, band: int | None = None, iterations: int = 15
 ) -> Array:
     """The (frames, channels) average under DTW, refined from the medoid (Petitjean, Ketterlin and Gançarski, 2011)."""
-    members = as_clips(clips)
-    if not members:
-        raise InputError("there are no clips to average")
+    members = some_clips(clips)
     candidates = members[:: max(1, len(members) // 64)]
     centre = candidates[int(np.argmin((dtw_distances(candidates, members, band) ** 2).sum(axis=1)))]
     centre = resize(centre, frames or len(centre))
@@ -102,9 +100,7 @@ class DtwClassifier(PrototypeClassifier):
 
 
 def _reach(band: int | None, first: Array, second: Array) -> int:
-    if band is not None and (band < 0 or band != int(band)):
-        raise InputError(f"the band must be a whole number of frames, 0 or more, not {band}")
-    return max(len(first), len(second)) if band is None else int(band)
+    return max(len(first), len(second)) if band is None else as_count(band, "the band", 0)
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})

@@ -15,12 +15,14 @@ from sensors.errors import InputError
 # Entries are imported on first use, so that one family never pays for another's libraries.
 METHODS = {
     "dtw": "body4d.temporal.dtw:DtwClassifier",
+    "srvf": "body4d.temporal.srvf_classifier:SrvfClassifier",
     "covariance": "body4d.temporal.covariances:CovarianceClassifier",
 }
 
 # Each function takes checked clips `a`, `b` or None, and options.
 METRICS: dict[str, tuple[str, dict[str, Any]]] = {
     "dtw": ("body4d.temporal.dtw:dtw_distances", {}),
+    "srvf": ("body4d.temporal.srvf:srvf_distances", {}),
     "log-euclidean": ("body4d.temporal.covariances:covariance_distances", {"metric": "log-euclidean"}),
     "affine-invariant": ("body4d.temporal.covariances:covariance_distances", {"metric": "affine-invariant"}),
     "stein": ("body4d.temporal.covariances:covariance_distances", {"metric": "stein"}),

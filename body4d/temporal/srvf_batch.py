@@ -1,0 +1,187 @@
+"""The dynamic programme of elastic matching, 16 pairs of curves at a time.
+
+A polygon's square-root velocity function is constant on each step, so it is kept as `roots`: each step divided
+by the root of its length. Their summed squares are the polygon's length. A warp is a chain of straight moves
+across the grid of steps, and the inner product along a move is an exact weighted sum over the cells it crosses.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from body4d.temporal.lanes import LANES, aligned_zeros, greatest, load, splat, store
+from body4d.temporal.parallel import thread_map
+from sensors.arrays import Array
+
+# The slopes of the moves, plainest first. Each is also taken the other way round.
+_SLOPES = ((1, 1), (1, 2), (2, 3), (1, 3), (3, 4), (1, 4), (1, 7))
+_REACH = 7
+# Columns worked on at once, and the rows of the tables that suffice when no path is traced.
+_TILE = 4
+_RING = _REACH + 1
+_CELLS_A_JOB = 2 * 10**7
+# What a move must add to be preferred to a plainer one: float32's rounding.
+_TIE = 2e-7
+
+
+class Matches(NamedTuple):
+    """For each pair, the second curve as it lies along the first."""
+
+    roots: Array
+    """(pairs, steps, channels): its warped roots, averaged over each step of the first."""
+    warps: Array
+    """(pairs, steps + 1): how many of its steps have passed at each point of the first."""
+
+
+def best_products(a: Array, b: Array, rows: Array, columns: Array) -> Array:
+    """The greatest inner product of each `a[row]` with a warp of `b[column]`, in float32's precision.
+
+    `a` and `b` are (curves, steps, channels) roots with one number of steps, and lengths of the order of 1.
+    """
+    return _run(a, b, rows, columns, Matches(np.empty((0, 0, 0)), np.empty((0, 0))))
+
+
+def best_matches(a: Array, b: Array, rows: Array, columns: Array) -> Matches:
+    """The warps that give `best_products`."""
+    matches = Matches(np.zeros((len(rows), *a.shape[1:])), np.zeros((len(rows), a.shape[1] + 1)))
+    _run(a, b, rows, columns, matches)
+    return matches
+
+
+def _run(a: Array, b: Array, rows: Array, columns: Array, matches: Matches) -> Array:
+    a, b, rows, columns = map(np.ascontiguousarray, (a, b, rows, columns))
+    steps, channels = a.shape[1:]
+    products, size = np.empty(len(rows)), LANES * (_CELLS_A_JOB // (LANES * steps**2) + 1)
+    height = steps + _RING if len(matches.roots) else _RING
+
+    def work(start: int) -> None:
+        part = slice(start, start + size)
+        curves = aligned_zeros((2, steps + _TILE, channels, LANES))
+        cells, totals = aligned_zeros((2, height, _RING + steps + _TILE, LANES))
+        roots, warps = matches.roots[part], matches.warps[part]
+        _match(a, b, rows[part], columns[part], curves, cells, totals, products[part], roots, warps)
+
+    thread_map(work, range(0, len(rows), size))
+    return products
+
+
+def _tabulate_moves() -> tuple[Array, Array, Array]:
+    """(down, across, first cell, end) of each move; (up, left) of each cell; and its weight."""
+    moves, cells, weights = [], [], []
+    for down, across in dict.fromkeys(move for slope in _SLOPES for move in (slope, slope[::-1])):
+        area = down * across
+        cuts = sorted({*range(0, area + 1, down), *range(0, area + 1, across)})
+        moves.append((down, across, len(cells), len(cells) + len(cuts) - 1))
+        cells += [(cut // across, cut // down) for cut in cuts[:-1]]
+        weights += [(end - cut) / area**0.5 for cut, end in pairwise(cuts)]
+    return np.array(moves), np.array(cells), np.array(weights)
+
+
+_MOVES, _CELLS, _WEIGHTS = _tabulate_moves()
+
+
+@njit(nogil=True, cache=True)
+def _match(
+    a: Array,
+    b: Array,
+    rows: Array,
+    columns: Array,
+    curves: Array,
+    cells: Array,
+    totals: Array,
+    products: Array,
+    roots: Array,
+    warps: Array,
+) -> None:
+    """Grid point (i, j), and the cell that ends there, are at [(_REACH + i) % height, _REACH + j] of the tables."""
+    steps = a.shape[1]
+    for start in range(0, len(rows), LANES):
+        count = min(LANES, len(rows) - start)
+        _gather(a, rows, start, count, curves[0])
+        _gather(b, columns, start, count, curves[1])
+        _fill(curves[0], curves[1], steps, cells, totals)
+        for lane in range(count):
+            pair = start + lane
+            products[pair] = totals[(_REACH + steps) % len(totals), _REACH + steps, lane]
+            if len(roots):
+                _trace(cells, totals, lane, b[columns[pair]], roots[pair], warps[pair])
+
+
+@njit(nogil=True, cache=True)
+def _gather(source: Array, indices: Array, start: int, count: int, block: Array) -> None:
+    for lane in range(count):
+        index = indices[start + lane]
+        if start == 0 or index != indices[start + lane - LANES]:
+            for step in range(source.shape[1]):
+                for channel in range(source.shape[2]):
+                    block[step, channel, lane] = source[index, step, channel]
+
+
+@njit(nogil=True, cache=True)
+def _fill(a: Array, b: Array, steps: int, cells: Array, totals: Array) -> None:
+    (height, width), channels = totals.shape[:2], a.shape[1]
+    zero, never = splat(0.0), splat(-np.inf)
+    for place in range(_RING * width):
+        store(totals, place, zero if place == _REACH * (width + 1) else never)
+    above = np.empty(_RING, np.intp)
+    for row in range(1, steps + 1):
+        for up in range(_RING):
+            above[up] = (_REACH + row - up) % height * width + _REACH
+        # No warp reaches the corners of the grid, and no move that matters crosses them.
+        first = max(1, row // _REACH, steps - (steps - row + 1) * _REACH + 1)
+        last = min(steps, row * _REACH, steps - (steps - row) // _REACH)
+        for column in range(-_REACH, steps + 1):
+            store(totals, above[0] + column, never)
+        for column in range(first, last + 1, _TILE):
+            v0 = v1 = v2 = v3 = zero
+            for channel in range(channels):
+                own, at = load(a, (row - 1) * channels + channel), (column - 1) * channels + channel
+                v0, v1 = v0 + own * load(b, at), v1 + own * load(b, at + channels)
+                v2, v3 = v2 + own * load(b, at + 2 * channels), v3 + own * load(b, at + 3 * channels)
+            _store_tile(cells, above[0] + column, v0, v1, v2, v3)
+            t0 = t1 = t2 = t3 = never
+            for move in range(len(_MOVES)):
+                v0, v1, v2, v3 = _load_tile(totals, above[_MOVES[move, 0]] + column - _MOVES[move, 1])
+                for cell in range(_MOVES[move, 2], _MOVES[move, 3]):
+                    c0, c1, c2, c3 = _load_tile(cells, above[_CELLS[cell, 0]] + column - _CELLS[cell, 1])
+                    weight = splat(_WEIGHTS[cell])
+                    v0, v1, v2, v3 = v0 + weight * c0, v1 + weight * c1, v2 + weight * c2, v3 + weight * c3
+                t0, t1, t2, t3 = greatest(t0, v0), greatest(t1, v1), greatest(t2, v2), greatest(t3, v3)
+            _store_tile(totals, above[0] + column, t0, t1, t2, t3)
+
+
+@njit
+def _load_tile(table: Array, at: int) -> tuple[Array, Array, Array, Array]:
+    return load(table, at), load(table, at + 1), load(table, at + 2), load(table, at + 3)
+
+
+@njit
+def _store_tile(table: Array, at: int, v0: Array, v1: Array, v2: Array, v3: Array) -> None:
+    store(table, at, v0)
+    store(table, at + 1, v1)
+    store(table, at + 2, v2)
+    store(table, at + 3, v3)
+
+
+@njit(nogil=True, cache=True)
+def _trace(cells: Array, totals: Array, lane: int, source: Array, roots: Array, warp: Array) -> None:
+    row = column = len(roots)
+    warp[row] = column
+    while row > 0 and column > 0:
+        best, chosen = -np.inf, 0
+        for move in range(len(_MOVES)):
+            total = float(totals[_REACH + row - _MOVES[move, 0], _REACH + column - _MOVES[move, 1], lane])
+            for cell in range(_MOVES[move, 2], _MOVES[move, 3]):
+                total += _WEIGHTS[cell] * cells[_REACH + row - _CELLS[cell, 0], _REACH + column - _CELLS[cell, 1], lane]
+            if total - _TIE > best:
+                best, chosen = total, move
+        down, across = _MOVES[chosen, 0], _MOVES[chosen, 1]
+        for cell in range(_MOVES[chosen, 2], _MOVES[chosen, 3]):
+            own, other = row - 1 - _CELLS[cell, 0], column - 1 - _CELLS[cell, 1]
+            for channel in range(roots.shape[1]):
+                roots[own, channel] += _WEIGHTS[cell] * source[other, channel]
+        for up in range(1, down + 1):
+            warp[row - up] = column - across * up / down
+        row, column = row - down, column - across
