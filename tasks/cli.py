@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tasks.commands import demo, evaluate, info, predict, rehab, train, view
+from tasks.commands import convert, demo, devices, evaluate, info, predict, record, rehab, train, view
 
 app = typer.Typer(
     help="Analyse people in 3D over time.",
@@ -22,6 +22,9 @@ app.command()(train.train)
 app.command()(predict.predict)
 app.command()(evaluate.evaluate)
 app.add_typer(rehab.app, name="rehab")
+app.command()(convert.convert)
+app.command()(devices.devices)
+app.command()(record.record)
 
 
 def _show_version(wanted: bool) -> None:

@@ -26,6 +26,14 @@ def data():
 
 
 @pytest.fixture(scope="session")
+def bundles():
+    """The folder of MediaPipe's models. Tests never download them."""
+    if "BODY4D_MEDIAPIPE" not in os.environ:
+        pytest.skip("needs MediaPipe's model bundles: set BODY4D_MEDIAPIPE")
+    return Path(os.environ["BODY4D_MEDIAPIPE"])
+
+
+@pytest.fixture(scope="session")
 def gestures():
     return simulate_actions(people=3, takes=2)
 
