@@ -96,6 +96,8 @@ def _split(dataset: SequenceDataset, name: str, folds: int | None, seed: int) ->
     if name in dataset.columns:
         values = dataset.column(name).astype(str)
         held = sorted({str(row[name]) for row in dataset.rows if row.get(name) is not None})
+        if held == ["test", "train"]:
+            return f"the {name} column: test rows against the rest", _holding_out([values == "test"])
         return f"leave one {name} out", _holding_out([values == value for value in held])
     raise InputError(f"unknown protocol {name!r}; choose from {', '.join(PROTOCOLS)}, or name a column")
 

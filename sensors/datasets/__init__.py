@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sensors.datasets.listing import Listing
 
-DATASETS = ("msr_action3d", "utd_mhad", "n_ucla", "utkinect", "sbu", "kgbd", "ui_prmd")
+DATASETS = ("msr_action3d", "utd_mhad", "n_ucla", "utkinect", "sbu", "kgbd", "ui_prmd", "ntu")
 
 
 def find_public(folder: Path) -> Listing | None:
