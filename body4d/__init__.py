@@ -6,9 +6,13 @@ from typing import Any
 # Imported on first use, so that each job loads only the libraries that it needs.
 _EXPORTS = {
     "ActionRecognizer": "body4d.action",
+    "Event": "body4d.learning.online.recognizer",
     "ExerciseScorer": "body4d.rehab.scorer",
+    "OnlineRecognizer": "body4d.learning.online.recognizer",
     "SequenceRecognizer": "body4d.learning.recognizer",
+    "Zone": "body4d.learning.online.zone",
     "evaluate": "body4d.learning.evaluation",
+    "evaluate_detection": "body4d.learning.online.evaluation",
     "load_model": "body4d.learning.model_file",
 }
 __all__ = list(_EXPORTS)

@@ -35,6 +35,11 @@ _CLASSES = {
         "body4d.learning.identity.vectors:Discriminant",
         "body4d.learning.identity.vectors:Closeness",
         "body4d.emotion.recognizer:EmotionRecognizer",
+        "body4d.rehab.pattern:Pattern",
+        "body4d.rehab.alignment:Aligner",
+        "body4d.rehab.band:Band",
+        "body4d.rehab.limits:Limits",
+        "body4d.learning.online.scorer:WindowScorer",
     )
 }
 

@@ -1,12 +1,17 @@
 """One recogniser for every kind of sequence."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from body4d.learning.explanation import Explanation, explain, keep_examples
 from body4d.learning.model_file import save_model
+from body4d.learning.online.lessons import Lessons
+from body4d.learning.online.scorer import WindowScorer
+from body4d.learning.online.views import NotLiveError
+from body4d.learning.scaling import JoinedViews, level
 from body4d.learning.views import Views
 from body4d.temporal.calibration import fusion_weights
 from body4d.temporal.estimator import Classifier, clone
@@ -74,11 +79,13 @@ class SequenceRecognizer(Classifier):
         self._set_up(examples := [X[place] for place in sample])
         clips = [self._compute(sequence, shown := self.views_.shown) for sequence in X]
         self.examples_ = shown and keep_examples(examples, [clip[shown] for clip in clips], sample, codes)
-        self.levels_ = {name: _level([clips[place][name] for place in sample]) for name in clips[0]}
+        self.levels_ = {name: level([clips[place][name] for place in sample]) for name in clips[0]}
         held_out = thread_map(
-            lambda member: member[1].learn(_JoinedViews(clips, member[0], self.levels_), codes, groups), self.members_
+            lambda member: member[1].learn(JoinedViews(clips, member[0], self.levels_), codes, groups), self.members_
         )
         self.weights_ = fusion_weights(np.array(held_out), codes)
+        vars(self).pop("scorer_", None)
+        self._lessons = Lessons.of(X, sample, codes, groups)
 
     def _logits(self, X: Sequence[Any]) -> Array:
         if hasattr(X, "times"):
@@ -87,7 +94,7 @@ class SequenceRecognizer(Classifier):
 
     def _fuse(self, clips: list[dict[str, Array]]) -> Array:
         def score(member: tuple[str, Representation]) -> Array:
-            return member[1].class_scores(_JoinedViews(clips, member[0], self.levels_))
+            return member[1].class_scores(JoinedViews(clips, member[0], self.levels_))
 
         scores = thread_map(score, self.members_) if len(clips) > _FEW_CLIPS else list(map(score, self.members_))
         return np.tensordot(self.weights_, np.array(scores), 1)
@@ -103,9 +110,19 @@ class SequenceRecognizer(Classifier):
         clip = self.views_.compute(sequence, [shown])[shown]
         return explain(clip, self.examples_, self.classes_.tolist().index(label), label, self.views_.parts)
 
+    def window_scorer(self) -> WindowScorer:
+        """What `OnlineRecognizer` needs. It is learned at the first call or at `save`, so that `fit` does not wait."""
+        self._require("weights_")
+        views = self.views_.live()
+        if "scorer_" not in vars(self):
+            self.scorer_ = WindowScorer().fit(views, self._lessons)
+            del self._lessons
+        return self.scorer_
+
     def save(self, path: PathLike) -> None:
         """Write the fitted model to one file, which `load_model` opens."""
-        self._require("weights_")
+        with suppress(NotLiveError):
+            self.window_scorer()
         save_model(self, path)
 
 
@@ -117,27 +134,3 @@ def choose_members(
     if method != "default":
         return [(name, method) for name in views or alone]
     return [(name, each) for name in views for each in dict.fromkeys(m for _, m in default)] if views else default
-
-
-class _JoinedViews(Sequence[Array]):
-    """Views side by side, centred and scaled, with the training mean for what was not seen. Made on demand."""
-
-    def __init__(self, clips: list[dict[str, Array]], view: str, levels: dict[str, tuple[Array, float]]) -> None:
-        self.clips = clips
-        self.levels = {name: levels[name] for name in view.split("+")}
-
-    def __len__(self) -> int:
-        return len(self.clips)
-
-    def __getitem__(self, place: Any) -> Any:
-        joined = np.hstack([(self.clips[place][name] - mean) / spread for name, (mean, spread) in self.levels.items()])
-        joined[np.isnan(joined)] = 0
-        return joined
-
-
-def _level(clips: list[Array]) -> tuple[Array, float]:
-    """The mean of each channel, and the root of the summed variances. Long clips count no more than short ones."""
-    frames = np.concatenate([clip[np.linspace(0, len(clip) - 1, 16).astype(int)] for clip in clips], dtype=np.float64)
-    counts = np.maximum(np.isfinite(frames).sum(axis=0), 1)
-    mean = np.nansum(frames, axis=0) / counts
-    return mean, max(float(np.sqrt((np.nansum((frames - mean) ** 2, axis=0) / counts).sum())), 1e-6)

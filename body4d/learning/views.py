@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
+from body4d.learning.online.views import LiveViews, NotLiveError
 from body4d.temporal.estimator import Estimator
 from sensors.arrays import Array
 
@@ -28,3 +29,7 @@ class Views(Estimator, ABC):
     @abstractmethod
     def compute(self, sequence: Any, names: Iterable[str]) -> dict[str, Array]:
         """The named views, with NaN for what was not seen. A recording that does not fit raises `InputError`."""
+
+    def live(self) -> LiveViews:
+        """The views by which the online detector follows such recordings."""
+        raise NotLiveError("this model's kind of recording cannot be followed live; label whole clips with predict")

@@ -90,12 +90,12 @@ class Body:
     @cached_property
     def facing(self) -> Array:
         """(frames, 3, 3): `vectors @ facing` has x to the person's left, y up and z ahead of them."""
-        return _level_axes(self.left)
+        return level_axes(self.left)
 
     @cached_property
     def mean_facing(self) -> Array:
         """(3, 3): the same for the clip as a whole, which leaves turning visible."""
-        return _level_axes(self.left.mean(axis=0, keepdims=True))[0]
+        return level_axes(self.left.mean(axis=0, keepdims=True))[0]
 
     @cached_property
     def pose(self) -> Array:
@@ -168,7 +168,7 @@ def _mirror_pairs(layout: Layout) -> tuple[list[int], list[int]]:
     return layout.indices(firsts), layout.indices(partners[joint] for joint in firsts)
 
 
-def _level_axes(left: Array) -> Array:
+def level_axes(left: Array) -> Array:
     angle = np.arctan2(left[:, 2], left[:, 0])
     axes = np.zeros((len(left), 3, 3))
     axes[:, 0, 0] = axes[:, 2, 2] = np.cos(angle)

@@ -46,13 +46,13 @@ def heights(body: Body) -> Array:
     """Height above the floor and distance from the body's axis. Blind to facing and side, which trackers confuse."""
     height = body.positions[..., 1]
     lowest = np.sort(np.fmin.reduce(height, axis=1))
-    return _sideless(body, np.dstack([height - lowest[len(lowest) // 5], lengths(body.offsets[..., ::2])]))
+    return sideless(body, np.dstack([height - lowest[len(lowest) // 5], lengths(body.offsets[..., ::2])]))
 
 
 def speeds(body: Body) -> Array:
     """Vertical velocity, level speed and speed about the hips. Blind to facing and side."""
     level, own = lengths(body.velocity[..., ::2]), lengths(derivative(body.offsets, RATE))
-    return _sideless(body, np.dstack([velocity(body)[..., 1], np.sqrt(level), np.sqrt(own)]))
+    return sideless(body, np.dstack([velocity(body)[..., 1], np.sqrt(level), np.sqrt(own)]))
 
 
 def symmetric_pose(body: Body) -> Array:
@@ -74,7 +74,7 @@ def unit_energy(values: Array) -> Array:
     return values / np.sqrt(np.nansum(values**2) / len(values) + _JITTER_ENERGY)
 
 
-def _sideless(body: Body, values: Array) -> Array:
+def sideless(body: Body, values: Array) -> Array:
     left, right = (values[:, joints] for joints in body.pairs)
     return np.dstack([np.maximum(left, right), np.minimum(left, right)])
 

@@ -7,15 +7,18 @@ from typing import Any, Self
 
 import numpy as np
 
+from body4d.learning.online.views import NotLiveError
 from body4d.learning.views import Views
 from body4d.skeleton import motion_views, pair_views, pose_views
 from body4d.skeleton.body import Body
 from body4d.skeleton.cleaning import filter_by_confidence
+from body4d.skeleton.live_views import LiveSkeletonViews
 from body4d.skeleton.matching import match_joints
 from sensors.anatomy import stature
 from sensors.arrays import Array, finite_median, lengths
 from sensors.errors import InputError
 from sensors.joints import joint_names
+from sensors.layouts import as_layout
 from sensors.skeleton import SkeletonSequence
 
 VIEWS: dict[str, Callable[[Body], Array]] = {
@@ -83,7 +86,15 @@ class SkeletonViews(Views):
             person.usual = Body(self.usual_pose_[None], body.layout)
         return body
 
-    def _body(self, sequence: SkeletonSequence) -> Body:
+    def live(self) -> LiveSkeletonViews:
+        if self.people_ > 1:
+            raise NotLiveError(
+                "the model is of two people acting together, and detection follows each person alone; "
+                "label whole clips with predict"
+            )
+        return LiveSkeletonViews(as_layout(self.joints_), self._matched, self.travel_)
+
+    def _matched(self, sequence: SkeletonSequence) -> SkeletonSequence:
         if not isinstance(sequence, SkeletonSequence):
             raise InputError(f"the model takes skeletons, not a {type(sequence).__name__}")
         if sequence.dimensions != self.dimensions_:
@@ -91,7 +102,10 @@ class SkeletonViews(Views):
                 f"the recording is {sequence.dimensions}D and the model is {self.dimensions_}D; "
                 "train on recordings of the same kind"
             )
-        matched = match_joints(sequence, self.joints_, "the model")
+        return match_joints(sequence, self.joints_, "the model")
+
+    def _body(self, sequence: SkeletonSequence) -> Body:
+        matched = self._matched(sequence)
         if self.people_ > 1 and (partner := _partner(sequence)) is not None:
             with suppress(InputError):
                 return Body.of_pair(matched, match_joints(partner, self.joints_))

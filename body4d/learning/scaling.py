@@ -1,0 +1,32 @@
+"""Putting views side by side on one scale."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sensors.arrays import Array
+
+
+class JoinedViews(Sequence[Array]):
+    """Views side by side, centred and scaled, with the training mean for what was not seen. Made on demand."""
+
+    def __init__(self, clips: list[dict[str, Array]], view: str, levels: dict[str, tuple[Array, float]]) -> None:
+        self.clips = clips
+        self.levels = {name: levels[name] for name in view.split("+")}
+
+    def __len__(self) -> int:
+        return len(self.clips)
+
+    def __getitem__(self, place: Any) -> Any:
+        joined = np.hstack([(self.clips[place][name] - mean) / spread for name, (mean, spread) in self.levels.items()])
+        joined[np.isnan(joined)] = 0
+        return joined
+
+
+def level(clips: list[Array]) -> tuple[Array, float]:
+    """The mean of each channel, and the root of the summed variances. Long clips count no more than short ones."""
+    frames = np.concatenate([clip[np.linspace(0, len(clip) - 1, 16).astype(int)] for clip in clips], dtype=np.float64)
+    counts = np.maximum(np.isfinite(frames).sum(axis=0), 1)
+    mean = np.nansum(frames, axis=0) / counts
+    return mean, max(float(np.sqrt((np.nansum((frames - mean) ** 2, axis=0) / counts).sum())), 1e-6)
