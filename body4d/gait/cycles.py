@@ -1,16 +1,20 @@
 """A walk cut into gait cycles of equal length."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from body4d.gait.events import events_of
-from body4d.gait.walk import RATE, Walk
+from body4d.gait.events import find_steps
+from body4d.gait.strides import Span, find_spans
+from body4d.gait.swings import LONGEST_STEP
+from body4d.gait.walk import Walk
 from body4d.temporal.clips import interpolate
-from sensors.arrays import Array
+from sensors.arrays import Array, lengths
 from sensors.joints import SIDES
 from sensors.skeleton import SkeletonSequence
+
+_CLOSED = 0.35
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Cycles:
         starts, offs, ends: seconds of the strike, the toe-off and the next strike.
         poses: (cycles, points, joints, 3) positions from the middle of the hips, in the recording's units, with x to
             the left, y up and z in the direction of walking. The first and last points are the two strikes.
+        loop: the start and length in seconds of a clip that was read as a loop, whose cycles run past its end.
     """
 
     sides: Array
@@ -29,6 +34,7 @@ class Cycles:
     offs: Array
     ends: Array
     poses: Array
+    loop: tuple[float, float] | None = None
 
     def __len__(self) -> int:
         return len(self.sides)
@@ -38,30 +44,52 @@ class Cycles:
         return self.ends - self.starts
 
     def of_side(self, side: str) -> Self:
-        return type(self)(*(getattr(self, field.name)[self.sides == side] for field in fields(self)))
+        arrays = (self.sides, self.starts, self.offs, self.ends, self.poses)
+        sides, starts, offs, ends, poses = (array[self.sides == side] for array in arrays)
+        return type(self)(sides, starts, offs, ends, poses, self.loop)
 
     def sample(self, values: Array, times: Array) -> Array:
         """(cycles, points, ...): values given at `times`, over each cycle."""
-        return over_cycles(values, times, self.starts, self.ends, self.poses.shape[1])
-
-
-def over_cycles(values: Array, times: Array, starts: Array, ends: Array, points: int) -> Array:
-    moments = np.linspace(starts, ends, points, axis=1)
-    places = np.interp(moments.ravel(), times, np.arange(len(times)))
-    return interpolate(values, places).reshape(*moments.shape, *values.shape[1:])
+        moments = np.linspace(self.starts, self.ends, self.poses.shape[1], axis=1)
+        if self.loop:
+            moments = self.loop[0] + (moments - self.loop[0]) % self.loop[1]
+        return at_frames(values, np.interp(moments, times, np.arange(len(times))))
 
 
 def gait_cycles(sequence: SkeletonSequence, points: int = 32) -> Cycles:
-    """Every whole stride of either foot, at `points` even steps; none if nobody walks."""
+    """Every unbroken stride of either foot, turns included, at `points` even steps; none if nobody walks.
+
+    A clip that is cut to one cycle, and so ends in the pose in which it began, is read as a loop.
+    """
+    walk, spans, loop = whole_strides(sequence)
+    frames = np.array([(span.start, span.off, span.end) for span in spans]).reshape(-1, 3)
+    starts, offs, ends = at_frames(walk.times, frames).T
+    poses = at_frames(walk.poses, np.linspace(frames[:, 0], frames[:, 2], points, axis=1))
+    return Cycles(np.array(SIDES)[[span.side for span in spans]], starts, offs, ends, poses, loop)
+
+
+def whole_strides(sequence: SkeletonSequence) -> tuple[Walk, list[Span], tuple[float, float] | None]:
+    """The walk, its unbroken strides, and the start and length of the loop if it had to be read as one."""
     walk = Walk(sequence)
-    events, found = events_of(walk), []
-    for side in SIDES:
-        own = [event for event in events if event.side == side]
-        for start, off, end in zip(own, own[1:], own[2:], strict=False):
-            if (start.kind, off.kind, end.kind) == ("strike", "off", "strike") and end.time - start.time < 250 / RATE:
-                found.append((start.time, off.time, end.time, SIDES.index(side)))
-    starts, offs, ends, sides = np.array(sorted(found)).reshape(-1, 4).T
-    poses = (walk.even(walk.sequence.positions) - walk.hips[:, None]) @ walk.axes
-    return Cycles(
-        np.array(SIDES)[sides.astype(int)], starts, offs, ends, over_cycles(poses, walk.times, starts, ends, points)
-    )
+    steps = find_steps(walk)
+    spans = [span for span in find_spans(walk, steps) if span.whole]
+    if spans or not _closes(walk):
+        return walk, spans, None
+    start, period = float(sequence.times[0]), sequence.duration + walk.interval
+    times = (sequence.times + period * np.arange(-1, 3)[:, None]).ravel()
+    repeated = np.tile(walk.sequence.positions, (4, 1, 1))
+    walk = Walk(sequence.replace(positions=repeated, times=times, confidence=None))
+    spans = [span for span in find_spans(walk, find_steps(walk)) if span.whole]
+    return walk, [span for span in spans if 0 <= walk.time_at(span.start) - start < period], (start, period)
+
+
+def at_frames(values: Array, frames: Array) -> Array:
+    """Values at fractional frames that come in an array of any shape."""
+    return interpolate(values, frames.ravel()).reshape(*frames.shape, *values.shape[1:])
+
+
+def _closes(walk: Walk) -> bool:
+    if not 0 < walk.sequence.duration < 2 * LONGEST_STEP:
+        return False
+    travel, mismatch = lengths(walk.hips[-1] - walk.hips[0]), lengths(walk.gap[-1] - walk.gap[0])
+    return bool(max(travel, mismatch) < _CLOSED * lengths(np.ptp(walk.gap, axis=0)))

@@ -1,13 +1,17 @@
 """Foot strikes and toe-offs, from motion alone."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from body4d.gait.cues import Cues, find_cues
 from body4d.gait.walk import RATE, Walk
-from body4d.temporal.signals import derivative, runs
 from sensors.joints import SIDES
 from sensors.skeleton import SkeletonSequence
+
+# Seconds from each cue to the force plate's event: the median over laboratories. benchmarks/gait.py refits them.
+DELAYS = {"slowing": 0.035, "descent": 0.006, "impact": -0.007, "arrest": -0.008, "speeding": -0.009, "thrust": -0.016}
 
 
 @dataclass(frozen=True)
@@ -19,19 +23,44 @@ class Event:
     time: float
 
 
+class Step(NamedTuple):
+    """A foot (0 left, 1 right) in the air, between two fractional frames. One that was not in view is NaN."""
+
+    side: int
+    off: float
+    strike: float
+
+
 def find_events(sequence: SkeletonSequence) -> list[Event]:
     """The strikes and toe-offs of both feet in order of time; none if nobody walks."""
-    return events_of(Walk(sequence))
+    walk = Walk(sequence)
+    return events_of(walk, find_steps(walk))
 
 
-def events_of(walk: Walk) -> list[Event]:
-    passing = np.sum(derivative(walk.gap, RATE) * walk.forward, axis=1) * walk.tracked / walk.leg
-    events = []
-    for side, gain in zip(SIDES, (passing, -passing), strict=True):
-        for first, after in runs(gain > 0):
-            if gain[first:after].sum() / RATE > 0.25:
-                swing = first + np.flatnonzero(gain[first:after] > 0.25 * gain[first:after].max())
-                for kind, frame in (("off", swing[0]), ("strike", swing[-1])):
-                    if 0 < frame < len(gain) - 1:
-                        events.append(Event(kind, side, float(walk.times[frame])))
+def events_of(walk: Walk, steps: list[Step]) -> list[Event]:
+    events = [
+        Event(kind, SIDES[step.side], walk.time_at(frame))
+        for step in steps
+        for kind, frame in (("off", step.off), ("strike", step.strike))
+        if np.isfinite(frame)
+    ]
     return sorted(events, key=lambda event: event.time)
+
+
+def find_steps(walk: Walk) -> list[Step]:
+    """Each swing with its two events. An event is the median of what its cues say."""
+    steps: list[Step] = []
+    landed = [-np.inf, -np.inf]
+    for side, *cues in find_cues(walk):
+        off, strike = (_agreed(walk, each) for each in cues)
+        # Two swings of one foot with no stance between them are one swing that faltered.
+        if np.isnan([off, strike]).all() or np.fmin(off, strike) <= landed[side] or strike <= off:
+            continue
+        steps.append(Step(side, off, strike))
+        landed[side] = np.fmax(landed[side], np.fmax(off, strike))
+    return steps
+
+
+def _agreed(walk: Walk, cues: Cues) -> float:
+    frame = float(np.median([frame + DELAYS[name] * RATE for name, frame in cues.items()])) if cues else np.nan
+    return frame if 0 <= frame <= len(walk.times) - 1 and walk.tracked[round(frame)] else np.nan

@@ -1,10 +1,12 @@
 """The paths of the hips and feet on an even clock, and the direction of walking."""
 
 from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 
 from body4d.skeleton.cleaning import clean, filter_by_confidence
+from body4d.temporal.clips import interpolate
 from body4d.temporal.signals import bridge, derivative, resample, smooth
 from sensors.anatomy import middle
 from sensors.arrays import Array, finite_median, lengths
@@ -16,8 +18,10 @@ RATE = 100
 UP = np.array([0.0, 1, 0])
 LEVEL = 1 - UP
 _LONGEST_BRIDGED_GAP = 0.25
+_LONGEST_ABSENCE = 0.5
 _SWING_SMOOTHING = 0.04
 _HEADING_SMOOTHING = 0.35
+_KNEE_VOTE = 4
 
 
 class Walk:
@@ -26,6 +30,7 @@ class Walk:
     Attributes:
         sequence: the cleaned recording.
         times: the recording's own clock at each frame. A long absence takes few frames.
+        interval: the usual seconds between recorded frames.
         tracked: whether the hips and feet were in view.
         hips: (frames, 3), the middle of the pelvis.
         parts: which of `heel`, `ankle` and `foot` (the forefoot) both feet have.
@@ -42,24 +47,35 @@ class Walk:
         hips = middle(self.sequence.positions, sequence.layout, "hip", "pelvis", "spine")
         if hips is None:
             raise MissingJointsError(both_sides("hip"), "gait analysis")
-        feet = sequence.layout.indices(both_sides(*self.parts))
-        self._clock = np.cumsum(np.minimum(np.diff(sequence.times, prepend=sequence.times[0]), 1.0))
-        self.hips = self.even(hips)
-        self.feet = self.even(self.sequence.positions[:, feet]).reshape(-1, 2, len(self.parts), 3)
+        joints = sequence.layout.indices(both_sides(*self.parts))
+        feet = np.where(trusted.seen[:, joints, None], self.sequence.positions[:, joints], np.nan)
+        self._recorded_feet = feet = feet.reshape(len(feet), 2, len(self.parts), -1)
+        self._clock = np.cumsum(np.minimum(np.diff(sequence.times, prepend=sequence.times[0]), _LONGEST_ABSENCE))
+        self.interval = 1 / (sequence.rate or RATE)
+        self.hips, self.feet = self.even(hips), self.even(_carried(feet, self._clock))
         self.times = np.interp(np.arange(len(self.hips)) / RATE, self._clock, sequence.times)
-        in_view = trusted.seen[:, feet].reshape(len(sequence), 2, -1).any(axis=2).all(axis=1) & np.isfinite(hips[:, 0])
+        in_view = np.isfinite(feet[..., 0]).any(axis=2).all(axis=1) & np.isfinite(hips[:, 0])
         self.tracked = _near(self.times, sequence.times[in_view])
         reach = lengths(self.feet.mean(axis=2) - self.hips[:, None]).max(axis=1)
-        self.leg = float(finite_median(reach[self.tracked] if self.tracked.any() else reach))
+        self.leg = float(finite_median(reach[self.tracked] if self.tracked.any() else reach)) or 1.0
 
     def even(self, points: Array) -> Array:
         """Points of the recording's frames, with gaps bridged, on this walk's frames and in three dimensions."""
         points = resample(bridge(points, self._clock), self._clock, RATE)
         return points if points.shape[-1] == 3 else np.concatenate([points, points[..., :1] * 0], axis=-1)
 
-    def time_at(self, frames: Array) -> Array:
-        """Seconds on the recording's clock at fractional frames."""
-        return np.interp(frames, np.arange(len(self.times)), self.times)
+    def time_at(self, frame: float) -> float:
+        """Seconds on the recording's clock at a fractional frame."""
+        return float(interpolate(self.times, np.array([frame]))[0])
+
+    @cached_property
+    def jitter(self) -> float:
+        """The noise of a foot's position, in legs, as a density: its variance times the seconds between frames."""
+        if len(self._recorded_feet) < 4:
+            return 0.0
+        # Third differences of white noise have 20 times its variance, and their median size is 0.6745 deviations.
+        deviation = finite_median(np.abs(np.diff(self._recorded_feet, 3, axis=0)).ravel()) / 0.6745 / np.sqrt(20)
+        return float(np.nan_to_num(deviation / self.leg) ** 2 * self.interval)
 
     @cached_property
     def gap(self) -> Array:
@@ -71,23 +87,30 @@ class Walk:
         """(frames, 3) level unit vectors in the direction of walking.
 
         The feet pass each other along the line of walking, also on a treadmill and when the hips are pinned or
-        wrongly turned. Which way along that line is told by travel, and by the higher foot being the one that gains.
+        wrongly turned. Which way along that line is told by travel, by the higher foot being the one that gains, and
+        by the way the knees bend.
         """
-        width = _HEADING_SMOOTHING * RATE
-        passing = derivative(self.gap, RATE) * LEVEL * self.tracked[:, None]
-        doubled = smooth(
-            np.column_stack([passing[:, 0] ** 2 - passing[:, 2] ** 2, 2 * passing[:, 0] * passing[:, 2]]), width
-        )
-        angle = np.arctan2(doubled[:, 1], doubled[:, 0]) / 2
+        passing = derivative(self.gap, RATE) * LEVEL
+        along, across = passing[:, 0], passing[:, 2]
+        cosine, sine = self._nearby(np.column_stack([along**2 - across**2, 2 * along * across])).T
+        angle = np.arctan2(sine, cosine) / 2
         line = np.column_stack([np.cos(angle), 0 * angle, np.sin(angle)])
-        lift = self.gap[:, 1:2] - np.median(self.gap[:, 1])
-        votes = derivative(self.hips, RATE) + passing * np.tanh(lift / (0.1 * self.leg))
-        return line * np.where(np.sum(line * smooth(votes, width), axis=1, keepdims=True) < 0, -1, 1)
+        lift = np.tanh((self.gap[:, 1:2] - np.median(self.gap[:, 1])) / (0.1 * self.leg))
+        votes = derivative(self.hips, RATE) + passing * lift
+        if (knees := middle(self.sequence.positions, self.sequence.layout, "knee")) is not None:
+            votes += _KNEE_VOTE * (self.even(knees) - (self.hips + self.feet[:, :, 0].mean(axis=1)) / 2)
+        return line * np.where(np.sum(line * self._nearby(votes), axis=1, keepdims=True) < 0, -1, 1)
+
+    def _nearby(self, values: Array) -> Array:
+        """A weighted sum over about a stride of the tracked frames."""
+        padded = np.pad(values * self.tracked[:, None], [(1, 1), (0, 0)])
+        return smooth(padded, _HEADING_SMOOTHING * RATE)[1:-1]
 
     @cached_property
-    def axes(self) -> Array:
-        """(frames, 3, 3): `vectors @ axes` has x to the left, y up and z in the direction of walking."""
-        return np.stack([np.cross(UP, self.forward), np.broadcast_to(UP, self.forward.shape), self.forward], axis=2)
+    def poses(self) -> Array:
+        """(frames, joints, 3): all joints from the hips, with x to the left, y up and z in the direction of walking."""
+        axes = np.stack([np.cross(UP, self.forward), np.broadcast_to(UP, self.forward.shape), self.forward], axis=2)
+        return (self.even(self.sequence.positions) - self.hips[:, None]) @ axes
 
 
 def _foot_parts(sequence: SkeletonSequence) -> tuple[str, ...]:
@@ -97,6 +120,16 @@ def _foot_parts(sequence: SkeletonSequence) -> tuple[str, ...]:
         lacking = [joint for joint in both_sides("hip", "knee", "ankle", "foot") if not shares.get(joint)]
         raise MissingJointsError(lacking, "gait analysis")
     return tuple(part for part, share in seen.items() if share >= 0.8 * max(seen.values()))
+
+
+def _carried(feet: Array, times: Array) -> Array:
+    """The feet, with each hidden part moving along with a part that stayed in view."""
+    feet = feet.copy()
+    for hidden, shown in permutations(range(feet.shape[2]), 2):
+        if (lost := np.isnan(feet[:, :, hidden])).any():
+            carried = feet[:, :, shown] + bridge(feet[:, :, hidden] - feet[:, :, shown], times)
+            feet[:, :, hidden][lost] = carried[lost]
+    return feet
 
 
 def _near(times: Array, sightings: Array) -> Array:

@@ -1,0 +1,205 @@
+"""The clinical analysis of a walk."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from body4d.gait.curves import angle_curves
+from body4d.gait.events import Event, events_of, find_steps
+from body4d.gait.ground import CENTRED, OVERGROUND, TREADMILL, Ground
+from body4d.gait.measures import (
+    ASYMMETRIES,
+    LEAST_FOR_VARIABILITY,
+    LENGTHS,
+    MEASURES,
+    VARIABILITIES,
+    Stride,
+    measure,
+    summarise,
+    values_by_side,
+)
+from body4d.gait.stability import BLOCK_STRIDES, local_divergence
+from body4d.gait.strides import find_spans
+from body4d.gait.walk import Walk
+from sensors.anatomy import stature
+from sensors.arrays import Array
+from sensors.errors import InputError, blaming
+from sensors.joints import SIDES
+from sensors.skeleton import SkeletonSequence
+
+MODES = ("auto", OVERGROUND, TREADMILL)
+_HEIGHTS = (0.5, 2.6)
+_LEAST_RATE = 7
+
+
+@dataclass(frozen=True)
+class GaitAnalysis:
+    """What `analyse_gait` found in one recording, or what `pool` made of several.
+
+    Attributes:
+        events: every strike and toe-off, in order of time.
+        strides: every stride, with its measures and curves or the reason why it was left out.
+        mode: `overground`, `treadmill` or `hip-centred`.
+        estimated: whether lengths rest on a height that was given.
+        unavailable: the measures that this kind of recording cannot give, with the reason.
+    """
+
+    source: str | None
+    events: Sequence[Event]
+    strides: Sequence[Stride]
+    mode: str
+    estimated: bool = False
+    unavailable: Mapping[str, str] = field(default_factory=dict)
+    divergence: float | None = None
+    notes: Sequence[str] = ()
+
+    @cached_property
+    def used(self) -> list[Stride]:
+        return [stride for stride in self.strides if not stride.left_out]
+
+    @cached_property
+    def left_out(self) -> dict[str, int]:
+        """How many strides were left out for each reason."""
+        return dict(Counter(stride.left_out for stride in self.strides if stride.left_out))
+
+    @cached_property
+    def reason(self) -> str | None:
+        """Why there are no measures at all, or None."""
+        if self.used:
+            return None
+        if self.strides:
+            counts = ", ".join(f"{count} {why}" for why, count in self.left_out.items())
+            return f"no stride shows steady walking ({counts}); record at least six steps in a straight line"
+        if self.events:
+            return "too few steps for a whole stride; record at least six steps in a straight line"
+        return "no walking was found; record at least six steps with both feet in view, from the side if in 2D"
+
+    @cached_property
+    def summary(self) -> dict[str, float | None]:
+        """Every one of `MEASURES`. One that could not be had is None, and `absent` says why."""
+        return dict.fromkeys(MEASURES) | summarise(self.used) | {"divergence": self.divergence}
+
+    @cached_property
+    def absent(self) -> dict[str, str]:
+        reasons = {
+            **dict.fromkeys(ASYMMETRIES, "needs a steady stride of each foot"),
+            **dict.fromkeys(VARIABILITIES, f"needs {LEAST_FOR_VARIABILITY} steady strides"),
+            "divergence": f"needs {BLOCK_STRIDES} steady strides of one foot in a row",
+        }
+        return {
+            name: self.reason or self.unavailable.get(_basis(name)) or reasons[name]
+            for name, value in self.summary.items()
+            if value is None
+        }
+
+    @cached_property
+    def estimates(self) -> list[str]:
+        """The measures that are only estimates."""
+        lengths = [name for name, value in self.summary.items() if _basis(name) in LENGTHS and value is not None]
+        return lengths if self.estimated else []
+
+    def of_side(self, side: str) -> dict[str, float]:
+        """The means and variabilities of one foot's strides."""
+        return summarise([stride for stride in self.used if stride.side == side])
+
+    def values(self, name: str) -> dict[str, Array]:
+        """One measure of each steady stride, by side."""
+        return values_by_side(self.used, name)
+
+    def curves(self, name: str, side: str) -> Array:
+        """(strides, 101): `hip_flexion`, `knee_flexion` or `ankle_dorsiflexion` in degrees over the cycle."""
+        return np.array([s.curves[name] for s in self.used if s.side == side and name in s.curves]).reshape(-1, 101)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the curves, as `body4d gait --json` prints it."""
+        return {
+            "events": list(map(asdict, self.events)),
+            "summary": self.summary,
+            **{side: self.of_side(side) for side in SIDES},
+            "reason": self.reason,
+            "absent": self.absent,
+            "estimates": self.estimates,
+            "mode": self.mode,
+            "strides_used": len(self.used),
+            "strides_left_out": self.left_out,
+            "strides": [
+                {"side": s.side, "start": s.start, "off": s.off, "end": s.end, "left_out": s.left_out, **s.measures}
+                for s in self.strides
+            ],
+            "notes": list(self.notes),
+        }
+
+
+def analyse_gait(sequence: SkeletonSequence, height: float | None = None, mode: str = "auto") -> GaitAnalysis:
+    """Events, strides, measures and joint curves of a walk, from its motion alone.
+
+    Args:
+        sequence: a skeleton with hips and feet. Without them, `MissingJointsError` names what it lacks.
+        height: the person's height in metres. It gives estimated lengths where the recording has no true scale.
+        mode: `overground` or `treadmill`. By default, whichever the standing foot shows.
+    """
+    check_settings(height, mode)
+    with blaming(getattr(sequence, "source", None)):
+        walk = Walk(sequence)
+        if not sequence.timed:
+            raise InputError("has no clock, and every gait measure needs one; give the frame rate with --rate")
+        if walk.interval > 1 / _LEAST_RATE:
+            raise InputError(f"{sequence.rate:.3g} frames a second cannot show a step; record at 10 or more")
+    steps = find_steps(walk)
+    spans, ground = find_spans(walk, steps), Ground(walk, steps, mode.lower())
+    true_scale = sequence.metric and not sequence.centred
+    metres = 1.0 if true_scale else _metres_per_unit(walk.sequence, height)
+    curves = iter(angle_curves(walk, [span for span in spans if not span.left_out]))
+    strides = []
+    for span in spans:
+        start, off, end = map(walk.time_at, (span.start, span.off, span.end))
+        measures, angles = ({}, {}) if span.left_out else (measure(span, walk, ground, metres), next(curves))
+        strides.append(Stride(SIDES[span.side], start, off, end, span.left_out, measures, angles))
+    unused = ["the height was not used, since the recording has a true scale"] if height and true_scale else []
+    return GaitAnalysis(
+        source=sequence.source,
+        events=events_of(walk, steps),
+        strides=strides,
+        mode=ground.mode,
+        estimated=metres is not None and not true_scale,
+        unavailable=_unavailable(sequence, metres, height),
+        divergence=None if ground.mode == CENTRED else local_divergence(walk, spans),
+        notes=(*walk.sequence.notes, *unused),
+    )
+
+
+def check_settings(height: float | None, mode: str) -> None:
+    if mode.lower() not in MODES:
+        raise InputError(f"unknown mode {mode!r}; choose from {', '.join(MODES)}")
+    if height is not None and not _HEIGHTS[0] <= height <= _HEIGHTS[1]:
+        raise InputError(f"{height:g} is no person's height in metres; give one such as 1.72")
+
+
+def _basis(name: str) -> str:
+    return ASYMMETRIES.get(name) or VARIABILITIES.get(name) or name
+
+
+def _metres_per_unit(sequence: SkeletonSequence, height: float | None) -> float | None:
+    # The legs alone give the size: seen from the side, the shoulders have no width.
+    legs = [joint for joint in sequence.joints if joint.endswith(("_hip", "_knee", "_ankle"))]
+    if height is None or not legs:
+        return None
+    selected = sequence.select(legs)
+    size = stature(selected.positions, selected.layout)
+    return height / size if size else None
+
+
+def _unavailable(sequence: SkeletonSequence, metres: float | None, height: float | None) -> dict[str, str]:
+    reasons = {}
+    if metres is None:
+        remedy = "a height needs hips, knees and ankles" if height else "give the person's height for an estimate"
+        reasons |= dict.fromkeys(LENGTHS, f"the recording has no true scale; {remedy}")
+    if sequence.dimensions == 2:
+        reasons["step_width"] = "needs a 3D recording"
+    if sequence.centred:
+        reasons["divergence"] = "needs the path of the hips, which a hip-centred recording lacks"
+    return reasons

@@ -1,0 +1,114 @@
+"""Signs in the motion of a foot that it has left the ground or met it.
+
+A foot is on the ground while any part of it keeps still, so no cue asks which part lands or leaves first.
+
+- `speeding` and `slowing`: the slowest part passes a share of the swing's top speed over the ground.
+- `thrust`: the slowest part gains speed fastest.
+- `descent`: the middle of the foot falls fastest.
+- `impact`: the floor gives the first part its upward jolt.
+- `arrest`: the part that falls least stops falling.
+
+The last four need a fast and clean recording.
+"""
+
+import numpy as np
+
+from body4d.gait.swings import Swing, find_swings
+from body4d.gait.walk import RATE, Walk
+from body4d.temporal.signals import derivative, runs, smooth
+from sensors.arrays import Array, lengths
+
+Cues = dict[str, float]
+
+_MOVING = 0.3
+_REACH = round(0.6 * RATE)
+_LEAST_SMOOTHING, _MOST_SMOOTHING = 0.01, 0.06
+# Smoothing makes a foot seem to move for longer, at each end by this share of its width.
+_SPREAD = 0.4
+# The noise that smoothing may leave, in legs a second and a second squared.
+_SPEED_NOISE, _ACCELERATION_NOISE = 0.12, 4.0
+_LONGEST_SHARP_INTERVAL = 0.021
+
+
+def find_cues(walk: Walk) -> list[tuple[int, Cues, Cues]]:
+    """For each swing: the side, and the fractional frames of the cues to its toe-off and to its strike."""
+    swings = find_swings(walk)
+    if not swings:
+        return []
+    feet = _Feet(walk)
+    views = [_SwingView(feet, swing) for swing in swings]
+    usual = float(np.median([view.top for view in views]))
+    # A swing that runs out of view may never show its top speed.
+    return [(view.side, *view.cues(max(view.top, usual) if view.cut else view.top)) for view in views]
+
+
+class _Feet:
+    """The velocities of the parts of the feet, smoothed no more than the recording's noise and rate demand."""
+
+    def __init__(self, walk: Walk) -> None:
+        # The widths of a Gaussian that bring white noise down to these levels in the first and second derivative.
+        for_speed = (walk.jitter / (4 * np.sqrt(np.pi) * _SPEED_NOISE**2)) ** (1 / 3)
+        for_acceleration = (3 * walk.jitter / (8 * np.sqrt(np.pi) * _ACCELERATION_NOISE**2)) ** (1 / 5)
+        self.width = float(np.clip(max(for_speed, 0.6 * walk.interval), _LEAST_SMOOTHING, _MOST_SMOOTHING)) * RATE
+        self.sharp = walk.interval < _LONGEST_SHARP_INTERVAL and for_acceleration * RATE <= 1.5 * self.width
+        self.walk = walk
+        self.velocity = smooth(derivative(walk.feet, RATE), self.width)
+
+
+class _SwingView:
+    """One foot's speed over the ground in the tracked frames around a swing."""
+
+    def __init__(self, feet: _Feet, swing: Swing) -> None:
+        tracked = feet.walk.tracked
+        before = int(np.cumprod(tracked[max(swing.first - _REACH, 0) : swing.first][::-1]).sum())
+        after = int(np.cumprod(tracked[swing.after : swing.after + _REACH]).sum())
+        self.feet, self.side, self.start = feet, swing.side, swing.first - before
+        self.core = slice(before, before + swing.after - swing.first)
+        self.cut = min(before, after) <= 3 * feet.width
+        velocity = feet.velocity[self.start : swing.after + after]
+        ahead = velocity @ feet.walk.forward[(swing.first + swing.after) // 2]
+        # The other foot shows how the ground moves: not at all, with a belt, or past pinned hips.
+        ground = np.sort(ahead[self.core, 1 - swing.side, -1])[(swing.after - swing.first) // 3]
+        self.ahead, self.rising = ahead[:, swing.side] - ground, velocity[:, swing.side, :, 1]
+        self.top = float(self.ahead[self.core].mean(axis=1).max())
+
+    def cues(self, top: float) -> tuple[Cues, Cues]:
+        excess = self.ahead.min(axis=1) - _MOVING * top
+        moving = [run for run in runs(excess > 0).tolist() if run[0] < self.core.stop and run[1] > self.core.start]
+        if not moving:
+            return {}, {}
+        first, after = moving[0][0], moving[-1][1]
+        off = self._leaving(excess, first) if first > 0 else {}
+        strike = self._landing(excess, after) if after < len(excess) else {}
+        return {k: self.start + frame for k, frame in off.items()}, {
+            k: self.start + frame for k, frame in strike.items()
+        }
+
+    def _leaving(self, excess: Array, first: int) -> Cues:
+        cues = {"speeding": _zero(excess, first - 1) + _SPREAD * self.feet.width}
+        if self.feet.sharp:
+            speed = lengths(np.stack([self.ahead, self.rising], axis=2)).min(axis=1)
+            cues["thrust"] = _peak(np.gradient(speed), first, -0.08, 0.08)
+        return cues
+
+    def _landing(self, excess: Array, after: int) -> Cues:
+        cues = {"slowing": _zero(excess, after - 1) - _SPREAD * self.feet.width}
+        if self.feet.sharp:
+            cues["descent"] = _peak(-self.rising[:, 0] - self.rising[:, -1], after, -0.02, 0.1)
+            cues["impact"] = min(_peak(part, after, -0.02, 0.1) for part in np.gradient(self.rising, axis=0).T)
+            cues["arrest"] = _peak(np.gradient(self.rising.max(axis=1)), after, -0.02, 0.1)
+        return cues
+
+
+def _zero(values: Array, before: int) -> float:
+    return float(before + values[before] / (values[before] - values[before + 1]))
+
+
+def _peak(values: Array, near: int, earliest: float, latest: float) -> float:
+    """The fractional frame of the highest value between two times, in seconds from a frame."""
+    first, last = max(near + round(earliest * RATE), 0), min(near + round(latest * RATE), len(values) - 1)
+    top = first + int(values[first : last + 1].argmax())
+    if top in (first, last):
+        return top
+    before, at, after = values[top - 1 : top + 2]
+    return float(top + 0.5 * (before - after) / (before - 2 * at + after))

@@ -1,0 +1,60 @@
+"""Where the feet land on the ground, which may itself be moving."""
+
+import numpy as np
+
+from body4d.gait.events import Step
+from body4d.gait.walk import LEVEL, RATE, Walk
+from body4d.temporal.signals import smooth
+from sensors.arrays import Array, finite_median
+
+OVERGROUND, TREADMILL, CENTRED = "overground", "treadmill", "hip-centred"
+_BELT_SMOOTHING_STEPS = 2
+# Shares of the other foot's swing in which the forefoot lies still, and of a stance in which the heel does.
+_FOREFOOT_STILL, _HEEL_STILL = (0.1, 0.7), (0.1, 0.4)
+
+
+class Ground:
+    """The ground under a walk.
+
+    Attributes:
+        mode: `overground`, `treadmill` or `hip-centred`. A camera that follows the person looks like a treadmill.
+        covered: (frames, 3), how far the ground has slid backwards. Added to a path, it gives the path over ground.
+    """
+
+    def __init__(self, walk: Walk, steps: list[Step], mode: str = "auto") -> None:
+        whole = [step for step in steps if step.strike - step.off > 0.1 * RATE]
+        middles, belt, travel = np.array([_speeds(walk, step) for step in whole]).reshape(-1, 3).T
+        if mode == "auto":
+            mode = TREADMILL if belt.sum() > travel.sum() else OVERGROUND
+        self.mode = CENTRED if walk.sequence.centred else mode
+        self.covered = np.zeros_like(walk.hips)
+        if self.mode != OVERGROUND and whole:
+            weights = smooth(
+                np.pad(np.column_stack([belt, np.ones(len(belt))]), [(1, 1), (0, 0)]), _BELT_SMOOTHING_STEPS
+            )
+            speed = np.interp(np.arange(len(walk.hips)), middles, weights[1:-1, 0] / weights[1:-1, 1])
+            self.covered = np.cumsum(speed[:, None] * walk.forward, axis=0) / RATE
+        self._heels = (walk.feet[:, :, 0] + self.covered[:, None]) * LEVEL
+        stances = np.array([after.off - before.strike for before, after in zip(steps, steps[2:], strict=False)])
+        self._still = np.multiply(_HEEL_STILL, np.nan_to_num(finite_median(stances)) if len(stances) else 0)
+        self._tracked = walk.tracked
+
+    def footprint(self, side: int, strike: float) -> Array:
+        """Where the rear of a foot rests after it has landed."""
+        first, last = np.minimum(np.round(strike + self._still).astype(int), len(self._heels) - 1)
+        in_view = self._tracked[first : last + 1]
+        return (
+            self._heels[first : last + 1, side][in_view].mean(axis=0)
+            if in_view.any()
+            else self._heels[round(strike), side]
+        )
+
+
+def _speeds(walk: Walk, step: Step) -> tuple[float, float, float]:
+    """The middle frame of a step, the speed at which the standing foot slides back, and that of the hips."""
+    first, last = np.round(step.off + np.multiply(_FOREFOOT_STILL, step.strike - step.off)).astype(int)
+    forward = walk.forward[(first + last) // 2]
+    paths = np.stack([-walk.feet[first : last + 1, 1 - step.side, -1], walk.hips[first : last + 1]], axis=1) @ forward
+    seconds = (np.arange(first, last + 1) - (first + last) / 2) / RATE
+    belt, travel = seconds @ paths / (seconds @ seconds)
+    return (first + last) / 2, belt, travel

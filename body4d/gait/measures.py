@@ -1,0 +1,114 @@
+"""The measures of one stride, and their summary over many."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from body4d.gait.ground import Ground
+from body4d.gait.strides import Span
+from body4d.gait.walk import RATE, UP, Walk
+from sensors.arrays import Array, lengths, unit
+from sensors.joints import SIDES
+
+
+class Measure(NamedTuple):
+    """How to show a measure."""
+
+    label: str
+    unit: str
+    decimals: int
+
+
+PER_STRIDE = {
+    "speed": Measure("Speed", "m/s", 2),
+    "cadence": Measure("Cadence", "steps/min", 1),
+    "stride_length": Measure("Stride length", "m", 3),
+    "step_length": Measure("Step length", "m", 3),
+    "step_width": Measure("Step width", "m", 3),
+    "stride_time": Measure("Stride time", "s", 3),
+    "step_time": Measure("Step time", "s", 3),
+    "stance": Measure("Stance", "% of cycle", 1),
+    "swing": Measure("Swing", "% of cycle", 1),
+    "double_support": Measure("Double support", "% of cycle", 1),
+}
+ASYMMETRIES = {f"{name}_asymmetry": name for name in ("step_length", "step_time", "stance", "swing")}
+VARIABILITIES = {f"{name}_cv": name for name in ("stride_length", "stride_time", "step_length", "step_time")}
+MEASURES = {
+    **PER_STRIDE,
+    **{key: Measure(f"{PER_STRIDE[name].label} asymmetry", "%", 1) for key, name in ASYMMETRIES.items()},
+    **{key: Measure(f"{PER_STRIDE[name].label} variability", "%", 1) for key, name in VARIABILITIES.items()},
+    "divergence": Measure("Local divergence", "per stride", 2),
+}
+LENGTHS = ("speed", "stride_length", "step_length", "step_width")
+LEAST_FOR_VARIABILITY = 8
+
+
+@dataclass(frozen=True)
+class Stride:
+    """From a foot's strike to its next, in seconds on the recording's clock. Its step is the one that ends it.
+
+    Attributes:
+        left_out: why it does not count as steady walking, or None. A stride that is left out has no measures.
+        measures: those of `PER_STRIDE` that could be had.
+        curves: degrees of `hip_flexion`, `knee_flexion` and `ankle_dorsiflexion` at each percent of the cycle.
+    """
+
+    side: str
+    start: float
+    off: float
+    end: float
+    left_out: str | None = None
+    measures: Mapping[str, float] = field(default_factory=dict)
+    curves: Mapping[str, Array] = field(default_factory=dict, repr=False)
+
+
+def measure(span: Span, walk: Walk, ground: Ground, metres: float | None) -> dict[str, float]:
+    """The measures of a steady stride. Lengths are given if the `metres` in a unit of the recording are known."""
+    assert span.other is not None
+    frames = span.end - span.start
+    stance = 100 * (span.off - span.start) / frames
+    both = max(span.other.off - span.start, 0) + max(span.off - span.other.strike, 0)
+    measures = {
+        "cadence": 120 * RATE / frames,
+        "stride_time": frames / RATE,
+        "step_time": (span.end - span.other.strike) / RATE,
+        "stance": stance,
+        "swing": 100 - stance,
+        "double_support": 100 * both / frames,
+    }
+    if metres is not None:
+        start, end = (ground.footprint(span.side, frame) for frame in (span.start, span.end))
+        step = (end - ground.footprint(1 - span.side, span.other.strike)) * metres
+        # The line of walking is that of the stride, unless the stride goes nowhere.
+        ahead = unit(end - start + 0.01 * walk.leg * walk.forward[round(span.off)])
+        length = lengths(end - start) * metres
+        measures |= {"speed": length * RATE / frames, "stride_length": length, "step_length": step @ ahead}
+        if walk.sequence.dimensions == 3:
+            measures["step_width"] = step @ np.cross(UP, ahead) * (-1 if span.side else 1)
+    return {name: float(measures[name]) for name in PER_STRIDE if name in measures}
+
+
+def values_by_side(strides: Sequence[Stride], name: str) -> dict[str, Array]:
+    """A measure's values for each side that has any."""
+    values = {side: [s.measures[name] for s in strides if s.side == side and name in s.measures] for side in SIDES}
+    return {side: np.array(found) for side, found in values.items() if found}
+
+
+def summarise(strides: Sequence[Stride]) -> dict[str, float]:
+    """Means in which both sides count alike, asymmetries and variabilities, where the strides are enough for them.
+
+    An asymmetry is left minus right, and a variability the deviation within a side, as percentages of the mean.
+    """
+    values = {name: found for name in PER_STRIDE if (found := list(values_by_side(strides, name).values()))}
+    summary = {name: float(np.mean([side.mean() for side in sides])) for name, sides in values.items()}
+    for key, name in ASYMMETRIES.items():
+        if len(sides := values.get(name, [])) == 2 and summary[name] > 0:
+            summary[key] = float(100 * (sides[0].mean() - sides[1].mean()) / summary[name])
+    for key, name in VARIABILITIES.items():
+        count = sum(map(len, sides := values.get(name, [])))
+        if count >= LEAST_FOR_VARIABILITY and summary[name] > 0:
+            variance = sum(side.var() * len(side) for side in sides) / (count - len(sides))
+            summary[key] = float(100 * np.sqrt(variance) / summary[name])
+    return summary

@@ -1,0 +1,75 @@
+"""Strides, and which of them show steady walking."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from body4d.gait.events import Step
+from body4d.gait.walk import RATE, Walk
+from sensors.arrays import Array, finite_median
+
+_TURN_DEGREES = 20
+_LEAST_REST = 0.5
+_USUAL_DURATIONS = (0.6, 1.6)
+
+
+@dataclass(frozen=True)
+class Span:
+    """The fractional frames of a stride: a foot's strike, the other foot's step, and its own next step."""
+
+    side: int
+    start: float
+    other: Step | None
+    off: float
+    end: float
+    left_out: str | None = None
+
+    @property
+    def whole(self) -> bool:
+        """Whether this is one unbroken cycle, steady or not."""
+        return self.left_out in (None, "turning", "starting", "stopping")
+
+
+def find_spans(walk: Walk, steps: list[Step]) -> list[Span]:
+    """Every stride between two strikes of a foot, in order, each with the reason to leave it out if there is one."""
+    spans = sorted(_spans(walk, steps), key=lambda span: span.start)
+    durations = [span.end - span.start for span in spans if not span.left_out]
+    shortest, longest = np.multiply(_USUAL_DURATIONS, np.median(durations) if durations else 0)
+    return [
+        span if span.left_out or shortest <= span.end - span.start <= longest else replace(span, left_out="irregular")
+        for span in spans
+    ]
+
+
+def _spans(walk: Walk, steps: list[Step]) -> Iterator[Span]:
+    starts, stops = _rests(walk, steps)
+    latest: dict[int, int] = {}
+    for last, step in enumerate(steps):
+        first, latest[step.side] = latest.get(step.side), last
+        if first is None or not steps[first].strike < step.off < step.strike:
+            continue
+        start, other = steps[first].strike, steps[last - 1] if last - first == 2 else None
+        frames = slice(round(start), round(step.strike) + 1)
+        faults = {
+            "tracking lost": not walk.tracked[frames].all(),
+            "pause": starts[first + 1 : last + 1].any(),
+            "turning": (walk.forward[frames] @ walk.forward[frames.start]).min() < np.cos(np.radians(_TURN_DEGREES)),
+            "irregular": other is None or not start < other.strike < step.strike or np.isnan(other.off),
+            "starting": starts[first],
+            "stopping": stops[last],
+        }
+        yield Span(step.side, start, other, step.off, step.strike, next(filter(faults.get, faults), None))
+
+
+def _rests(walk: Walk, steps: list[Step]) -> tuple[Array, Array]:
+    """Whether the person was seen standing before each step, and after it."""
+    offs, strikes = np.array([step[1:] for step in steps]).reshape(-1, 2).T
+    waits = offs[1:] - strikes[:-1]
+    rest = np.fmax(_LEAST_REST * RATE, 2 * finite_median(waits) if len(waits) else 0)
+
+    def in_view(start: float) -> bool:
+        return bool(0 <= start < len(walk.times) - rest and walk.tracked[int(start) : int(start + rest)].all())
+
+    seen_before, seen_after = (np.array(list(map(in_view, frames)), dtype=bool) for frames in (offs - rest, strikes))
+    return seen_before & ~np.insert(waits < rest, 0, False), seen_after & ~np.append(waits < rest, False)
