@@ -1,4 +1,4 @@
-"""Simulated gestures and walks."""
+"""Simulated gestures."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -55,7 +55,6 @@ ACTIONS: dict[str, tuple[float, Keys]] = {
     "bow": (2.2, {"lean": (0, 55, 0), **_on(SIDES, arm_forward=(0, 25, 0))}),
     "turn_left": (1.8, {"turn": (0, 45, 90), "left_knee": (0, 25, 0, 0), "right_knee": (0, 0, 25, 0)}),
 }
-LIMPS = ("normal", "stiff_left_knee", "stiff_right_knee", "short_left_step", "short_right_step", "trunk_sway")
 
 
 def simulate_action(
@@ -82,44 +81,12 @@ def _ease(keys: Array, progress: Array) -> Array:
     return np.interp(np.floor(place) + within**2 * (3 - 2 * within), np.arange(len(keys)), keys)
 
 
-def simulate_walk(
-    limp: str = "normal",
-    person: Person | None = None,
-    seed: int = 0,
-    seconds: float | None = None,
-    rate: float = 30,
-    noise: float = 0.01,
-) -> SkeletonSequence:
-    """A walk of 6 to 20 seconds with one of `LIMPS`, starting anywhere in the stride."""
-    if limp not in LIMPS:
-        raise KeyError(limp)
-    rng, person = np.random.default_rng(seed), person or Person.average()
-    times = np.arange(0, seconds or rng.uniform(6, 20), 1 / rate)
-    phase = 2 * np.pi * (0.9 * person.pace * times + rng.random()) + 0.3 * np.sin(0.7 * times + rng.uniform(0, 6))
-    angles = {"side_lean": (5 if limp == "trunk_sway" else 1.5) * np.sin(phase), "twist": 5 * np.cos(phase)}
-    for side, cycle in zip(SIDES, (phase, phase + np.pi), strict=True):
-        reach = 22 * person.vigour * (0.8 if limp == f"short_{side}_step" else 1)
-        bend = 58 * person.vigour * (0.75 if limp == f"stiff_{side}_knee" else 1)
-        angles[f"{side}_leg_forward"] = 8 + reach * np.cos(cycle + 0.3)
-        angles[f"{side}_knee"] = 6 + bend * np.exp(3 * (np.cos(cycle - 4.6) - 1))
-        angles[f"{side}_arm_forward"] = -15 * person.vigour * np.cos(cycle)
-    positions = pose(person, angles)
-    ankles = positions[:, [JOINTS.index(f"{side}_ankle") for side in SIDES], 2]
-    positions[1:, :, 2] += np.cumsum(np.maximum(-np.diff(ankles, axis=0).min(axis=1), 0))[:, None]
-    return observe(positions, rate, rng, noise)
-
-
 def simulate_actions(people: int = 8, takes: int = 3, seed: int = 0, **sensor: Any) -> SequenceDataset:
     """Every action, done `takes` times by each of `people` who differ in build, pace and style."""
-    return _population("simulated actions", simulate_action, list(ACTIONS), people, takes, seed, sensor)
+    return population("simulated actions", simulate_action, list(ACTIONS), people, takes, seed, sensor)
 
 
-def simulate_walks(people: int = 8, takes: int = 1, seed: int = 0, **sensor: Any) -> SequenceDataset:
-    """Every limp, walked `takes` times by each of `people`."""
-    return _population("simulated walks", simulate_walk, LIMPS, people, takes, seed, sensor)
-
-
-def _population(
+def population(
     name: str,
     simulate: Callable[..., SkeletonSequence],
     labels: Sequence[str],
@@ -128,6 +95,7 @@ def _population(
     seed: int,
     sensor: dict[str, Any],
 ) -> SequenceDataset:
+    """Every label, simulated `takes` times for each of `people` who are drawn at random."""
     rng = np.random.default_rng(seed)
     cast = {f"sim{number + 1:02}": Person.random(rng) for number in range(people)}
     plan = [(label, subject, take + 1) for subject in cast for label in labels for take in range(takes)]

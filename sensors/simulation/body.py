@@ -1,6 +1,6 @@
 """A jointed figure that turns angles into the skeleton that a sensor would report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -99,9 +99,17 @@ def pose(person: Person, angles: Mapping[str, Array]) -> Array:
     return positions
 
 
-def observe(positions: Array, rate: float, rng: np.random.Generator, noise: float = 0.01) -> SkeletonSequence:
-    """The figure somewhere in a room, facing any way, with `noise` metres of jitter and a few lost joints."""
-    placed = positions @ rotation(_Y, rng.uniform(-180, 180, 1))[0].T + [rng.uniform(-1, 1), 0, rng.uniform(2, 3.5)]
+def observe(
+    positions: Array,
+    rate: float,
+    rng: np.random.Generator,
+    noise: float = 0.01,
+    joints: Sequence[str] = JOINTS,
+    heading: float | None = None,
+) -> SkeletonSequence:
+    """The figure somewhere in a room, with `noise` metres of jitter and a few lost joints. It may face any way."""
+    turn = rng.uniform(-180, 180, 1) if heading is None else np.array([heading])
+    placed = positions @ rotation(_Y, turn)[0].T + [rng.uniform(-1, 1), 0, rng.uniform(2, 3.5)]
     placed += rng.normal(0, noise, placed.shape)
     placed[rng.random(placed.shape[:2]) < noise] = np.nan
-    return SkeletonSequence(placed, JOINTS, rate, units="m", up="y", notes=["simulated"])
+    return SkeletonSequence(placed, joints, rate, units="m", up="y", notes=["simulated"])
