@@ -11,7 +11,7 @@ _MIDLINE_SYNONYMS = {
     "pelvis": ("hip center", "hip centre", "hip centro", "spine base", "hips", "mid hip", "root", "waist"),
     "spine": ("spine mid", "spine navel", "torso"),
     "chest": ("spine chest", "thorax"),
-    "neck": ("shoulder center", "shoulder centre", "spine shoulder", "mid shoulder"),
+    "neck": ("shoulder center", "shoulder centre", "spine shoulder", "mid shoulder", "head bottom"),
     "head": (),
     "head_top": ("head tip", "head end"),
     "nose": (),

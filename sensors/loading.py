@@ -10,9 +10,13 @@ from sensors.dataset import Row, SequenceDataset
 from sensors.datasets import find_public
 from sensors.errors import InputError, blaming
 from sensors.files import PathLike, visible_entries
-from sensors.formats import is_recording, read_tracks
+from sensors.formats import MANIFEST, is_recording, pyskl, read_tracks
+from sensors.formats.description import described
+from sensors.formats.file_names import compile_pattern, facts_in_name
 from sensors.formats.manifest import read_manifest
 from sensors.formats.options import MANIFEST_COLUMNS, ReadOptions
+
+MAX_FOLDER_DEPTH = 8
 
 
 def load_tracks(path: PathLike, **options: Any) -> list[Any]:
@@ -27,28 +31,59 @@ def load(path: PathLike, **options: Any) -> Any:
 
 
 def load_dataset(path: PathLike, folders: str = "label", **options: Any) -> SequenceDataset:
-    """A public data set's folder, a manifest or its folder, or a folder of `label/recording`.
+    """A public data set's folder, a PYSKL pickle, a manifest or its folder, or a folder of `label/recording`.
 
     Args:
         folders: the column that the names of subfolders fill, when there is no manifest.
         options: those of `ReadOptions`, for every recording whose row does not state its own.
     """
-    location, name, defaults = Path(path), os.fspath(path), ReadOptions(**options)
+    location, name = Path(path), os.fspath(path)
     with blaming(path):
+        defaults = ReadOptions(**options)
+        if location.suffix.lower() in pyskl.SUFFIXES:
+            return pyskl.read_dataset(location, defaults)
+        pattern = described(location, defaults).pattern
         if location.is_dir():
-            manifests = [entry for entry in visible_entries(location) if entry.name.lower() == "manifest.csv"]
+            manifests = [entry for entry in visible_entries(location) if entry.name.lower() == MANIFEST]
             if not manifests:
+                reader = _RowReader(Path(), defaults)
+                if pattern:
+                    return SequenceDataset(_with_names(_rows_below(location), pattern), reader, name)
                 if listing := find_public(location):
-                    return SequenceDataset(
-                        _with_siblings(listing.rows), _RowReader(Path(), defaults), listing.name, listing.protocol
-                    )
-                return SequenceDataset(_rows_of_folders(location, folders), _RowReader(Path(), defaults), name)
+                    return SequenceDataset(_with_siblings(listing.rows), reader, listing.name, listing.protocol)
+                return SequenceDataset(_rows_of_folders(location, folders), reader, name)
             location = manifests[0]
     with blaming(location):
         rows = read_manifest(location)
         if rows is None:
             raise InputError("is no manifest; give a folder of label/recording, or a CSV with a `path` column")
+        rows = _with_names(rows, pattern) if pattern else rows
     return SequenceDataset(_with_siblings(rows), _RowReader(location.absolute().parent, defaults), name)
+
+
+def _with_names(rows: list[dict[str, Any]], pattern: str) -> list[dict[str, Any]]:
+    """The rows, with what they leave empty taken from the names of their files."""
+    if not rows:
+        raise InputError("holds no recordings; check the path")
+    compiled = compile_pattern(pattern)
+    named = [facts_in_name(Path(row["path"].replace("\\", "/")), compiled) for row in rows]
+    return [
+        row | {k: v for k, v in facts.items() if row.get(k) is None} for row, facts in zip(rows, named, strict=True)
+    ]
+
+
+def _rows_below(root: Path, depth: int = MAX_FOLDER_DEPTH) -> list[dict[str, Any]]:
+    rows = []
+    for path in visible_entries(root):
+        if is_recording(path):
+            rows.append({"path": str(path)})
+        elif path.is_dir():
+            if not depth:
+                raise InputError(
+                    f"has folders nested deeper than the limit of {MAX_FOLDER_DEPTH}; move the recordings up"
+                )
+            rows += _rows_below(path, depth - 1)
+    return rows
 
 
 def _with_siblings(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -70,7 +105,8 @@ def _rows_of_folders(root: Path, column: str) -> list[dict[str, Any]]:
     ]
     if not rows:
         raise InputError(
-            f"holds no recordings; put them in a subfolder for each {column}, or list them in manifest.csv"
+            f"holds no recordings in subfolders; make one for each {column}, list the files in manifest.csv, "
+            f"or take each {column} from their names with --pattern"
         )
     return rows
 

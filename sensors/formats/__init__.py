@@ -16,10 +16,15 @@ from typing import Any
 
 from sensors.errors import InputError
 from sensors.files import visible_entries
-from sensors.formats.options import ReadOptions
+from sensors.formats.options import KINDS, ReadOptions
+from sensors.formats.text import remembering
 
 MANIFEST = "manifest.csv"
 _COMPANIONS = ("readme", "notes", "license", "intrinsics.json", "body4d.json", MANIFEST)
+
+
+class DataSetError(InputError):
+    """A data set was given in place of a recording."""
 
 
 @dataclass(frozen=True)
@@ -44,20 +49,39 @@ class Format:
         return any(fnmatchcase(name, pattern) for pattern in self.patterns)
 
 
+_VIDEOS = tuple(f"*.{end}" for end in "mp4 mov m4v 3gp avi mkv webm mpg mpeg mts m2ts wmv flv ogv".split())
+_SCANS = ("*.obj", "*.ply", "*.pcd", "*.stl", "*.off", "*.glb", "*.xyz")
 _TABLES = ("*.csv", "*.tsv", "*.txt")
 
 # Tried in order. Modules are imported on first use, so a format's library costs only those who read it.
 FORMATS = (
+    Format("body4d", "sensors.formats.b4d", ("*.b4d",), KINDS, writes=(".b4d",)),
+    Format("Azure Kinect", "sensors.formats.azure_mkv", ("*.mkv",), KINDS),
+    Format("RealSense", "sensors.formats.realsense_bag", ("*.bag",), KINDS),
+    Format("RealSense", "sensors.formats.realsense_db3", ("*.db3",), KINDS),
+    Format("PNG depth", "sensors.formats.depth_png", ("*.png",), ("depth",), folders=True, writes=("",)),
+    Format("Biwi", "sensors.formats.biwi", ("*_depth.bin",), ("depth",), folders=True),
+    Format("mesh or cloud", "sensors.formats.scans", _SCANS, ("face", "depth"), True, (".ply", ".obj", "")),
+    Format("LJSON", "sensors.formats.ljson", ("*.ljson",), ("face",)),
     Format("MSR Action3D", "sensors.datasets.msr_action3d", ("*_skeleton3d.txt",)),
     Format("UTKinect", "sensors.datasets.utkinect", ("joints_s??_e??.txt",)),
     Format("SBU", "sensors.datasets.sbu", ("skeleton_pos*.txt",)),
     Format("UI-PRMD", "sensors.datasets.ui_prmd", ("m??_s??_e??_positions*.txt",)),
     Format("C3D", "sensors.formats.c3d", ("*.c3d",), writes=(".c3d",)),
     Format("TRC", "sensors.formats.trc", ("*.trc",), writes=(".trc",)),
+    Format("BVH", "sensors.formats.bvh", ("*.bvh",), writes=(".bvh",)),
+    Format("NTU", "sensors.datasets.ntu", ("*.skeleton",)),
+    Format("PYSKL", "sensors.formats.pyskl", ("*.pkl", "*.pickle")),
+    Format("NumPy skeleton", "sensors.formats.skeleton_arrays", ("*.npy", "*.npz"), ("skeleton", "hands")),
+    Format("keypoint JSON", "sensors.formats.keypoints", ("*.json",), ("skeleton", "hands"), folders=True),
+    Format("Azure body tracking", "sensors.formats.azure_json", ("*.json",)),
     Format("UTD-MHAD", "sensors.datasets.utd_mhad", ("*.mat",)),
+    Format("depth volume", "sensors.formats.depth_volume", ("*.mat", "*.npy"), ("depth",)),
     Format("N-UCLA", "sensors.datasets.n_ucla", ("*.json",)),
-    Format("plain CSV", "sensors.formats.plain_csv", _TABLES, writes=(".csv",)),
+    Format("OpenFace", "sensors.formats.openface", _TABLES, ("face",), writes=(".csv",)),
     Format("KGBD", "sensors.datasets.kgbd", ("*.txt",)),
+    Format("plain CSV", "sensors.formats.plain_csv", _TABLES, ("skeleton", "hands"), writes=(".csv",)),
+    Format("video", "sensors.formats.video", _VIDEOS, kinds=("skeleton", "hands", "face")),
 )
 
 
@@ -89,19 +113,21 @@ def read_tracks(path: Path, options: ReadOptions) -> list[Any]:
         raise InputError("is empty; record or export it again")
     possible = list(candidates(path))
     tried = [entry for entry in possible if options.kind in (None, *entry.kinds)]
-    for entry in tried:
-        if tracks := import_module(entry.module).read(path, options):
-            return _acquainted(list(tracks))
+    with remembering():
+        for entry in tried:
+            if tracks := import_module(entry.module).read(path, options):
+                return acquainted(list(tracks))
     if options.kind and len(tried) < len(possible):
         raise InputError(f"holds no {options.kind} recording; leave out --as to read what it has")
     if path.is_dir():
-        raise InputError("is a folder, but not of numbered frames; name a recording in it")
+        raise DataSetError("is a folder, but not of numbered frames; name a recording in it")
     names = " or ".join(entry.name for entry in tried)
     cause = f"holds no {names} recording" if tried else "is not a kind of file that body4d reads"
     raise InputError(f"{cause}; a CSV with the header time,<joint>_x,<joint>_y,<joint>_z always works")
 
 
-def _acquainted(tracks: list[Any]) -> list[Any]:
+def acquainted(tracks: list[Any]) -> list[Any]:
+    """The tracks, each with the rest as its `others`."""
     if len(tracks) == 1:
         return tracks
     return [track.replace(others=tuple(other for other in tracks if other is not track)) for track in tracks]

@@ -36,7 +36,7 @@ def read_manifest(path: Path) -> list[dict[str, Any]] | None:
         if not row.get("path"):
             raise InputError(f"line {line} has no path; fill it in or delete the row")
         for name in row.keys() & _NUMBERS:
-            number = _number(row[name] or "", line, name)
+            number = parse_number(row[name] or "", line, name)
             row[name] = None if math.isnan(number) else number
         if row.get("split"):
             row["split"] = row["split"].lower()
@@ -55,10 +55,3 @@ def _column_names(header: list[str]) -> list[str]:
         if name in _SYNONYMS and _SYNONYMS[name] not in names:
             names[place] = _SYNONYMS[name]
     return names
-
-
-def _number(cell: str, line: int, column: str) -> float:
-    if column in ("start", "end") and ":" in cell:
-        parts = [parse_number(part, line, column) for part in cell.split(":")]
-        return sum(part * 60**power for power, part in enumerate(reversed(parts)))
-    return parse_number(cell, line, column)

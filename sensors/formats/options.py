@@ -6,7 +6,7 @@ from sensors.errors import InputError
 
 KINDS = ("skeleton", "hands", "depth", "face")
 # The options that a manifest can set for each row.
-MANIFEST_COLUMNS = ("units", "up", "rate")
+MANIFEST_COLUMNS = ("units", "up", "rate", "layout", "columns", "picture")
 
 
 @dataclass(frozen=True)
@@ -15,14 +15,29 @@ class ReadOptions:
 
     Attributes:
         kind: what to take from a source that has several, one of `KINDS`.
+        layout: for joints without names, a layout's name or the joints' names, set apart by commas.
+        columns: for a table without a header, its columns, as in `time,x,y,z,confidence`.
+        picture: for landmarks given as shares of a picture, its size, as in `1080x1920`.
+        pattern: for a data set, where file names tell labels and subjects, as in `{subject}_{label}_*`.
+        people: how many people to look for in pictures.
+        bundle: a MediaPipe `.task` file in place of the official one.
     """
 
     units: str | None = None
     up: str | None = None
     rate: float | None = None
     kind: str | None = None
+    layout: str | None = None
+    columns: str | None = None
+    picture: str | None = None
+    pattern: str | None = None
+    people: int | None = None
+    bundle: str | None = None
 
     def __post_init__(self) -> None:
+        for name in ("layout", "columns"):
+            if not isinstance(value := getattr(self, name), str | None):
+                object.__setattr__(self, name, ",".join(value))
         if self.kind is not None:
             object.__setattr__(self, "kind", self.kind.strip().lower())
             if self.kind not in KINDS:

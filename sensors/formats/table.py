@@ -2,34 +2,27 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from sensors.arrays import Array
 from sensors.errors import InputError
 from sensors.files import PathLike, atomic_path
+from sensors.formats.text import read_lines
+from sensors.formats.text import read_text as read_text
+from sensors.joints import words
 
-MAX_TEXT_BYTES = 2 * 1024**3
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _HEADER_SEARCH_LINES = 50
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-
-def read_text(path: Path) -> str:
-    """The text of a file in UTF-8, UTF-16 or Windows' Western encoding."""
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise InputError(f"is larger than the limit of {MAX_TEXT_BYTES >> 30} GB for text; split it")
-    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None or "\0" in str(text):
-        raise InputError("is not a text file; export it as CSV")
-    return str(text)
 
 
 @dataclass(frozen=True)
@@ -69,20 +62,32 @@ class Table:
         if any(cells[len(self.header) :]):
             raise InputError(f"line {line} has more values than the header has names; check its separators and quotes")
 
-    def numbers(self, columns: Sequence[int]) -> Array:
-        """(rows, columns) of numbers, with NaN for empty cells."""
+    def texts(self, column: int) -> Array:
+        """The trimmed cells of one column."""
         with suppress(ValueError):
-            return self._tidy_numbers(columns)
+            return np.strings.strip(self._load(self._tidy_lines, [column], str)[:, 0])
+        return np.array([cells[column] if column < len(cells) else "" for _, cells in self.rows()])
+
+    def numbers(self, columns: Sequence[int], meanings: Mapping[str, float] | None = None) -> Array:
+        """(rows, columns) of numbers, with NaN for empty cells. `meanings` are the numbers of lower-case words."""
+        with suppress(ValueError):
+            return self._load(self._tidy_lines, columns, float)
         values = []
         for line, cells in self.rows():
             if self.ragged:
                 cells = (cells + [""] * len(self.header))[: len(self.header)]
             self.check_width(line, cells, max(columns) + 1)
+            if meanings:
+                cells = [str(meanings.get(cell.lower().replace("_", ""), cell)) for cell in cells]
             values.append([parse_number(cells[column], line, self.header[column]) for column in columns])
         return np.array(values, dtype=np.float64).reshape(-1, len(columns))
 
-    def _tidy_numbers(self, columns: Sequence[int]) -> Array:
-        """The fast way, for rows that all fit the header. `ValueError` leaves any others to the slow one."""
+    def _load(self, lines: list[str], columns: Sequence[int], kind: type) -> Array:
+        return np.loadtxt(lines, kind, None, self.separator, usecols=columns, ndmin=2, quotechar='"')
+
+    @cached_property
+    def _tidy_lines(self) -> list[str]:
+        """The rows as NumPy can read them at speed. `ValueError` leaves those that do not fit the header to `rows`."""
         separator, width = self.separator, len(self.header) - 1
         lines = [line for line in self.lines if line.strip(f"{separator} ")]
         if self.ragged:
@@ -91,8 +96,8 @@ class Table:
             lines = [line.removesuffix(separator) for line in lines]
             if any(line.count(separator) != width for line in lines):
                 raise ValueError("uneven rows")
-        if not lines:
-            raise ValueError("no rows")
+        if not lines or separator.join(self.header) in lines or any(line[0] == "#" for line in lines):
+            raise ValueError("no rows, or more than rows")
         if separator in ";\t|":
             lines = [line if "." in line else line.replace(",", ".") for line in lines]
         if separator != " ":
@@ -103,12 +108,12 @@ class Table:
                 else line
                 for line in lines
             ]
-        return np.loadtxt(lines, delimiter=separator, usecols=columns, ndmin=2, comments=None, quotechar='"')
+        return lines
 
 
 def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | None:
     """The table under the first line that `is_header` accepts with some separator; None if there is none."""
-    lines = re.split(r"\r\n?|\n", text) if "\r" in (text := read_text(path).rstrip("\r\n\x1a")) else text.split("\n")
+    lines = read_lines(path)
     for place, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
         if len(line) > csv.field_size_limit():
             continue
@@ -121,14 +126,34 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | No
     return None
 
 
+def read_bare_table(path: Path) -> Table | None:
+    """A table of numbers with no header, which gets one of column numbers; None for other text."""
+    lines = read_lines(path)
+    for place, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
+        if re.fullmatch(r'[-+.,;|"\deE\s]+', re.sub("(?i)nan", "0", line)) and re.search(r"\d", line):
+            separator = next((separator for separator in ";\t|," if separator in line), " ")
+            rows = lines[place:] if separator != " " else [" ".join(row.split()) for row in lines[place:]]
+            if (width := max(row.strip().removesuffix(separator).count(separator) for row in rows[:20]) + 1) >= 6:
+                return Table([f"column {column + 1}" for column in range(width)], rows, separator, place + 1)
+        elif len(words(line)) > 12:
+            break
+    return None
+
+
 def parse_number(cell: str, line: int, column: str) -> float:
-    """A number with a decimal point or comma; NaN for the usual ways to write "missing"."""
+    """A number with a decimal point or comma, or a clock time in seconds; NaN for the usual ways to write "missing"."""
     try:
         return float(cell)
     except ValueError:
         text = cell.removeprefix("'").replace("\N{MINUS SIGN}", "-")
     if text.lower() in _MISSING:
         return np.nan
+    if re.fullmatch(r"(\d+:){1,2}\d+([.,]\d+)?", text):
+        return sum(float(part) * 60**power for power, part in enumerate(text.replace(",", ".").split(":")[::-1]))
+    if re.match(r"\d{4}-\d\d-\d\d[T ]", text):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(text)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     if "," in text and "." in text:
         text = text.replace(min(",.", key=text.rindex), "")
     try:

@@ -23,6 +23,12 @@ _READING = {
     "units": Annotated[str | None, Option(help="m, cm, mm, in or none. By default, worked out from the body.")],
     "up": Annotated[str | None, Option(help="The axis that points up, such as y, -y or z. By default, worked out.")],
     "rate": Annotated[float | None, Option(help="Frames a second, in place of the file's own times.")],
+    "layout": Annotated[str | None, Option(help="For unnamed joints: a layout such as kinect-v2, or their names.")],
+    "columns": Annotated[str | None, Option(help="For a table with no header: its columns, as in time,x,y,z,state.")],
+    "picture": Annotated[str | None, Option(help="For landmarks from 0 to 1: the picture's size, as in 1080x1920.")],
+    "pattern": Annotated[str | None, Option(help="Labels and subjects from file names, as in '{subject}_{label}_*'.")],
+    "people": Annotated[int | None, Option(help="How many people to look for in a video. By default, 4.")],
+    "bundle": Annotated[str | None, Option(help="A MediaPipe .task file in place of the official one.")],
     "kind": Annotated[
         str | None, Option("--as", help="What to take from a source that has several: skeleton, hands, depth or face.")
     ],

@@ -1,0 +1,31 @@
+"""The JSON of Azure Kinect body tracking's `offline_processor`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sensors.formats.detections import as_tracks
+from sensors.formats.json_text import read_json, well_formed
+from sensors.formats.options import ReadOptions
+from sensors.layouts import as_layout
+from sensors.skeleton import SkeletonSequence
+
+
+def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
+    content = read_json(path)
+    if (
+        not isinstance(content, dict)
+        or "frames" not in content
+        or not content.keys() & {"k4abt_sdk_version", "bone_list", "joint_names"}
+    ):
+        return None
+    with well_formed("Azure body tracking"):
+        frames = content["frames"]
+        layout = as_layout(content.get("joint_names") or "azure-kinect")
+        times = np.array([frame["timestamp_usec"] for frame in frames], dtype=float) / 1e6
+        bodies = [(place, body) for place, frame in enumerate(frames) for body in frame.get("bodies") or []]
+        positions = np.array([body["joint_positions"] for _, body in bodies], dtype=float)
+        ids = [int(body["body_id"]) for _, body in bodies]
+    times = np.arange(len(frames)) / options.rate if options.rate else times
+    places = np.array([place for place, _ in bodies])
+    return as_tracks(positions, layout, places, times, ids, units=options.units or "mm", up=options.up or "-y")

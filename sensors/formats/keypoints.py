@@ -1,0 +1,160 @@
+"""Keypoints in pictures as JSON: OpenPose, COCO and PoseTrack annotations, AlphaPose and MMPose results."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sensors.arrays import Array
+from sensors.conventions import NO_UNITS
+from sensors.errors import InputError, blaming
+from sensors.formats import frame_files
+from sensors.formats.clock import counted
+from sensors.formats.description import described
+from sensors.formats.detections import as_tracks
+from sensors.formats.json_text import read_json, well_formed
+from sensors.formats.numbered import name_joints
+from sensors.formats.options import ReadOptions
+from sensors.skeleton import SkeletonSequence
+
+_WHOLE_BODY = {"skeleton": slice(23), "hands": slice(91, 133)}
+_WHOLE_BODY_POINTS = 133
+
+
+class _Person(NamedTuple):
+    frame: int
+    values: list[float]
+    track: Any = None
+
+
+class _Found(NamedTuple):
+    """The people in a file, each with flat coordinates and confidences, and what the file says about them."""
+
+    frames: list[int]
+    people: list[_Person]
+    layout: str | None = None
+    dimensions: int = 2
+    top_confidence: float = 1.0
+    notes: tuple[str, ...] = ()
+
+
+def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
+    options = described(path, options)
+    files = frame_files(path, ".json") if path.is_dir() else [path]
+    content, hands = read_json(files[0]), options.kind == "hands"
+    keys = content if isinstance(content, dict) else content[0] if isinstance(content, list) and content else None
+    if not isinstance(keys, dict):
+        return None
+    with well_formed("keypoint"):
+        if "people" in keys:
+            found = _openpose(files, hands)
+        elif path.is_dir():
+            return None
+        elif "annotations" in keys and "images" in keys:
+            found = _annotations(content, hands)
+        elif "instances" in keys or "instance_info" in keys:
+            found = _mmpose(content["instance_info"] if "instance_info" in keys else content)
+        elif "image_id" in keys and "keypoints" in keys:
+            people = [_Person(_number(one["image_id"]), one["keypoints"], one.get("idx")) for one in content]
+            found = _Found([person.frame for person in people], people)
+        else:
+            return None
+        if not found.people:
+            raise InputError(f"has no {'hands' if hands else 'keypoints'} in any frame; check that someone was in view")
+        values = np.array([person.values for person in found.people], dtype=float)
+        values = values.reshape(len(values), -1, found.dimensions + 1)
+    return _tracks(found, values, options)
+
+
+def _tracks(found: _Found, values: Array, options: ReadOptions) -> list[SkeletonSequence]:
+    stated = options.layout or found.layout
+    if values.shape[1] == _WHOLE_BODY_POINTS and not options.layout:
+        values = values[:, _WHOLE_BODY[options.kind or "skeleton"]]
+        stated = "mediapipe-hands" if options.kind == "hands" else "coco-feet"
+    elif options.kind == "hands" and stated != "mediapipe-hands":
+        raise InputError("holds no hands; leave out --as")
+    positions = np.where(values[..., -1:] > 0, values[..., :-1], np.nan)
+    layout, notes = name_joints(positions, stated)
+    numbers = np.unique(found.frames)
+    clock = counted(numbers, options.rate)
+    frames, ids = np.searchsorted(numbers, [person.frame for person in found.people]), [p.track for p in found.people]
+    tracked = all(isinstance(name, int) and name >= 0 for name in ids) and len(
+        set(zip(frames, ids, strict=True))
+    ) == len(ids)
+    flat = found.dimensions == 2
+    return as_tracks(
+        positions,
+        layout,
+        frames,
+        clock["times"],
+        ids if tracked else None,
+        np.clip(values[..., -1] / found.top_confidence, 0, 1),
+        units=options.units or (NO_UNITS if flat else None),
+        up=options.up or ("-y" if flat else None),
+        timed=clock["timed"],
+        notes=list(found.notes or clock["notes"]) + notes,
+    )
+
+
+def _openpose(files: list[Path], hands: bool) -> _Found:
+    if len(videos := {re.sub(r"\d+(?=\D*$)", "", file.name) for file in files}) > 1:
+        raise InputError(f"holds the frames of {len(videos)} videos or pictures; give each a folder of its own")
+    frames = [_number(file.stem) for file in files] if len(files) > 1 else [0]
+    listed = []
+    for frame, file in zip(frames, files, strict=True):
+        with blaming(file), well_formed("OpenPose"):
+            listed += [(frame, person) for person in read_json(file)["people"]]
+    dimensions = 3 if any(person.get("pose_keypoints_3d") for _, person in listed) else 2
+    parts = ("hand_left_keypoints", "hand_right_keypoints") if hands else ("pose_keypoints",)
+    people = []
+    for frame, person in listed:
+        if values := [v for part in parts for v in person.get(f"{part}_{dimensions}d") or person.get(part, [])]:
+            people.append(_Person(frame, values, np.ravel(person.get("person_id", -1)).tolist()[0]))
+    return _Found(frames, people, "mediapipe-hands" if hands else None, dimensions)
+
+
+def _annotations(content: dict[str, Any], hands: bool) -> _Found:
+    images = sorted(content["images"], key=lambda image: image["id"])
+    videos = {image.get("vid_id", image.get("video_id")) for image in images}
+    if len(videos) > 1:
+        raise InputError(f"annotates {len(videos)} videos; export one video a file")
+    shapes = {
+        (image.get("width"), image.get("height"), re.sub(r"\d+", "", image.get("file_name", ""))) for image in images
+    }
+    frames = {image["id"]: _number(image.get("file_name", image["id"])) for image in images}
+    steps = np.diff(np.unique(list(frames.values())))
+    stills = len(images) > 1 and (len(shapes) > 1 or len(steps) + 1 < len(images) or np.median(steps) > 30)
+    if stills:
+        frames = {name: place for place, name in enumerate(frames)}
+    annotated = [one for one in content["annotations"] if one.get("keypoints")]
+    parts = ("lefthand_kpts", "righthand_kpts") if hands else ("keypoints", "foot_kpts")
+    people = [
+        _Person(frames[one["image_id"]], values, place if stills else one.get("track_id"))
+        for place, one in enumerate(annotated)
+        if any(values := [value for part in parts for value in one.get(part, [])])
+    ]
+    names = next((kind["keypoints"] for kind in content.get("categories", []) if kind.get("keypoints")), [])
+    layout = (
+        "mediapipe-hands" if hands else "coco-feet" if annotated and "foot_kpts" in annotated[0] else ",".join(names)
+    )
+    notes = (f"its {len(images)} pictures are no video, so each person is a track of one frame",) * stills
+    return _Found(list(frames.values()), people, layout, top_confidence=2.0, notes=notes)
+
+
+def _mmpose(frames: list[dict[str, Any]]) -> _Found:
+    def people() -> Iterator[_Person]:
+        for frame in frames:
+            for one in frame["instances"]:
+                values = np.column_stack([one["keypoints"], one["keypoint_scores"]]).tolist()
+                yield _Person(int(frame["frame_id"]), values, one.get("track_id"))
+
+    found = list(people())
+    dimensions = np.shape(found[0].values)[1] - 1 if found else 2
+    return _Found([int(frame["frame_id"]) for frame in frames], found, dimensions=dimensions)
+
+
+def _number(name: Any) -> int:
+    """The last number in a picture's name."""
+    return int(["0", *re.findall(r"\d{1,15}", re.sub(r"\.[a-z]\w*$", "", str(name)))][-1])

@@ -1,0 +1,70 @@
+"""The one way to open other people's pickles: plain values and arrays of numbers, and no code."""
+
+import pickle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sensors.errors import InputError
+
+MAX_BYTES = 8 * 1024**3
+
+
+class _Type:
+    """Stands in for a dtype, whose own state could make NumPy take bytes for pointers."""
+
+    def __init__(self, code: str, *_: Any) -> None:
+        self.dtype = np.dtype(str(code))
+        if self.dtype.kind not in "biufSU":
+            raise InputError(f"holds an array of type {code}, which is not safe to open; save it as numbers")
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.dtype = self.dtype.newbyteorder(state[1])
+
+
+class _Array(np.ndarray):
+    def __setstate__(self, state: Any) -> None:
+        shape, kind, fortran, data = state[-4:]
+        values = _from_buffer(data, kind, shape, "F" if fortran else "C")
+        super().__setstate__((values.shape, values.dtype, False, values.tobytes()))
+
+
+def _from_buffer(data: Any, kind: _Type, shape: Any, order: Any) -> Any:
+    data = data.encode("latin-1") if isinstance(data, str) else data
+    return np.frombuffer(data, kind.dtype).reshape(shape, order=order)
+
+
+_ALLOWED = {
+    ("numpy", "dtype"): lambda *arguments: _Type(*arguments),
+    ("numpy", "ndarray"): None,
+    ("numpy.core.multiarray", "_reconstruct"): lambda *_: _Array(0),
+    ("numpy.core.multiarray", "scalar"): lambda kind, data: _from_buffer(data, kind, (), "C").item(),
+    ("numpy.core.numeric", "_frombuffer"): lambda *arguments: _from_buffer(*arguments).view(_Array),
+    ("_codecs", "encode"): lambda text, _: text.encode("latin-1"),
+    ("collections", "OrderedDict"): dict,
+    ("__builtin__", "bytes"): lambda: b"",
+}
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        key = (module.replace("numpy._core", "numpy.core"), name)
+        if key not in _ALLOWED:
+            raise InputError(
+                f"asks to run {module}.{name}, which is not safe; save it with only lists, dicts and arrays"
+            )
+        return _ALLOWED[key]
+
+
+def read_pickle(path: Path) -> Any:
+    """The value in a pickle. Pass its arrays through `numpy.asarray` before use."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"is larger than the limit of {MAX_BYTES >> 30} GB for a pickle; split it")
+    with path.open("rb") as file:
+        try:
+            return _Unpickler(file, encoding="latin-1").load()
+        except InputError:
+            raise
+        except Exception as error:  # Damaged pickles raise errors of any kind.
+            raise InputError(f"is cut short, damaged or not a pickle ({error}); copy it again") from error

@@ -1,0 +1,83 @@
+"""Landmarks placed in a picture, as MediaPipe and other trackers of colour video give them."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from sensors.anatomy import _SEGMENTS as SEGMENTS
+from sensors.anatomy import middle
+from sensors.arrays import Array, finite_median, lengths, unit
+from sensors.conventions import NO_UNITS
+from sensors.errors import InputError
+from sensors.formats.options import ReadOptions
+from sensors.layouts import Layout
+
+_SHAPES = {"16:9": 16 / 9, "4:3": 4 / 3, "1:1": 1.0, "3:4": 3 / 4, "9:16": 9 / 16}
+
+
+def conventions(positions: Array, layout: Layout, options: ReadOptions) -> dict[str, Any]:
+    """The `positions`, `units`, `up` and `notes` for points that may be in a picture's pixels or in shares of it."""
+    kept = {"positions": positions, "units": options.units, "up": options.up, "notes": []}
+    origin = middle(positions, layout, "hip", "wrist")
+    if options.units not in (None, NO_UNITS) or options.up == "y":
+        return kept
+    if positions.shape[2] == 3 and (origin is None or not _is_depth_relative(positions, origin)):
+        return kept
+    points = np.where((positions == 0).all(axis=2, keepdims=True), np.nan, positions)
+    flat = points[..., :2][np.isfinite(points[..., :2])]
+    # A picture's y points down, but some scripts turn it.
+    upright = not options.up and _stands_along_y(points, layout)
+    if not flat.size or (upright and positions.shape[2] == 2):
+        return kept | {"up": "y"}
+    notes = []
+    if points.shape[2] == 3 and "left_hip" in layout:
+        points = points[..., :2]
+        notes.append("these are landmarks in a picture, whose z is too rough to use, so they are read as 2D")
+    if np.median(flat) > 0 and np.abs(flat).max() < 5:
+        shape = options.picture or _likely_shape(points, layout)
+        points = points * [_aspect(shape), 1, _aspect(shape)][: points.shape[2]]
+        if not options.picture:
+            notes.append(f"x and y are shares of a picture, taken to be {shape}; give its size with --picture")
+    return {"positions": points, "units": NO_UNITS, "up": options.up or ("y" if upright else "-y"), "notes": notes}
+
+
+def _is_depth_relative(positions: Array, origin: Array) -> bool:
+    """Whether z is measured from the hips or the wrist while x and y are not."""
+    x, y, z = np.nanmedian(np.abs(origin), axis=0)
+    return bool(
+        z < 0.01 * min(x, y)
+        and min(x, y) > 0.05 * np.nanstd(positions[..., 1])
+        and np.nanstd(positions[..., 2]) > 5 * z
+    )
+
+
+def _stands_along_y(points: Array, layout: Layout) -> bool:
+    top, bottom = middle(points, layout, "shoulder", "neck"), middle(points, layout, "hip", "pelvis")
+    return top is not None and bottom is not None and bool(finite_median(unit((top - bottom)[:, :2]))[1] > 0.7)
+
+
+def _aspect(size: str) -> float:
+    match = re.fullmatch(r"([1-9]\d*)\s*[x:,\N{MULTIPLICATION SIGN}]\s*([1-9]\d*)", size.strip().lower())
+    if match is None:
+        raise InputError(f"{size!r} is no picture size; give width and height, as in 1080x1920")
+    return int(match[1]) / int(match[2])
+
+
+def _likely_shape(points: Array, layout: Layout) -> str:
+    """The shape of picture in which the body has the most human proportions."""
+    segments = [segment for segment in SEGMENTS if segment[0] in layout and segment[1] in layout]
+    if len(segments) < 3:
+        return "1:1"
+    starts, ends, shares = zip(*segments, strict=True)
+    sample = points[:: max(1, len(points) // 200), :, :2]
+    vectors = (sample[:, layout.indices(starts)] - sample[:, layout.indices(ends)]) / np.array(shares)[:, None]
+    vectors = vectors[np.isfinite(vectors).all(axis=(1, 2))]
+
+    def misfit(shape: str) -> float:
+        sizes = np.log(lengths(vectors * [_SHAPES[shape], 1]) + 1e-9)
+        excess = sizes - np.percentile(sizes, 60, axis=1, keepdims=True)
+        # A limb looks shorter when it points at the camera, but never longer.
+        return float(np.mean(np.where(excess > 0, excess**2, 0.25 * np.minimum(-excess, 0.4) ** 2)))
+
+    return min(_SHAPES, key=misfit) if len(vectors) else "1:1"

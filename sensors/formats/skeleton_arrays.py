@@ -1,0 +1,133 @@
+"""Skeletons in NumPy's `.npy` and `.npz` files."""
+
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sensors.arrays import Array
+from sensors.errors import InputError
+from sensors.formats.clock import counted
+from sensors.formats.description import described
+from sensors.formats.detections import as_tracks
+from sensors.formats.numbered import name_joints, stated_layout
+from sensors.formats.options import ReadOptions
+from sensors.formats.picture import conventions
+from sensors.skeleton import MAX_JOINTS, SkeletonSequence
+
+MAX_BYTES = 4 * 1024**3
+_MOST_PEOPLE = 10
+_KEYS = {
+    "names": ("joint_names", "names", "joints", "labels"),
+    "times": ("times", "time", "timestamps"),
+    "rate": ("rate", "fps", "frame_rate", "framerate"),
+    "confidence": ("confidence", "scores", "visibility"),
+}
+
+
+def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
+    arrays, stated_rate, options = _arrays(path), options.rate, described(path, options)
+    if {"poses", "betas"} <= arrays.keys():
+        raise InputError("holds the parameters of a SMPL body, not positions; export its joints with the body model")
+    shaped = {key: people for key, array in arrays.items() if (people := _people(array, options)) is not None}
+    if len(shaped) > 1:
+        shaped = {key: shaped[key] for key in shaped if key.startswith(("position", "joints", "keypoint"))} or shaped
+        if len(shaped) > 1:
+            raise InputError(
+                f"holds several arrays of joints ({', '.join(list(shaped)[:5])}); keep one, as `positions`"
+            )
+    if not shaped:
+        return None
+    values = next(iter(shaped.values()))
+    people, frames, joints, _ = values.shape
+    positions, confidence = _split(values.reshape(people * frames, joints, -1).astype(float))
+    extra = {
+        role: next(
+            (
+                arrays[key]
+                for key in keys
+                if key in arrays
+                and key not in shaped
+                and arrays[key].dtype.kind in ("SU" if role == "names" else "iuf")
+            ),
+            None,
+        )
+        for role, keys in _KEYS.items()
+    }
+    named = None if extra["names"] is None else ",".join(np.ravel(extra["names"]).astype(str))
+    layout, notes = name_joints(positions, options.layout or named)
+    rate = (
+        float(extra["rate"].item())
+        if extra["rate"] is not None and extra["rate"].size == 1 and extra["rate"] > 0
+        else None
+    )
+    clock: dict[str, Any] = counted(np.arange(frames), stated_rate or rate or options.rate)
+    if extra["times"] is not None and extra["times"].shape == (frames,) and not stated_rate:
+        clock = {"times": extra["times"], "notes": []}
+    if extra["confidence"] is not None and extra["confidence"].size == positions[..., 0].size:
+        confidence = extra["confidence"].reshape(-1, joints)
+    facts = conventions(positions, layout, options)
+    facts |= clock | {"notes": notes + facts["notes"] + clock["notes"], "confidence": confidence}
+    if people == 1:
+        return [SkeletonSequence(joints=layout, **facts)]
+    return as_tracks(
+        layout=layout, frames=np.tile(np.arange(frames), people), ids=np.repeat(np.arange(people), frames), **facts
+    )
+
+
+def _arrays(path: Path) -> dict[str, Array]:
+    try:
+        content = np.load(path, mmap_mode="r", allow_pickle=False)
+        if isinstance(content, np.ndarray):
+            return {"positions": content}
+        with content:
+            if sum(member.file_size for member in content.zip.infolist()) > MAX_BYTES:
+                raise InputError(f"unpacks to more than the limit of {MAX_BYTES >> 30} GB; split it")
+            return {key.lower(): np.asarray(content[key]) for key in content}
+    except InputError:
+        raise
+    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError("is damaged, or holds Python objects, which are not safe; save arrays of numbers") from error
+
+
+def _people(array: Array, options: ReadOptions) -> Array | None:
+    """The array as (people, frames, joints, 2 to 4), if it can be one."""
+    if array.dtype.kind not in "iuf" or not array.size:
+        return None
+    if (
+        array.ndim == 2
+        and options.layout
+        and array.shape[1] % (joints := len(stated_layout(options.layout).joints)) == 0
+    ):
+        array = array.reshape(len(array), joints, -1)
+    elif (
+        array.ndim == 4
+        and array.shape[0] in (2, 3)
+        and array.shape[3] <= 2
+        and (array.shape[0], array.shape[3]) != (2, 2)
+    ):
+        # ST-GCN's order: axes, frames, joints, people.
+        array = array.transpose(3, 1, 2, 0)
+    array = array[None] if array.ndim == 3 else array
+    fits = (
+        array.ndim == 4
+        and len(array) <= _MOST_PEOPLE
+        and array.shape[2] <= MAX_JOINTS // 4
+        and 2 <= array.shape[3] <= 4
+    )
+    return array if fits and array.dtype != np.uint8 else None
+
+
+def _split(values: Array) -> tuple[Array, Array | None]:
+    """Positions and confidences. A third value from 0 to 1 beside pixels is a confidence, not a depth."""
+    if values.shape[2] == 4:
+        return values[..., :3], np.clip(values[..., 3], 0, 1)
+    if (
+        values.shape[2] == 3
+        and not (np.abs(values[..., 2] - 0.55) > 0.55).any()
+        and (values[..., :2] > 20).mean() > 0.3
+    ):
+        return values[..., :2], np.clip(values[..., 2], 0, 1)
+    return values, None

@@ -1,0 +1,55 @@
+"""Text files, decoded once however many formats look at them."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar
+
+from charset_normalizer import from_bytes
+
+from sensors.errors import InputError
+
+MAX_TEXT_BYTES = 2 * 1024**3
+_Value = TypeVar("_Value")
+_LAST: ContextVar[dict[Any, tuple[Path, Any]]] = ContextVar("last")
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Inside, each `remembered` reader keeps its last file."""
+    token = _LAST.set({})
+    try:
+        yield
+    finally:
+        _LAST.reset(token)
+
+
+def remembered(read: Callable[[Path], _Value]) -> Callable[[Path], _Value]:
+    @wraps(read)
+    def wrapper(path: Path) -> _Value:
+        last = _LAST.get({})
+        if read not in last or last[read][0] != path:
+            last[read] = (path, read(path))
+        return last[read][1]
+
+    return wrapper
+
+
+def read_text(path: Path) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows' Western encoding."""
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"is larger than the limit of {MAX_TEXT_BYTES >> 30} GB for text; split it")
+    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if text is None or "\0" in str(text):
+        raise InputError("is not a text file; export it as CSV")
+    return str(text)
+
+
+@remembered
+def read_lines(path: Path) -> list[str]:
+    """The lines of a text file, whatever ends them."""
+    text = read_text(path).rstrip("\r\n\x1a")
+    return re.split(r"\r\n?|\n", text) if "\r" in text else text.split("\n")
