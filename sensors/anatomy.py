@@ -7,7 +7,7 @@ from sensors.joints import SIDES, both_sides
 from sensors.layouts import Layout
 
 # Typical segment lengths as shares of standing height.
-_SEGMENTS = [
+SEGMENTS = [
     (f"{side}_{start}", f"{side}_{end}", share)
     for side in SIDES
     for start, end, share in (
@@ -22,7 +22,7 @@ _SEGMENTS = [
 
 def stature(positions: Array, layout: Layout) -> float | None:
     """Rough standing height in the positions' own unit, in any posture; None without limbs."""
-    segments = [segment for segment in _SEGMENTS if segment[0] in layout and segment[1] in layout]
+    segments = [segment for segment in SEGMENTS if segment[0] in layout and segment[1] in layout]
     if not segments:
         return None
     starts, ends, shares = zip(*segments, strict=True)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tasks.commands import convert, demo, devices, evaluate, info, predict, record, rehab, train, view
+from tasks.commands import convert, demo, detect, devices, evaluate, gait, info, predict, record, rehab, train, view
 
 app = typer.Typer(
     help="Analyse people in 3D over time.",
@@ -25,6 +25,8 @@ app.add_typer(rehab.app, name="rehab")
 app.command()(convert.convert)
 app.command()(devices.devices)
 app.command()(record.record)
+app.command()(detect.detect)
+app.command()(gait.gait)
 
 
 def _show_version(wanted: bool) -> None:

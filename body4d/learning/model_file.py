@@ -40,6 +40,8 @@ _CLASSES = {
         "body4d.rehab.band:Band",
         "body4d.rehab.limits:Limits",
         "body4d.learning.online.scorer:WindowScorer",
+        "body4d.gait.recognizer:GaitRecognizer",
+        "body4d.gait.recognizer:CycleViews",
     )
 }
 

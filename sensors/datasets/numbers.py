@@ -6,7 +6,7 @@ import numpy as np
 
 from sensors.arrays import Array
 from sensors.errors import InputError
-from sensors.formats.table import read_text
+from sensors.formats.text import read_text
 
 
 def read_frames(path: Path, count: int) -> Array:

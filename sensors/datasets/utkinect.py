@@ -9,7 +9,7 @@ import numpy as np
 from sensors.datasets.listing import Listing, matching_files
 from sensors.datasets.numbers import read_frames
 from sensors.formats.options import ReadOptions
-from sensors.formats.table import read_text
+from sensors.formats.text import read_text
 from sensors.skeleton import SkeletonSequence
 
 # The files give no clock. Their frame numbers step by 2 for each frame of a 30 Hz camera.

@@ -51,7 +51,9 @@ def run_evaluation(
     """Evaluate each recogniser on the same splits, print the results, and write the files that are wanted."""
     from body4d.learning import evaluation
     from sensors.errors import MissingExtraError
+    from tasks.commands.untrimmed import detection_record, run_detection
     from tasks.reports.evaluation import write_evaluation
+    from tasks.reports.timeline import timeline_blocks
 
     results = {}
     for name, recognizer in recognizers.items():
@@ -63,9 +65,10 @@ def run_evaluation(
                 raise
             terminal.note(f"Left out {name}: {error.reason}")
     _show(results, dataset.name, terminal)
-    terminal.emit({"path": terminal.about, **_record(results)})
+    detections = run_detection(next(iter(recognizers.values())), dataset, splits, terminal)
+    terminal.emit({"path": terminal.about, **_record(results), **detection_record(detections)})
     if report:
-        write_evaluation(results, dataset, report)
+        write_evaluation(results, dataset, report, timeline_blocks(detections))
         terminal.say(f"Report: {report}")
     if export:
         from tasks.reports.export import export_evaluation

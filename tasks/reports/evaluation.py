@@ -1,6 +1,6 @@
 """The page of `body4d evaluate --report`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,9 @@ def predictions(result: Evaluation) -> list[dict[str, Any]]:
     ]
 
 
-def write_evaluation(results: Mapping[str, Evaluation], dataset: SequenceDataset, path: PathLike) -> None:
+def write_evaluation(
+    results: Mapping[str, Evaluation], dataset: SequenceDataset, path: PathLike, more: Sequence[Block] = ()
+) -> None:
     """Each method's score; then the first one's confusions, classes, people and worst mistakes."""
     method, result = next(iter(results.items()))
     comparison = [table(METHOD_COLUMNS, method_rows(results)), heading(f"In detail: {method}")]
@@ -63,6 +65,7 @@ def write_evaluation(results: Mapping[str, Evaluation], dataset: SequenceDataset
         columns(*(_bars(result, column) for column in ("label", "subject") if column in result.tested.columns)),
         heading("Worst mistakes"),
         *_mistakes(result, dataset),
+        *more,
     ]
     write_page(path, f"Evaluation: {dataset.name}", blocks)
 
