@@ -105,7 +105,7 @@ def _rays(camera: Camera) -> Array:
     return rays
 
 
-def _lens_terms(x: Array, y: Array, distortion: tuple[float, ...]) -> tuple[Array, Array, Array]:
+def lens_terms(x: Array, y: Array, distortion: tuple[float, ...]) -> tuple[Array, Array, Array]:
     """The radial gain and the tangential shifts of the Brown-Conrady model."""
     k1, k2, p1, p2, k3, k4, k5, k6 = distortion
     r2, xy = x * x + y * y, x * y
@@ -116,7 +116,7 @@ def _lens_terms(x: Array, y: Array, distortion: tuple[float, ...]) -> tuple[Arra
 def _distorted(x: Array, y: Array, distortion: tuple[float, ...]) -> tuple[Array, Array]:
     if not distortion:
         return x, y
-    gain, shift_x, shift_y = _lens_terms(x, y, distortion)
+    gain, shift_x, shift_y = lens_terms(x, y, distortion)
     return x * gain + shift_x, y * gain + shift_y
 
 
@@ -130,7 +130,7 @@ def _undistorted(seen_x: Array, seen_y: Array, distortion: tuple[float, ...]) ->
         x, y = seen_x - shift_x, seen_y - shift_y
         gain = np.interp(np.sqrt(x * x + y * y), radii, gains, right=np.nan).astype(x.dtype)
         x, y = x / gain, y / gain
-        _, shift_x, shift_y = _lens_terms(x, y, distortion)
+        _, shift_x, shift_y = lens_terms(x, y, distortion)
     return x, y
 
 
@@ -138,6 +138,6 @@ def _undistorted(seen_x: Array, seen_y: Array, distortion: tuple[float, ...]) ->
 def _radial_table(distortion: tuple[float, ...]) -> tuple[Array, Array]:
     """Radii in the picture and the lens's gain at each, as far out as the model does not fold back."""
     true = np.tan(np.linspace(0, np.radians(75), 2000))
-    gains = _lens_terms(true, true * 0, distortion)[0]
+    gains = lens_terms(true, true * 0, distortion)[0]
     rising = np.logical_and.accumulate(np.diff(true * gains, prepend=-1) > 0)
     return (true * gains)[rising], gains[rising]

@@ -92,9 +92,10 @@ class DepthSequence(TimeSequence):
                 found, wanted = (" x ".join(map(str, shape[::-1])) for shape in (picture.shape, self.size))
                 raise InputError(f"the frame at {self.times[frame]:g} s is {found}, not {wanted}; keep one size")
         if picture.dtype == np.uint16:
-            return picture
+            return np.ascontiguousarray(picture)
         picture = np.where((picture > 0) & (picture < 1e15), picture, 0)
-        return picture.astype(np.uint16 if picture.dtype.kind != "f" and picture.max() < 2**16 else np.float32)
+        fits = picture.dtype.kind != "f" and picture.max() < 2**16
+        return picture.astype(np.uint16 if fits else np.float32, order="C")
 
     def depth(self, frame: int = 0) -> Array:
         """A (height, width) float32 frame in metres along the camera's axis, with NaN for missing."""

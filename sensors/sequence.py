@@ -80,6 +80,13 @@ class TimeSequence:
         if faults := self._faults():
             raise InputError("; ".join(faults))
 
+    @classmethod
+    def restored(cls, **fields: Any) -> Self:
+        """A sequence from all of its attributes, as a file kept them. They are checked, but not converted."""
+        sequence = object.__new__(cls)
+        sequence._set(**fields)
+        return sequence
+
     def replace(self, **fields: Any) -> Self:
         """A copy with other values for some attributes. Nothing is converted or guessed again."""
         if unknown := fields.keys() - vars(self).keys():

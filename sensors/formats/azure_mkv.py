@@ -1,0 +1,101 @@
+"""Azure Kinect's Matroska recordings, read without its SDK."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from itertools import dropwhile, islice
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+
+from sensors.arrays import Array
+from sensors.devices.azure import calibrated_rig
+from sensors.devices.frame import Frames
+from sensors.devices.rgbd import Rig, Shot, Shots, recorded_depth, require_colour
+from sensors.devices.source import read_people
+from sensors.errors import InputError
+from sensors.formats.options import ReadOptions
+
+
+def read(path: Path, options: ReadOptions) -> list[Any] | None:
+    if (rig := _rig(path, with_colour=False)) is None:
+        return None
+    if options.kind not in (None, "depth"):
+        return read_people(path, options)
+    times = [shot.time for shot in _shots(path, ("DEPTH",))]
+    return [recorded_depth(rig, times, partial(_depth_from, path.absolute(), np.array(times)), options)]
+
+
+def captures(path: Path, options: ReadOptions, start: float = -math.inf) -> Frames | None:
+    """Colour with its depth from about `start` seconds on; None where depth alone is wanted, or for a plain video."""
+    if options.kind in (None, "depth") or (rig := _rig(path, with_colour=True)) is None:
+        return None
+    return require_colour(rig).frames(_shots(path, ("DEPTH", "COLOR"), start))
+
+
+def _open(path: Path) -> Any:
+    return av.open(str(path.absolute()), format="matroska", metadata_errors="replace")
+
+
+def _titled(container: Any) -> dict[str, Any]:
+    return {stream.metadata.get("title"): stream for stream in container.streams.video}
+
+
+def _rig(path: Path, with_colour: bool) -> Rig | None:
+    try:
+        container = _open(path)
+    except (av.InvalidDataError, av.EOFError):
+        return None
+    with container:
+        streams = _titled(container)
+        if "DEPTH" not in streams:
+            return None
+        attached = [stream for stream in container.streams if stream.metadata.get("filename") == "calibration.json"]
+        if not attached:
+            raise InputError("has lost its calibration; use the file as the camera's recorder wrote it")
+        depth, colour = streams["DEPTH"], streams.get("COLOR") if with_colour else None
+        if depth.format is None or not depth.format.name.startswith("gray16"):
+            raise InputError("its depth is no longer 16-bit; use the file as the camera's recorder wrote it")
+        sizes = (depth.width, depth.height), colour and (colour.width, colour.height)
+        return calibrated_rig(attached[0].data.decode(errors="replace"), *sizes, float(depth.average_rate or 30))
+
+
+def _shots(path: Path, titles: tuple[str, ...], start: float = -math.inf) -> Shots:
+    """The pictures of some streams, on the clock that the SDK reports."""
+    with _open(path) as container:
+        streams = [_titled(container)[title] for title in titles]
+        for stream in streams:
+            # Decoding on several frames at once would hand each picture back some packets late.
+            stream.thread_type = "SLICE"
+        stated = container.metadata.get("K4A_START_OFFSET_NS", "")
+        offset = int(stated) / 1e9 if stated.isdecimal() else 0.0
+        try:
+            if start > offset + 1:
+                container.seek(int(min(start - offset - 0.1, 1e9) * av.time_base))
+            for packet in container.demux(streams):
+                if packet.size and packet.pts is not None:
+                    is_depth = packet.stream.index == streams[0].index
+                    time = float(packet.pts * packet.time_base) + offset
+                    yield Shot(time, is_depth, partial(_decoded, packet, is_depth))
+        except (av.InvalidDataError, av.EOFError):
+            return
+
+
+def _decoded(packet: Any, is_depth: bool) -> Array | None:
+    stream = packet.stream
+    if is_depth and stream.name == "rawvideo" and packet.size == 2 * stream.width * stream.height:
+        order = ">" if stream.format.is_big_endian else "<"
+        return np.frombuffer(packet, f"{order}u2").astype(np.uint16).reshape(stream.height, stream.width)
+    try:
+        return packet.decode()[0].to_ndarray(format="gray16le" if is_depth else "rgb24")
+    except (av.FFmpegError, IndexError):
+        return None
+
+
+def _depth_from(path: Path, times: Array, frame: int) -> Iterator[Shot]:
+    if (np.diff(times) < 0).any():
+        return islice(_shots(path, ("DEPTH",)), frame, None)
+    shots = dropwhile(lambda shot: shot.time < times[frame], _shots(path, ("DEPTH",), times[frame]))
+    return islice(shots, frame - int(np.searchsorted(times, times[frame])), None)

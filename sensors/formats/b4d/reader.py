@@ -1,0 +1,129 @@
+"""Reading .b4d files, whole or cut short."""
+
+import math
+import mmap
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sensors.arrays import Array
+from sensors.camera import Camera
+from sensors.depth import DepthSequence
+from sensors.errors import InputError
+from sensors.formats.b4d.blocks import MAGIC, START, VERSION, DamagedError, blocks, unpack
+from sensors.formats.options import ReadOptions
+from sensors.layouts import Layout
+from sensors.sequence import LazyFrames
+from sensors.skeleton import SkeletonSequence
+from sensors.surface import SurfaceSequence
+from sensors.tracking import main_first, prominence
+
+MAX_NUMBERS = 2**29
+_KINDS = ("skeleton", "face", "depth")
+
+
+def read(path: Path, options: ReadOptions) -> list[Any] | None:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        if len(data) < START.size or data[: len(MAGIC)] != MAGIC:
+            raise InputError("is not a body4d recording, or its start is damaged; check where it came from")
+        if START.unpack_from(data)[1] > VERSION:
+            raise InputError("was written by a newer body4d; upgrade to read it")
+        try:
+            tracks = _tracks(data, path.absolute())
+        except InputError:
+            raise
+        except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+            raise InputError("has a block that body4d did not write; record or convert it again") from error
+    held = [kind for kind in _KINDS if any(track.kind == kind for track in tracks)]
+    if not held:
+        raise InputError("is cut short or damaged before its first frame; record it again")
+    wanted = {None: held[0], "hands": "skeleton"}.get(options.kind, options.kind)
+    if wanted not in held:
+        raise InputError(f"holds {' and '.join(held)}, but no {options.kind}; leave out --as to read what it has")
+    tracks = [_corrected(track, options) for track in tracks if track.kind == wanted]
+    if wanted == "face":
+        return sorted(tracks, key=lambda face: prominence(face.landmarks, face.times), reverse=True)
+    return main_first(tracks) if wanted == "skeleton" else tracks
+
+
+@dataclass
+class _Track:
+    """The blocks of one track. It reads a depth picture from the file when called with its number."""
+
+    path: Path
+    stream: dict[str, Any]
+    headers: list[dict[str, Any]] = field(default_factory=list)
+    arrays: list[list[Array]] = field(default_factory=list)
+    pictures: list[tuple[int, int, str]] = field(default_factory=list)
+
+    def __call__(self, frame: int) -> Array:
+        start, end, dtype = self.pictures[frame]
+        with self.path.open("rb") as file:
+            file.seek(start)
+            try:
+                return unpack(file.read(end - start), self.stream["size"], "<u2" if dtype == "<u2" else "<f4")
+            except DamagedError:
+                raise InputError(f"frame {frame + 1} is damaged; use the frames around it, or another copy") from None
+
+    def sequence(self, notes: list[str]) -> Any:
+        stream, headers, first = self.stream, self.headers, self.headers[0]
+        fields: dict[str, Any] = dict(
+            zip(stream["shapes"], map(np.concatenate, zip(*self.arrays, strict=True)), strict=True),
+            notes=tuple(dict.fromkeys([*(str(note) for header in headers for note in header["notes"]), *notes])),
+            timed=first["timed"],
+            track=stream["track"],
+        )
+        if stream["kind"] == "face":
+            return SurfaceSequence(**fields, action_names=stream["action_names"], metric=stream["metric"])
+        if stream["kind"] == "depth":
+            frames, units = LazyFrames.read_by(self, len(self.pictures)), stream["metric"] and stream["scale"]
+            camera = stream["camera"] and Camera(**stream["camera"])
+            return DepthSequence(frames, camera, **fields, units=units or "none", size=stream["size"])
+        return SkeletonSequence.restored(
+            **{"confidence": None, **fields},
+            layout=Layout(tuple(stream["joints"])),
+            metric=stream["metric"],
+            centred=all(header["centred"] for header in headers),
+            source_units=first["units"],
+            source_up=first["up"],
+            source=None,
+            others=(),
+        )
+
+
+def _tracks(data: mmap.mmap, path: Path) -> list[Any]:
+    tracks: dict[str, _Track] = {}
+    unread, numbers = len(data) - START.size, 0
+    for header, (start, *bounds) in blocks(data):
+        stream = header.pop("stream")
+        shapes = [(header["frames"], *shape) for shape in stream["shapes"].values()]
+        numbers += sum(abs(math.prod(map(int, shape))) for shape in shapes)
+        if numbers > MAX_NUMBERS:
+            raise InputError(f"holds more than the limit of {MAX_NUMBERS:,} coordinates; record in shorter files")
+        try:
+            arrays = [unpack(data[bounds[n] : bounds[n + 1]], shape, "<f8") for n, shape in enumerate(shapes)]
+        except DamagedError:
+            continue
+        track = tracks.setdefault(repr(stream), _Track(path, stream))
+        track.pictures += zip(bounds[len(shapes) : -1], bounds[len(shapes) + 1 :], header.pop("pictures"), strict=True)
+        track.headers.append(header)
+        track.arrays.append(arrays)
+        unread -= bounds[-1] - start
+    notes = [f"{unread:,} of {len(data):,} bytes are cut short or damaged, and were left out"] if unread else []
+    return [track.sequence(notes) for track in tracks.values()]
+
+
+def _corrected(track: Any, options: ReadOptions) -> Any:
+    """The track with what the user states in place of what the file says."""
+    if options.rate:
+        track = track.replace(times=np.arange(len(track)) / options.rate, timed=True)
+    if track.kind == "skeleton" and (options.units or options.up):
+        units = options.units or ("m" if track.metric else "none")
+        turned = SkeletonSequence(track.positions, track.layout, times=track.times, units=units, up=options.up or "y")
+        return track.replace(positions=turned.positions, metric=turned.metric)
+    if track.kind == "depth" and options.units:
+        stated = DepthSequence(track.frames, times=track.times, units=options.units, size=track.size)
+        return track.replace(scale=stated.scale, metric=stated.metric)
+    return track
