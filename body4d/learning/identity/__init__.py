@@ -1,0 +1,21 @@
+"""Telling people apart by templates, whatever these were made from: the gallery, strangers and biometric measures."""
+
+from body4d.learning.identity.comparisons import Fusion, SequenceComparison
+from body4d.learning.identity.evaluation import IdentityEvaluation, evaluate_identity
+from body4d.learning.identity.gallery import Match, TemplateGallery
+from body4d.learning.identity.modality import Comparison, Modality, Template
+from body4d.learning.identity.vectors import Closeness, Discriminant
+
+__all__ = [
+    "Closeness",
+    "Comparison",
+    "Discriminant",
+    "Fusion",
+    "IdentityEvaluation",
+    "Match",
+    "Modality",
+    "SequenceComparison",
+    "Template",
+    "TemplateGallery",
+    "evaluate_identity",
+]

@@ -1,0 +1,183 @@
+"""Measuring how well a modality tells people apart, and keeps strangers out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from body4d.learning.identity.matcher import UNCALIBRATED, Matcher, subset
+from body4d.learning.identity.measures import Trials
+from body4d.learning.identity.modality import Modality, Template, person_key
+from body4d.learning.identity.splits import gallery_splits, recording_codes
+from body4d.learning.measures import share_interval
+from body4d.learning.splits import Splits
+from body4d.temporal.estimator import clone
+from sensors.arrays import Array
+from sensors.dataset import SequenceDataset
+from sensors.errors import InputError, blaming
+
+_STRANGER_GROUPS = 5
+
+
+@dataclass(frozen=True)
+class OpenSet:
+    """Searches in galleries from which a fifth of the people were left out. Margins are scores less the threshold.
+
+    Attributes:
+        known: the margin of each search for someone enrolled; minus infinity if another person came first.
+        strangers: the margin of the best candidate in each search for someone who is not.
+    """
+
+    known: Array
+    strangers: Array
+    calibrated: bool
+
+    @property
+    def true_accepts(self) -> float:
+        return float(np.mean(self.known > 0))
+
+    @property
+    def false_accepts(self) -> float:
+        return float(np.mean(self.strangers > 0))
+
+
+@dataclass(frozen=True)
+class IdentityEvaluation:
+    """The searches of every fold.
+
+    Attributes:
+        probes: the rows that were searched for, in the order of the trials.
+        answers: who came first in each search; None for a probe that could not be compared.
+        cues: the same searches by each cue alone.
+    """
+
+    splits: Splits
+    people: int
+    probes: SequenceDataset
+    answers: list[str | None]
+    trials: Trials
+    cues: dict[str, Trials]
+    open_set: OpenSet | None
+    warnings: tuple[str, ...]
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """95% limits of rank-1, with people as the unit of sampling."""
+        return share_interval(self.trials.ranks == 1, self.probes.column("subject").astype(str))
+
+    def summary(self) -> dict[str, Any]:
+        """The figures as plain values, with every share from 0 to 1."""
+        searches = self.open_set
+        return self.trials.summary() | {
+            "interval": self.interval,
+            "cmc": self.trials.cmc(self.people).tolist(),
+            "protocol": self.splits.protocol,
+            "folds": len(self.splits.folds),
+            "people": self.people,
+            "probes": len(self.probes),
+            "cues": {name: trials.summary() for name, trials in self.cues.items()},
+            "true_accepts": searches and searches.true_accepts,
+            "false_accepts": searches and searches.false_accepts,
+            "warnings": self.warnings,
+        }
+
+
+def evaluate_identity(
+    modality: Modality,
+    dataset: SequenceDataset,
+    protocol: str = "recording",
+    method: str = "default",
+    *,
+    templates: Sequence[Template] | None = None,
+    open_set: bool = True,
+    on_error: Callable[[InputError], None] | None = None,
+) -> IdentityEvaluation:
+    """Enrol part of a data set and search for the rest. See `gallery_splits` for protocols.
+
+    A recording that the modality refuses counts as a miss. One that cannot be read goes to `on_error`, if that is
+    given, and is left out. `templates`, one for each row, saves making them again.
+    """
+    alone, notes = modality.cues(method), []
+    if templates is None:
+        dataset, templates, notes = _read(modality, dataset, on_error)
+    subjects = dataset.column("subject").astype(str)
+    _, firsts, people = np.unique(list(map(person_key, subjects)), return_index=True, return_inverse=True)
+    splits = gallery_splits(dataset, people, recording_codes(dataset, templates), protocol)
+    usable = np.array([bool(template) for template in templates])
+    folds = [(gallery[usable[gallery]], probes) for gallery, probes in splits.folds]
+
+    trials: list[Trials] = []
+    cues: dict[str, list[Trials]] = {name: [] for name in alone}
+    answers: list[str | None] = []
+    for gallery, probes in folds:
+        enrolled, codes, known = subset(templates, people, gallery)
+        if len(known) < 2:
+            raise InputError("too few of its recordings could be used; " + " ".join(notes), dataset.name)
+        searched, scores = [templates[place] for place in probes], np.full((len(probes), len(firsts)), -np.inf)
+        for name, comparison in alone.items():
+            scores[:, known] = clone(comparison).fit(enrolled, codes).scores(searched)
+            cues[name].append(Trials.of(scores, people[probes]))
+        scores[:, known] = Matcher.learn(modality, method, enrolled, codes, calibrate=False).scores(searched)
+        trials.append(Trials.of(scores, people[probes]))
+        answers += [str(subjects[firsts[row.argmax()]]) if np.isfinite(row.max()) else None for row in scores]
+
+    strangers = _open_set(modality, method, templates, people, folds) if open_set else None
+    notes += [UNCALIBRATED] * bool(strangers and not strangers.calibrated)
+    joined = {name: Trials.joined(parts) for name, parts in cues.items()}
+    return IdentityEvaluation(
+        splits,
+        len(firsts),
+        dataset[np.concatenate([probes for _, probes in folds])],
+        answers,
+        Trials.joined(trials),
+        {name: cue for name, cue in joined.items() if np.isfinite(cue.ranks).any()},
+        strangers,
+        (*splits.warnings, *notes),
+    )
+
+
+def _read(
+    modality: Modality, dataset: SequenceDataset, on_error: Callable[[InputError], None] | None
+) -> tuple[SequenceDataset, list[Template], list[str]]:
+    """The rows that can be read, their templates, which are empty where refused, and a note of the refusals."""
+    kept, refusals = [], []
+    templates: list[Template] = []
+    for place, subject in enumerate(dataset.column("subject")):
+        if subject is None or not len(row := dataset[[place]].loaded(on_error)):
+            continue
+        kept.append(place)
+        try:
+            with blaming(dataset.rows[place].get("path")):
+                templates.append(modality.template(row[0]))
+        except InputError as error:
+            templates.append({})
+            refusals.append(error)
+    if not any(templates):
+        raise refusals[0] if refusals else InputError("none of its recordings could be read", dataset.name)
+    notes = [f"{len(refusals)} recordings gave no template and count as misses, such as {e}." for e in refusals[:1]]
+    if nameless := sum(row.get("subject") is None for row in dataset.rows):
+        notes.append(f"Left out {nameless} rows that have no subject.")
+    return dataset[kept], templates, notes
+
+
+def _open_set(
+    modality: Modality, method: str, templates: Sequence[Template], people: Array, folds: list[tuple[Array, Array]]
+) -> OpenSet | None:
+    groups = (np.random.default_rng(0).permutation(people.max() + 1) % _STRANGER_GROUPS)[people]
+    every_probe = np.concatenate([probes for _, probes in folds])
+    known, strangers, calibrated = [], [], True
+    for turn in range(_STRANGER_GROUPS):
+        gallery, probes = (rows[groups[rows] != turn] for rows in folds[turn % len(folds)])
+        outsiders = every_probe[groups[every_probe] == turn]
+        if not len(outsiders) or not len(probes) or not len(gallery):
+            continue
+        enrolled, codes, names = subset(templates, people, gallery)
+        matcher = Matcher.learn(modality, method, enrolled, codes)
+        scores = matcher.scores([templates[place] for place in (*probes, *outsiders)])
+        margins = scores.max(axis=1) - matcher.search_threshold_
+        right = names[scores[: len(probes)].argmax(axis=1)] == people[probes]
+        known.append(np.where(right, margins[: len(probes)], -np.inf))
+        strangers.append(margins[len(probes) :])
+        calibrated &= matcher.calibrated_
+    return OpenSet(np.concatenate(known), np.concatenate(strangers), calibrated) if known else None

@@ -1,0 +1,197 @@
+"""Enrolling, identifying, verifying and forgetting people."""
+
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from body4d.learning.identity.matcher import Matcher
+from body4d.learning.identity.modality import Modality, Template, person_key
+from body4d.learning.identity.store import Person, Store, open_store
+from body4d.learning.model_file import read_model, write_model
+from sensors.arrays import Array
+from sensors.dataset import SequenceDataset
+from sensors.errors import InputError, blaming
+from sensors.files import PathLike
+
+
+@dataclass(frozen=True)
+class Match:
+    """The answer to a search or to a claim. It is true when someone was accepted.
+
+    Attributes:
+        subject: who it is; None for someone unknown, or for a claim that is rejected.
+        score: of the best candidate, or of the claimed person. It is accepted above `threshold`.
+        calibrated: whether the threshold was measured on this gallery, or is the cautious built-in one.
+        ranking: (subject, score), best first, whether or not anyone was accepted.
+        notes: cues that the recording lacks.
+    """
+
+    subject: str | None
+    score: float
+    threshold: float
+    calibrated: bool
+    ranking: list[tuple[str, float]]
+    notes: list[str]
+
+    def __bool__(self) -> bool:
+        return self.subject is not None
+
+
+class TemplateGallery:
+    """People known by one modality, in a file that the first enrolment makes.
+
+    `method` chooses how templates are compared. By default it is the one last named when enrolling.
+    """
+
+    def __init__(self, path: PathLike, modality: Modality, method: str | None = None) -> None:
+        self.path, self.modality, self.method = path, modality, method and method.lower()
+        self._recipe(self.method or "default")
+        self._ready: tuple[str, list[str], Matcher] | None = None
+
+    def people(self) -> list[Person]:
+        """Everyone who is enrolled, in order of name."""
+        with open_store(self.path, self.modality) as store:
+            return store.people()
+
+    def enroll(self, subject: str, *recordings: Any) -> int:
+        """Add recordings of one person, and return how many were not enrolled already."""
+        if not isinstance(subject, str | int) or not recordings:
+            raise InputError('give a name and then recordings, as in enroll("ann", first, second)')
+        return self.add([(subject, self.modality.template(recording)) for recording in recordings])
+
+    def enroll_dataset(self, dataset: SequenceDataset, on_error: Callable[[InputError], None] | None = None) -> int:
+        """Add every row under its `subject`. With `on_error`, bad rows go there and the rest are still added."""
+        return self.add(read_templates(self.modality, dataset, on_error))
+
+    def add(self, entries: Iterable[tuple[Any, Template]]) -> int:
+        """Add (subject, template) pairs, all or none, and learn from the gallery as it then is."""
+        named = [(_checked_name(subject), template) for subject, template in entries]
+        if not named:
+            raise InputError("there is nothing to enrol; give recordings that can be used")
+        with open_store(self.path, self.modality, "create") as store:
+            added = store.add(named, self.method or store.method)
+        self._relearn()
+        return added
+
+    def forget(self, subject: str) -> int:
+        """Erase a person from the file and from all that was learned, and return how many recordings they had."""
+        with open_store(self.path, self.modality, "erase") as store:
+            if not (removed := store.remove(str(subject))):
+                raise _not_enrolled(subject)
+        self._ready = None
+        # Erasing must succeed even where learning cannot; the next search then names the obstacle.
+        with suppress(InputError):
+            self._relearn()
+        return removed
+
+    def identify(self, recording: Any, top: int | None = 10) -> Match:
+        """Who this is, or no subject for a stranger, with the `top` likeliest people; None ranks everyone."""
+        return self.search(self.modality.template(recording), top)
+
+    def verify(self, subject: str, recording: Any) -> Match:
+        """Whether this is the named person."""
+        names, matcher = self._matcher()
+        place, template = self._place(subject, names), self.modality.template(recording)
+        scores = matcher.scores([template])[0]
+        return self._answer(template, names, scores, np.array([place]), matcher.claim_threshold_, matcher)
+
+    def search(self, template: Template, top: int | None = 10) -> Match:
+        """`identify` for a template that is already made."""
+        names, matcher = self._matcher()
+        scores = matcher.scores([template])[0]
+        best = np.argsort(-scores, kind="stable")[: max(top, 1) if top else None]
+        return self._answer(template, names, scores, best, matcher.search_threshold_, matcher)
+
+    def _answer(
+        self, template: Template, names: list[str], scores: Array, places: Array, threshold: float, matcher: Matcher
+    ) -> Match:
+        ranking = [(names[place], float(scores[place])) for place in places if np.isfinite(scores[place])]
+        if not ranking:
+            raise InputError("has too few cues in common with the enrolled recordings; record it as they were")
+        name, score = ranking[0]
+        notes = self.modality.remarks(template)
+        return Match(name if score > threshold else None, score, threshold, matcher.calibrated_, ranking, notes)
+
+    def _place(self, subject: str, names: list[str]) -> int:
+        try:
+            return list(map(person_key, names)).index(person_key(str(subject)))
+        except ValueError:
+            raise _not_enrolled(subject, self.path) from None
+
+    def check(self, subject: str | None = None, may_be_new: bool = False) -> None:
+        """Raise now what the file would make a search raise, or a claim to be `subject`, or an enrolment."""
+        if may_be_new:
+            if os.path.exists(self.path) and os.path.getsize(self.path):
+                self.people()
+        elif subject is None:
+            self._matcher()
+        else:
+            self._place(subject, self._matcher()[0])
+
+    def _matcher(self) -> tuple[list[str], Matcher]:
+        """The names, and what was learned: from memory, from the file's cache, or afresh."""
+        with open_store(self.path, self.modality) as store:
+            if self._ready is None or self._ready[0] != store.revision:
+                if not (names := [person.subject for person in store.people()]):
+                    raise InputError("has nobody in it; enrol someone first")
+                self._ready = (
+                    store.revision,
+                    names,
+                    self._cached(store) or self._learn(store.method, *store.templates()),
+                )
+        return self._ready[1:]
+
+    def _cached(self, store: Store) -> Matcher | None:
+        with suppress(InputError):
+            model = read_model(io.BytesIO(store.learned(self._recipe(self.method or store.method)) or b""))
+            return model if isinstance(model, Matcher) else None
+        return None
+
+    def _relearn(self) -> None:
+        # Learning holds no lock. If another process changes the gallery meanwhile, that one caches its own result.
+        with open_store(self.path, self.modality) as store:
+            (subjects, templates), method, revision = store.templates(), store.method, store.revision
+        if subjects:
+            matcher, model = self._learn(method, subjects, templates), io.BytesIO()
+            write_model(matcher, model)
+            with open_store(self.path, self.modality, "write") as store:
+                store.keep(self._recipe(self.method or method), model.getvalue(), revision)
+            self._ready = revision, list(dict.fromkeys(subjects)), matcher
+
+    def _learn(self, usual_method: str, subjects: list[str], templates: list[Template]) -> Matcher:
+        codes = {subject: code for code, subject in enumerate(dict.fromkeys(subjects))}
+        people = np.array([codes[subject] for subject in subjects])
+        return Matcher.learn(self.modality, self.method or usual_method, templates, people)
+
+    def _recipe(self, method: str) -> str:
+        return repr(Matcher(self.modality.comparison(method), self.modality.cautious()))
+
+
+def read_templates(
+    modality: Modality, dataset: SequenceDataset, on_error: Callable[[InputError], None] | None = None
+) -> Iterator[tuple[str, Template]]:
+    """(subject, template) of each row. With `on_error`, rows that give none go there and are left out."""
+    for place, subject in enumerate(dataset.column("subject")):
+        try:
+            with blaming(dataset.rows[place].get("path")):
+                yield _checked_name(subject), modality.template(dataset[place])
+        except InputError as error:
+            if on_error is None:
+                raise
+            on_error(error)
+
+
+def _checked_name(subject: Any) -> str:
+    if subject is None or not (name := str(subject).strip()):
+        raise InputError("has no subject; say whose recording it is")
+    # A folder's name can hold bytes that are not text, which SQLite refuses.
+    return name.encode(errors="backslashreplace").decode()
+
+
+def _not_enrolled(subject: str, path: PathLike | None = None) -> InputError:
+    return InputError(f"has nobody called {subject!r}; `list` shows who is enrolled", path)

@@ -1,0 +1,76 @@
+"""What a kind of biometric, such as gait or the face, must offer to use the gallery."""
+
+import hashlib
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from body4d.temporal.estimator import Estimator
+from sensors.arrays import Array
+
+# What is kept of one recording: a numeric array for each cue. A cue that the recording cannot give is absent.
+Template = Mapping[str, Array]
+
+
+class Comparison(Estimator, ABC):
+    """Scores probes against enrolled people. It is cached in the gallery as a model file would keep it."""
+
+    @abstractmethod
+    def fit(self, templates: Sequence[Template], people: Array) -> Self:
+        """Learn from templates and whose they are, numbered from 0 with no number left out."""
+
+    @abstractmethod
+    def scores(self, probes: Sequence[Template]) -> Array:
+        """(probes, people): about 1 for the same person and 0 for another; NaN where the two share no cue."""
+
+
+class Modality(ABC):
+    """Turns recordings into templates, and says how templates are compared.
+
+    Attributes:
+        name: kept in the gallery, which then refuses every other modality.
+        version: raise it when templates change, since old ones can then no longer be compared.
+    """
+
+    name: str
+    version: int
+
+    @abstractmethod
+    def template(self, recording: Any) -> Template:
+        """The cues of a sequence or of the file at a path. One that has none raises `InputError`."""
+
+    @abstractmethod
+    def comparison(self, method: str) -> Comparison:
+        """The comparison to learn from two or more people. An unknown method raises `InputError`."""
+
+    @abstractmethod
+    def cues(self, method: str) -> dict[str, Comparison]:
+        """The comparisons that an evaluation also reports alone, by name."""
+
+    @abstractmethod
+    def cautious(self) -> Comparison:
+        """A comparison whose scores mean the same in any gallery, for one too small to calibrate."""
+
+    @abstractmethod
+    def cautious_threshold(self, people: int) -> float:
+        """The `cautious` score that at most 1% of strangers reach in a search among this many people."""
+
+    def remarks(self, template: Template) -> list[str]:
+        """What a user should know about a template, such as a cue that it lacks."""
+        return []
+
+
+def person_key(subject: str) -> str:
+    """What the spellings of one name share: `Zoë` and `zoë ` are one person."""
+    return unicodedata.normalize("NFC", subject).strip().casefold()
+
+
+def digest(template: Template) -> bytes:
+    """The same for copies of one recording, and different for any other."""
+    hasher = hashlib.sha256()
+    for name in sorted(template):
+        hasher.update(name.encode() + np.ascontiguousarray(template[name]).tobytes())
+    return hasher.digest()
