@@ -1,0 +1,97 @@
+"""Gait as a modality of the gallery."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from body4d.learning.identity import (
+    Closeness,
+    Comparison,
+    Discriminant,
+    Fusion,
+    IdentityEvaluation,
+    Modality,
+    SequenceComparison,
+    Template,
+    TemplateGallery,
+    evaluate_identity,
+)
+from body4d.reid.cues import gait_template
+from body4d.temporal.families import make_representation
+from sensors import SequenceDataset, load
+from sensors.errors import blaming
+from sensors.files import PathLike
+
+# Roughly how much each cue's features differ from one second of a walk to the next, on a Kinect.
+_SPREADS = {"proportions": 0.016, "give": 0.075, "posture": 0.09, "angles": 0.1, "motion": 0.2, "cycle": 0.05}
+
+
+def _spreads(*cues: str) -> dict[str, float]:
+    return {cue: _SPREADS[cue] for cue in cues}
+
+
+class GaitModality(Modality):
+    """Build, posture, motion and the gait cycle. `method` chooses how cycles are compared."""
+
+    name = "gait"
+    version = 1
+
+    def template(self, recording: Any) -> Template:
+        sequence = load(recording) if isinstance(recording, str | os.PathLike) else recording
+        with blaming(getattr(sequence, "source", None)):
+            return gait_template(sequence)
+
+    def cues(self, method: str) -> dict[str, Comparison]:
+        if method != "default":
+            make_representation(method)
+        return {
+            "proportions": Discriminant(_spreads("proportions")),
+            "posture": Discriminant(_spreads("posture", "angles")),
+            "motion": Discriminant(_spreads("motion", "give")),
+            "cycle": Discriminant(_spreads("cycle")) if method == "default" else SequenceComparison("strides", method),
+        }
+
+    def comparison(self, method: str) -> Comparison:
+        alone = self.cues(method)
+        together = Discriminant(_spreads("proportions", "give", "posture", "angles", "motion"))
+        # Cosines rank best, but only a distance tells a stranger from someone of the same type on clean data.
+        return Fusion([(0.75, together), (0.15, alone["proportions"]), (0.1, alone["cycle"]), (0.1, self.cautious())])
+
+    def cautious(self) -> Comparison:
+        return Closeness(_spreads("proportions", "give", "posture", "motion"))
+
+    def cautious_threshold(self, people: int) -> float:
+        return 1.3 + float(np.log(people)) / 4
+
+    def remarks(self, template: Template) -> list[str]:
+        lacks = {
+            "proportions": "limb lengths were not used, since the recording is centred on the hips or not in metres",
+            "cycle": "no gait cycle was found, so only the other cues were used",
+        }
+        return [remark for cue, remark in lacks.items() if cue not in template]
+
+
+class Gallery(TemplateGallery):
+    """People known by their walks, in one file. A recording is a `SkeletonSequence` or the path of one.
+
+    Args:
+        path: the gallery, which the first enrolment makes.
+        method: `default`, or a name in `body4d.temporal.METHODS` to compare gait cycles with. By default, the one
+            last named when enrolling.
+
+    Example:
+        gallery = Gallery("people.gallery")
+        gallery.enroll("ann", "ann-1.csv", "ann-2.csv")
+        gallery.identify("visitor.csv").subject
+    """
+
+    def __init__(self, path: PathLike, method: str | None = None) -> None:
+        super().__init__(path, GaitModality(), method)
+
+
+def evaluate_reid(
+    dataset: SequenceDataset, protocol: str = "recording", method: str = "default", **options: Any
+) -> IdentityEvaluation:
+    """Enrol part of a data set of walks and search for the rest. See `evaluate_identity`."""
+    return evaluate_identity(GaitModality(), dataset, protocol, method, **options)

@@ -1,0 +1,215 @@
+"""The commands that every biometric has: enroll, identify, verify, forget, list and evaluate."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from tasks.commands.options import Json, Paths, Reading, reads_recordings
+from tasks.terminal import Terminal
+
+GalleryPath = Annotated[str, Argument(metavar="GALLERY", help="The file of enrolled people.")]
+Subject = Annotated[str, Argument(metavar="SUBJECT", help="A name in the gallery.")]
+People = Annotated[
+    str, Argument(metavar="DATA", help="A folder of subject/recording, a manifest, or a public data set's folder.")
+]
+Sources = Annotated[
+    list[str],
+    Argument(metavar="DATA...", help="A folder of subject/recording or a manifest; with --subject, recordings."),
+]
+Method = Annotated[str | None, Option(help="How recordings are compared. By default, as last named when enrolling.")]
+Protocol = Annotated[
+    str, Option(help="recording (one of each person is left out at a time), split, a column, or column=value.")
+]
+
+
+def identity_commands(modality: str, description: str, usual_protocol: str = "recording") -> Typer:
+    """A group of commands for the `Modality` class named as `module:Class`, which is imported when one runs."""
+    app = Typer(help=description, no_args_is_help=True, rich_markup_mode=None)
+
+    def opened(path: str, method: str | None = None) -> Any:
+        from body4d.learning.identity import TemplateGallery
+
+        return TemplateGallery(path, resolve_name(modality)(), method)
+
+    @app.command()
+    @reads_recordings
+    def enroll(
+        gallery: GalleryPath,
+        data: Sources,
+        reading: Reading,
+        subject: Annotated[str | None, Option(help="Whose recordings these are.")] = None,
+        method: Method = None,
+        as_json: Json = False,
+    ) -> None:
+        """Add people to a gallery, which is made if there is none. Ask for their consent first."""
+        with Terminal(as_json, about=gallery) as terminal:
+            _enroll(opened(gallery, method), data, subject, reading, terminal)
+
+    @app.command()
+    @reads_recordings
+    def identify(
+        gallery: GalleryPath,
+        paths: Paths,
+        reading: Reading,
+        top: Annotated[int, Option(min=0, help="How many candidates to rank; 0 for all.")] = 10,
+        method: Method = None,
+        as_json: Json = False,
+    ) -> None:
+        """Say who is in each recording, or that they are unknown."""
+        with Terminal(as_json, about=gallery) as terminal:
+            (known := opened(gallery, method)).check()
+            matches = _answer(paths, reading, lambda recording: known.identify(recording, top), terminal)
+            rows = [
+                [path, match.subject or "(unknown)", *_standing(match), _candidates(match), "; ".join(match.notes)]
+                for path, match in matches
+            ]
+            terminal.table(["Recording", "Subject", "Score", "Needed", "Closest", _notes_header(rows)], rows)
+
+    @app.command()
+    @reads_recordings
+    def verify(
+        gallery: GalleryPath,
+        subject: Subject,
+        paths: Paths,
+        reading: Reading,
+        method: Method = None,
+        as_json: Json = False,
+    ) -> None:
+        """Say whether each recording is of the named person."""
+        with Terminal(as_json, about=gallery) as terminal:
+            (known := opened(gallery, method)).check(subject)
+            matches = _answer(paths, reading, lambda recording: known.verify(subject, recording), terminal)
+            rows = [
+                [path, "accepted" if match else "rejected", *_standing(match), "; ".join(match.notes)]
+                for path, match in matches
+            ]
+            terminal.table(["Recording", f"As {subject}", "Score", "Needed", _notes_header(rows)], rows)
+
+    @app.command()
+    def forget(
+        gallery: GalleryPath,
+        subjects: Annotated[list[str], Argument(metavar="SUBJECT...", help="Names in the gallery.")],
+        as_json: Json = False,
+    ) -> None:
+        """Erase people from a gallery, and from all that was learned from it."""
+        with Terminal(as_json, about=gallery) as terminal:
+            for subject in subjects:
+                with terminal.attempt(gallery):
+                    recordings = opened(gallery).forget(subject)
+                    terminal.say(f"Forgot {subject} ({_count(recordings, 'recording')}).")
+                    terminal.emit({"path": gallery, "subject": subject, "recordings": recordings})
+
+    @app.command("list")
+    def list_people(gallery: GalleryPath, as_json: Json = False) -> None:
+        """Show who is enrolled."""
+        with Terminal(as_json, about=gallery) as terminal:
+            people = opened(gallery).people()
+            for person in people:
+                terminal.emit(vars(person))
+            terminal.table(["Subject", "Recordings", "First enrolled"], [list(vars(p).values()) for p in people])
+            terminal.say(f"{_count(len(people), 'person', 'people')} in {gallery}")
+
+    @app.command()
+    @reads_recordings
+    def evaluate(
+        data: People,
+        reading: Reading,
+        protocol: Protocol = usual_protocol,
+        method: Annotated[str, Option(help="How recordings are compared.")] = "default",
+        report: Annotated[str | None, Option(metavar="HTML", help="Also write a report page.")] = None,
+        as_json: Json = False,
+    ) -> None:
+        """Measure how well people are told apart, and strangers kept out."""
+        from body4d.learning.identity import evaluate_identity
+        from sensors import load_dataset
+
+        with Terminal(as_json, about=data) as terminal:
+            dataset, kind = load_dataset(data, folders="subject", **reading), resolve_name(modality)()
+            with terminal.progress("Evaluating"):
+                result = evaluate_identity(kind, dataset, protocol, method.lower(), on_error=terminal.fail)
+            _show_evaluation(result, report, terminal)
+
+    return app
+
+
+def _enroll(gallery: Any, sources: list[str], subject: str | None, reading: Reading, terminal: Terminal) -> None:
+    from body4d.learning.identity.gallery import read_templates
+    from body4d.learning.identity.matcher import FEWEST_TO_CALIBRATE, UNCALIBRATED
+    from sensors import load, load_dataset
+
+    gallery.check(may_be_new=True)
+    entries = []
+    for source in sources:
+        with terminal.attempt(source), terminal.progress("Reading"):
+            if subject is not None:
+                entries.append((subject, gallery.modality.template(load(source, **reading))))
+                continue
+            everything = load_dataset(source, folders="subject", **reading)
+            dataset = everything.filter(lambda row: row.get("split") != "test")
+            if left_out := len(everything) - len(dataset):
+                terminal.note(f"Left out {left_out} rows whose split is test.")
+            entries += read_templates(gallery.modality, dataset, terminal.fail)
+    if terminal.failed and not entries:
+        return
+    with terminal.progress("Learning"):
+        added, people = gallery.add(entries), len(gallery.people())
+    for remark in dict.fromkeys(remarks := [r for _, template in entries for r in gallery.modality.remarks(template)]):
+        terminal.note(f"In {remarks.count(remark)} of {_count(len(entries), 'recording')}, {remark}.")
+    repeats = f" ({len(entries) - added} were there already)" * (added < len(entries))
+    terminal.say(
+        f"Enrolled {_count(added, 'recording')}{repeats}. {_count(people, 'person', 'people')} in the gallery."
+    )
+    if not (calibrated := people >= FEWEST_TO_CALIBRATE):
+        terminal.note(UNCALIBRATED)
+    terminal.emit({"path": gallery.path, "recordings": added, "people": people, "calibrated": calibrated})
+
+
+def _answer(paths: list[str], reading: Reading, ask: Callable[[Any], Any], terminal: Terminal) -> list[tuple[str, Any]]:
+    from body4d.learning.identity.matcher import UNCALIBRATED
+    from sensors import load
+
+    matches = []
+    with terminal.progress("Searching", len(paths)) as advance:
+        for path in paths:
+            with terminal.attempt(path):
+                matches.append((path, match := ask(load(path, **reading))))
+                ranking = [{"subject": subject, "score": score} for subject, score in match.ranking]
+                terminal.emit({"path": path, **vars(match), "accepted": bool(match), "ranking": ranking})
+            advance()
+    if any(not match.calibrated for _, match in matches):
+        terminal.note(UNCALIBRATED)
+    return matches
+
+
+def _show_evaluation(result: Any, report: str | None, terminal: Terminal) -> None:
+    from tasks.reports.identity import CUE_HEADER, cue_rows, headlines, write_identity
+
+    terminal.table(CUE_HEADER, cue_rows(result))
+    terminal.say()
+    terminal.say(f"{result.probes.name}; {result.splits.protocol}")
+    for line in headlines(result):
+        terminal.say(line)
+    for warning in result.warnings:
+        (terminal.note if terminal.as_json else terminal.say)(warning)
+    terminal.emit({"path": terminal.about, **result.summary()})
+    if report:
+        write_identity(result, report)
+        terminal.say(f"Report: {report}")
+
+
+def _standing(match: Any) -> list[str]:
+    return [f"{match.score:.2f}", f"{match.threshold:.2f}"]
+
+
+def _candidates(match: Any) -> str:
+    return ", ".join(f"{subject} {score:.2f}" for subject, score in match.ranking[:3])
+
+
+def _notes_header(rows: list[list[str]]) -> str:
+    return "Notes" if any(row[-1] for row in rows) else ""
+
+
+def _count(number: int, one: str, many: str | None = None) -> str:
+    return f"{number} {one if number == 1 else many or one + 's'}"
