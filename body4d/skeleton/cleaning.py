@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from body4d.skeleton.swaps import repair_swaps
 from body4d.temporal.signals import bridge, runs
 from sensors.skeleton import SkeletonSequence
 
@@ -25,9 +26,9 @@ class Gap:
 
 
 def clean(sequence: SkeletonSequence) -> SkeletonSequence:
-    """Drop doubtful points and fill short gaps. Long gaps stay NaN, and are named in `notes`."""
-    trusted = filter_by_confidence(sequence)
-    return fill_gaps(trusted).replace(notes=tuple(dict.fromkeys([*sequence.notes, *describe_gaps(trusted)])))
+    """Drop doubtful points, put back swapped legs and fill short gaps. Long gaps stay NaN, and are named in `notes`."""
+    trusted = repair_swaps(filter_by_confidence(sequence))
+    return fill_gaps(trusted).replace(notes=tuple(dict.fromkeys([*trusted.notes, *describe_gaps(trusted)])))
 
 
 def filter_by_confidence(sequence: SkeletonSequence, least: float = LEAST_CONFIDENCE) -> SkeletonSequence:

@@ -20,7 +20,7 @@ from sensors.formats.options import KINDS, ReadOptions
 from sensors.formats.text import remembering
 
 MANIFEST = "manifest.csv"
-_COMPANIONS = ("readme", "notes", "license", "intrinsics.json", "body4d.json", MANIFEST)
+_COMPANIONS = ("readme", "notes", "license", "intrinsics.json", "times.txt", "body4d.json", MANIFEST)
 
 
 class DataSetError(InputError):

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sensors.anatomy import _SEGMENTS as SEGMENTS
-from sensors.anatomy import middle
+from sensors.anatomy import SEGMENTS, middle
 from sensors.arrays import Array, finite_median, lengths, unit
 from sensors.conventions import NO_UNITS
 from sensors.errors import InputError

@@ -133,7 +133,7 @@ def read_bare_table(path: Path) -> Table | None:
         if re.fullmatch(r'[-+.,;|"\deE\s]+', re.sub("(?i)nan", "0", line)) and re.search(r"\d", line):
             separator = next((separator for separator in ";\t|," if separator in line), " ")
             rows = lines[place:] if separator != " " else [" ".join(row.split()) for row in lines[place:]]
-            if (width := max(row.strip().removesuffix(separator).count(separator) for row in rows[:20]) + 1) >= 6:
+            if (width := max(row.strip().removesuffix(separator).count(separator) for row in rows[:20]) + 1) >= 3:
                 return Table([f"column {column + 1}" for column in range(width)], rows, separator, place + 1)
         elif len(words(line)) > 12:
             break
