@@ -6,9 +6,11 @@ from typing import Any
 # Imported on first use, so that each job loads only the libraries that it needs.
 _EXPORTS = {
     "ActionRecognizer": "body4d.action",
+    "EmotionRecognizer": "body4d.emotion.recognizer",
     "Event": "body4d.learning.online.recognizer",
     "ExerciseScorer": "body4d.rehab.scorer",
     "GaitRecognizer": "body4d.gait.recognizer",
+    "Gallery": "body4d.reid.gallery",
     "OnlineRecognizer": "body4d.learning.online.recognizer",
     "SequenceRecognizer": "body4d.learning.recognizer",
     "Zone": "body4d.learning.online.zone",

@@ -5,7 +5,21 @@ from typing import Annotated
 
 import typer
 
-from tasks.commands import convert, demo, detect, devices, evaluate, gait, info, predict, record, rehab, train, view
+from tasks.commands import (
+    convert,
+    demo,
+    detect,
+    devices,
+    evaluate,
+    gait,
+    info,
+    predict,
+    record,
+    rehab,
+    reid,
+    train,
+    view,
+)
 
 app = typer.Typer(
     help="Analyse people in 3D over time.",
@@ -27,6 +41,7 @@ app.command()(devices.devices)
 app.command()(record.record)
 app.command()(detect.detect)
 app.command()(gait.gait)
+app.add_typer(reid.app, name="reid")
 
 
 def _show_version(wanted: bool) -> None:

@@ -10,7 +10,11 @@ from body4d.temporal.families import METHODS, make_representation
 from sensors import InputError, SequenceDataset
 from tasks.terminal import Terminal
 
-TASKS = {"gait": "body4d.gait.recognizer:GaitRecognizer", "action": "body4d.action:ActionRecognizer"}
+TASKS = {
+    "emotion": "body4d.emotion.recognizer:EmotionRecognizer",
+    "gait": "body4d.gait.recognizer:GaitRecognizer",
+    "action": "body4d.action:ActionRecognizer",
+}
 
 
 def method_names(text: str) -> list[str]:
