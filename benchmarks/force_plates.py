@@ -93,6 +93,11 @@ def as_kinect(trial: Trial, rng: np.random.Generator) -> Trial:
     return replace(trial, sequence=SkeletonSequence(noisy, joints, times=times, units="m", up="y"))
 
 
+def without_forefeet(trial: Trial) -> Trial:
+    """The trial as trackers of 17 joints give it."""
+    return replace(trial, sequence=trial.sequence.select(j for j in trial.sequence.joints if not j.endswith("_foot")))
+
+
 def errors(trial: Trial, found: list[Event]) -> list[float]:
     """Seconds from each true event to the nearest found one of its kind and side; NaN if it was missed."""
     nearest = [
@@ -119,16 +124,16 @@ def zeni(sequence: SkeletonSequence) -> list[Event]:
     rate, events = sequence.rate or 1, []
     for side in SIDES:
         heel = f"{side}_heel" if f"{side}_heel" in sequence.layout else f"{side}_ankle"
-        for kind, path in (("strike", _ahead(sequence, heel)), ("off", -_ahead(sequence, f"{side}_foot"))):
+        toe = f"{side}_foot" if f"{side}_foot" in sequence.layout else heel
+        for kind, path in (("strike", _ahead(sequence, heel)), ("off", -_ahead(sequence, toe))):
             peaks = find_peaks(filtfilt(*butter(2, 6, fs=rate), path), distance=0.5 * rate, prominence=0.02)[0]
             events += [Event(kind, side, time) for time in sequence.times[peaks]]
     return events
 
 
 def _ahead(sequence: SkeletonSequence, joint: str) -> np.ndarray:
-    """How far a joint is ahead of the pelvis, along the way that the feet point."""
-    rear = "heel" if "left_heel" in sequence.layout else "ankle"
-    pointing = np.nanmean([sequence.joint(f"{s}_foot") - sequence.joint(f"{s}_{rear}") for s in SIDES], axis=(0, 1))
-    forward = pointing * [1, 0, 1] / np.hypot(pointing[0], pointing[2])
+    """How far a joint is ahead of the pelvis, along the way that the hips face."""
+    left = np.nanmean(sequence.joint("left_hip") - sequence.joint("right_hip"), axis=0)
+    forward = np.array([-left[2], 0, left[0]]) / np.hypot(left[0], left[2])
     offset = sequence.joint(joint) - middle(sequence.positions, sequence.layout, "pelvis", "hip")
     return bridge(offset @ forward, sequence.times)

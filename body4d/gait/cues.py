@@ -3,6 +3,7 @@
 A foot is on the ground while any part of it keeps still, so no cue asks which part lands or leaves first.
 
 - `speeding` and `slowing`: the slowest part passes a share of the swing's top speed over the ground.
+- `rolling`: `speeding` in a recording with no forefoot. It comes earlier, as the foot rolls over its toes.
 - `thrust`: the slowest part gains speed fastest.
 - `descent`: the middle of the foot falls fastest.
 - `impact`: the floor gives the first part its upward jolt.
@@ -21,6 +22,8 @@ from sensors.arrays import Array, lengths
 Cues = dict[str, float]
 
 _MOVING = 0.3
+# From there, a foot takes this share of its swing to come to rest.
+_BRAKING = 0.1
 _REACH = round(0.6 * RATE)
 _LEAST_SMOOTHING, _MOST_SMOOTHING = 0.01, 0.06
 # Smoothing makes a foot seem to move for longer, at each end by this share of its width.
@@ -37,9 +40,9 @@ def find_cues(walk: Walk) -> list[tuple[int, Cues, Cues]]:
         return []
     feet = _Feet(walk)
     views = [_SwingView(feet, swing) for swing in swings]
-    usual = float(np.median([view.top for view in views]))
-    # A swing that runs out of view may never show its top speed.
-    return [(view.side, *view.cues(max(view.top, usual) if view.cut else view.top)) for view in views]
+    usual = np.median([view.size for view in views], axis=0)
+    # A swing that runs out of view shows neither its top speed nor its length.
+    return [(view.side, *view.cues(*(np.maximum(view.size, usual) if view.cut else view.size))) for view in views]
 
 
 class _Feet:
@@ -70,33 +73,38 @@ class _SwingView:
         # The other foot shows how the ground moves: not at all, with a belt, or past pinned hips.
         ground = np.sort(ahead[self.core, 1 - swing.side, -1])[(swing.after - swing.first) // 3]
         self.ahead, self.rising = ahead[:, swing.side] - ground, velocity[:, swing.side, :, 1]
-        self.top = float(self.ahead[self.core].mean(axis=1).max())
+        self.size = self.ahead[self.core].mean(axis=1).max(), swing.after - swing.first
 
-    def cues(self, top: float) -> tuple[Cues, Cues]:
+    def cues(self, top: float, frames: float) -> tuple[Cues, Cues]:
+        """The cues to the toe-off and the strike, given the swing's top speed and its length."""
         excess = self.ahead.min(axis=1) - _MOVING * top
         moving = [run for run in runs(excess > 0).tolist() if run[0] < self.core.stop and run[1] > self.core.start]
         if not moving:
             return {}, {}
         first, after = moving[0][0], moving[-1][1]
         off = self._leaving(excess, first) if first > 0 else {}
-        strike = self._landing(excess, after) if after < len(excess) else {}
+        strike = self._landing(excess, after, _BRAKING * frames) if after < len(excess) else {}
         return {k: self.start + frame for k, frame in off.items()}, {
             k: self.start + frame for k, frame in strike.items()
         }
 
     def _leaving(self, excess: Array, first: int) -> Cues:
-        cues = {"speeding": _zero(excess, first - 1) + _SPREAD * self.feet.width}
+        moves = _zero(excess, first - 1) + _SPREAD * self.feet.width
+        if "foot" not in self.feet.walk.parts:
+            return {"rolling": moves}
+        cues = {"speeding": moves}
         if self.feet.sharp:
             speed = lengths(np.stack([self.ahead, self.rising], axis=2)).min(axis=1)
             cues["thrust"] = _peak(np.gradient(speed), first, -0.08, 0.08)
         return cues
 
-    def _landing(self, excess: Array, after: int) -> Cues:
-        cues = {"slowing": _zero(excess, after - 1) - _SPREAD * self.feet.width}
-        if self.feet.sharp:
-            cues["descent"] = _peak(-self.rising[:, 0] - self.rising[:, -1], after, -0.02, 0.1)
-            cues["impact"] = min(_peak(part, after, -0.02, 0.1) for part in np.gradient(self.rising, axis=0).T)
-            cues["arrest"] = _peak(np.gradient(self.rising.max(axis=1)), after, -0.02, 0.1)
+    def _landing(self, excess: Array, after: int, braking: float) -> Cues:
+        cues = {"slowing": _zero(excess, after - 1) + braking - _SPREAD * self.feet.width}
+        if self.feet.sharp and after + braking + 2 * self.feet.width < len(excess):
+            window = after + round(braking), -0.06, 0.06
+            cues["descent"] = _peak(-self.rising[:, 0] - self.rising[:, -1], *window)
+            cues["impact"] = min(_peak(part, *window) for part in np.gradient(self.rising, axis=0).T)
+            cues["arrest"] = _peak(np.gradient(self.rising.max(axis=1)), *window)
         return cues
 
 

@@ -19,7 +19,7 @@ def angle_curves(walk: Walk, spans: list[Span]) -> list[dict[str, Array]]:
         return []
     sequence = walk.sequence
     frames = np.searchsorted(walk.times, sequence.times).clip(max=len(walk.times) - 1)
-    angles = joint_angles(sequence.positions, sequence.layout, ahead=walk.forward[frames, : sequence.dimensions])
+    angles = joint_angles(sequence.positions, sequence.layout, ahead=walk.facing[frames, : sequence.dimensions])
     curves = []
     for span in spans:
         moments = at_frames(walk.times, span.start + PERCENTS / 100 * (span.end - span.start))

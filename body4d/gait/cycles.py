@@ -8,7 +8,7 @@ import numpy as np
 from body4d.gait.events import find_steps
 from body4d.gait.strides import Span, find_spans
 from body4d.gait.swings import LONGEST_STEP
-from body4d.gait.walk import Walk
+from body4d.gait.walk import RATE, Walk
 from body4d.temporal.clips import interpolate
 from sensors.arrays import Array, lengths
 from sensors.joints import SIDES
@@ -76,11 +76,14 @@ def whole_strides(sequence: SkeletonSequence) -> tuple[Walk, list[Span], tuple[f
     if spans or not _closes(walk):
         return walk, spans, None
     start, period = float(sequence.times[0]), sequence.duration + walk.interval
-    times = (sequence.times + period * np.arange(-1, 3)[:, None]).ravel()
-    repeated = np.tile(walk.sequence.positions, (4, 1, 1))
+    times = (sequence.times + period * np.arange(-1, 4)[:, None]).ravel()
+    repeated = np.tile(walk.sequence.positions, (5, 1, 1))
     walk = Walk(sequence.replace(positions=repeated, times=times, confidence=None))
-    spans = [span for span in find_spans(walk, find_steps(walk)) if span.whole]
-    return walk, [span for span in spans if 0 <= walk.time_at(span.start) - start < period], (start, period)
+    firsts: dict[int, Span] = {}
+    for span in find_spans(walk, find_steps(walk)):
+        if walk.time_at(span.start) >= start and abs((span.end - span.start) / RATE - period) < 0.1 * period:
+            firsts.setdefault(span.side, span)
+    return walk, list(firsts.values()), (start, period)
 
 
 def at_frames(values: Array, frames: Array) -> Array:

@@ -11,7 +11,15 @@ from sensors.joints import SIDES
 from sensors.skeleton import SkeletonSequence
 
 # Seconds from each cue to the force plate's event: the median over laboratories. benchmarks/gait.py refits them.
-DELAYS = {"slowing": 0.035, "descent": 0.006, "impact": -0.007, "arrest": -0.008, "speeding": -0.009, "thrust": -0.016}
+DELAYS = {
+    "slowing": -0.003,
+    "descent": 0.007,
+    "impact": -0.007,
+    "arrest": -0.008,
+    "speeding": -0.009,
+    "thrust": -0.017,
+    "rolling": 0.029,
+}
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,15 @@
 import numpy as np
 
 from body4d.gait.events import Step
+from body4d.gait.swings import LONGEST_STEP
 from body4d.gait.walk import LEVEL, RATE, Walk
 from body4d.temporal.signals import smooth
-from sensors.arrays import Array, finite_median
+from sensors.arrays import Array
 
 OVERGROUND, TREADMILL, CENTRED = "overground", "treadmill", "hip-centred"
 _BELT_SMOOTHING_STEPS = 2
-# Shares of the other foot's swing in which the forefoot lies still, and of a stance in which the heel does.
-_FOREFOOT_STILL, _HEEL_STILL = (0.1, 0.7), (0.1, 0.4)
+# The shares of a stance between which the forefoot and the heel lie still.
+_FOREFOOT_STILL, _HEEL_STILL = (0.18, 0.75), (0.1, 0.4)
 
 
 class Ground:
@@ -22,21 +23,19 @@ class Ground:
     """
 
     def __init__(self, walk: Walk, steps: list[Step], mode: str = "auto") -> None:
-        whole = [step for step in steps if step.strike - step.off > 0.1 * RATE]
-        middles, belt, travel = np.array([_speeds(walk, step) for step in whole]).reshape(-1, 3).T
+        stances = _stances(walk, steps)
+        middles, belt, travel = np.array([_speeds(walk, *stance) for stance in stances]).reshape(-1, 3).T
         if mode == "auto":
             mode = TREADMILL if belt.sum() > travel.sum() else OVERGROUND
         self.mode = CENTRED if walk.sequence.centred else mode
         self.covered = np.zeros_like(walk.hips)
-        if self.mode != OVERGROUND and whole:
-            weights = smooth(
-                np.pad(np.column_stack([belt, np.ones(len(belt))]), [(1, 1), (0, 0)]), _BELT_SMOOTHING_STEPS
-            )
-            speed = np.interp(np.arange(len(walk.hips)), middles, weights[1:-1, 0] / weights[1:-1, 1])
+        if self.mode != OVERGROUND and stances:
+            padded = np.pad(np.column_stack([belt, np.ones(len(belt))]), [(1, 1), (0, 0)])
+            speed = np.divide(*smooth(padded, _BELT_SMOOTHING_STEPS)[1:-1].T)
+            speed = np.interp(np.arange(len(walk.hips)), middles, speed)
             self.covered = np.cumsum(speed[:, None] * walk.forward, axis=0) / RATE
         self._heels = (walk.feet[:, :, 0] + self.covered[:, None]) * LEVEL
-        stances = np.array([after.off - before.strike for before, after in zip(steps, steps[2:], strict=False)])
-        self._still = np.multiply(_HEEL_STILL, np.nan_to_num(finite_median(stances)) if len(stances) else 0)
+        self._still = np.multiply(_HEEL_STILL, np.median([frames for _, _, frames in stances] or [0]))
         self._tracked = walk.tracked
 
     def footprint(self, side: int, strike: float) -> Array:
@@ -50,11 +49,22 @@ class Ground:
         )
 
 
-def _speeds(walk: Walk, step: Step) -> tuple[float, float, float]:
-    """The middle frame of a step, the speed at which the standing foot slides back, and that of the hips."""
-    first, last = np.round(step.off + np.multiply(_FOREFOOT_STILL, step.strike - step.off)).astype(int)
+def _stances(walk: Walk, steps: list[Step]) -> list[tuple[int, float, float]]:
+    """The side, strike and length in frames of each stance that was in view throughout and is no pause."""
+    return [
+        (step.side, step.strike, frames)
+        for step, following in zip(steps, steps[2:], strict=False)
+        if step.side == following.side
+        and 0.1 * RATE < (frames := following.off - step.strike) < LONGEST_STEP * RATE
+        and walk.tracked[round(step.strike) : round(following.off)].all()
+    ]
+
+
+def _speeds(walk: Walk, side: int, strike: float, frames: float) -> tuple[float, float, float]:
+    """The middle frame of a stance, the speed at which the standing foot slides back, and that of the hips."""
+    first, last = np.round(strike + np.multiply(_FOREFOOT_STILL, frames)).astype(int)
     forward = walk.forward[(first + last) // 2]
-    paths = np.stack([-walk.feet[first : last + 1, 1 - step.side, -1], walk.hips[first : last + 1]], axis=1) @ forward
+    paths = np.stack([-walk.feet[first : last + 1, side, -1], walk.hips[first : last + 1]], axis=1) @ forward
     seconds = (np.arange(first, last + 1) - (first + last) / 2) / RATE
     belt, travel = seconds @ paths / (seconds @ seconds)
     return (first + last) / 2, belt, travel

@@ -8,7 +8,7 @@ import numpy as np
 
 from body4d.gait.ground import Ground
 from body4d.gait.strides import Span
-from body4d.gait.walk import RATE, UP, Walk
+from body4d.gait.walk import RATE, Walk
 from sensors.arrays import Array, lengths, unit
 from sensors.joints import SIDES
 
@@ -86,7 +86,8 @@ def measure(span: Span, walk: Walk, ground: Ground, metres: float | None) -> dic
         length = lengths(end - start) * metres
         measures |= {"speed": length * RATE / frames, "stride_length": length, "step_length": step @ ahead}
         if walk.sequence.dimensions == 3:
-            measures["step_width"] = step @ np.cross(UP, ahead) * (-1 if span.side else 1)
+            leftward = np.array([ahead[2], 0, -ahead[0]]) * np.sign(ahead @ walk.facing[round(span.off)])
+            measures["step_width"] = step @ leftward * (-1 if span.side else 1)
     return {name: float(measures[name]) for name in PER_STRIDE if name in measures}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from body4d.gait.walk import RATE, Walk
 from sensors.arrays import Array, finite_median
 
 _TURN_DEGREES = 20
+_LEAST_STAND, _SIDE_BY_SIDE = 0.08, 0.3
+# A leg swings as a pendulum: seconds of the quickest stride for a leg of one metre, and the leg assumed with no scale.
+_QUICKEST, _SHORT_LEG = 0.65, 0.6
 _LEAST_REST = 0.5
 _USUAL_DURATIONS = (0.6, 1.6)
 
@@ -36,6 +40,7 @@ def find_spans(walk: Walk, steps: list[Step]) -> list[Span]:
     spans = sorted(_spans(walk, steps), key=lambda span: span.start)
     durations = [span.end - span.start for span in spans if not span.left_out]
     shortest, longest = np.multiply(_USUAL_DURATIONS, np.median(durations) if durations else 0)
+    shortest = max(shortest, _QUICKEST * RATE * np.sqrt(walk.leg if walk.sequence.metric else _SHORT_LEG))
     return [
         span if span.left_out or shortest <= span.end - span.start <= longest else replace(span, left_out="irregular")
         for span in spans
@@ -56,10 +61,23 @@ def _spans(walk: Walk, steps: list[Step]) -> Iterator[Span]:
             "pause": starts[first + 1 : last + 1].any(),
             "turning": (walk.forward[frames] @ walk.forward[frames.start]).min() < np.cos(np.radians(_TURN_DEGREES)),
             "irregular": other is None or not start < other.strike < step.strike or np.isnan(other.off),
+            "legs confused": _confused(walk, steps[first : last + 2]),
             "starting": starts[first],
             "stopping": stops[last],
         }
         yield Span(step.side, start, other, step.off, step.strike, next(filter(faults.get, faults), None))
+
+
+def _confused(walk: Walk, steps: list[Step]) -> bool:
+    """Whether the tracker exchanged the legs as they crossed, which cuts a swing in two and doubles the cadence.
+
+    One foot then seems to halt beside the other just as that one leaves. People who do step to stand on both first.
+    """
+    return any(
+        after.off - before.strike < _LEAST_STAND * RATE
+        and abs(walk.gap[round(before.strike)] @ walk.forward[round(before.strike)]) < _SIDE_BY_SIDE * walk.leg
+        for before, after in pairwise(steps)
+    )
 
 
 def _rests(walk: Walk, steps: list[Step]) -> tuple[Array, Array]:

@@ -96,10 +96,19 @@ class Walk:
         angle = np.arctan2(sine, cosine) / 2
         line = np.column_stack([np.cos(angle), 0 * angle, np.sin(angle)])
         lift = np.tanh((self.gap[:, 1:2] - np.median(self.gap[:, 1])) / (0.1 * self.leg))
-        votes = derivative(self.hips, RATE) + passing * lift
-        if (knees := middle(self.sequence.positions, self.sequence.layout, "knee")) is not None:
-            votes += _KNEE_VOTE * (self.even(knees) - (self.hips + self.feet[:, :, 0].mean(axis=1)) / 2)
-        return line * np.where(np.sum(line * self._nearby(votes), axis=1, keepdims=True) < 0, -1, 1)
+        return _towards(line, self._nearby(derivative(self.hips, RATE) + passing * lift) + _KNEE_VOTE * self._bend)
+
+    @cached_property
+    def facing(self) -> Array:
+        """`forward`, reversed where the person walks backwards."""
+        return _towards(self.forward, self._bend)
+
+    @cached_property
+    def _bend(self) -> Array:
+        """(frames, 3): how far the knees stand out from straight legs, over about a stride."""
+        if (knees := middle(self.sequence.positions, self.sequence.layout, "knee")) is None:
+            return np.zeros_like(self.hips)
+        return self._nearby(self.even(knees) - (self.hips + self.feet[:, :, 0].mean(axis=1)) / 2)
 
     def _nearby(self, values: Array) -> Array:
         """A weighted sum over about a stride of the tracked frames."""
@@ -111,6 +120,10 @@ class Walk:
         """(frames, joints, 3): all joints from the hips, with x to the left, y up and z in the direction of walking."""
         axes = np.stack([np.cross(UP, self.forward), np.broadcast_to(UP, self.forward.shape), self.forward], axis=2)
         return (self.even(self.sequence.positions) - self.hips[:, None]) @ axes
+
+
+def _towards(lines: Array, hints: Array) -> Array:
+    return lines * np.where(np.sum(lines * hints, axis=1, keepdims=True) < 0, -1, 1)
 
 
 def _foot_parts(sequence: SkeletonSequence) -> tuple[str, ...]:

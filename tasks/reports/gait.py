@@ -57,6 +57,8 @@ def _visit(analysis: GaitAnalysis, prefix: str = "") -> list[Block]:
     if len(rows) > _LISTED_STRIDES:
         rows = [row for row in rows if row[-1]]
         blocks.append(paragraph("Only the strides that were left out are listed; --json gives them all.", "quiet"))
+    elif rows:
+        blocks.append(paragraph("Each stride:"))
     return blocks + [table(header, rows)] * bool(rows)
 
 

@@ -1,0 +1,86 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.force_plates import as_kinect, errors, invented, read_trials
+from body4d.gait import analyse_gait, find_events
+from body4d.temporal.signals import bridge
+from sensors import SkeletonSequence
+from sensors.anatomy import middle
+from sensors.arrays import lengths
+from sensors.simulation import ACTIONS, STYLES, Person, simulate_action, simulate_gait
+
+
+def assert_found(walk, seconds):
+    """The events away from the ends are the true ones, in order and on time."""
+    found = [(event.kind, event.side, event.time) for event in find_events(walk.sequence)]
+    truth = [event for event in walk.events if 0.2 < event[2] < walk.sequence.duration - 0.2]
+    found = [event for event in found if truth[0][2] - 0.07 < event[2] < truth[-1][2] + 0.07]
+    assert [event[:2] for event in found] == [event[:2] for event in truth]
+    assert np.mean([abs(ours[2] - true[2]) for ours, true in zip(found, truth, strict=True)]) < seconds
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_every_style_on_markers_and_on_a_kinect(style):
+    assert_found(simulate_gait(style, seconds=8, rate=100, noise=0.0005, heels=True), 0.02)
+    assert_found(simulate_gait(style, seconds=8), 0.025)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"person": Person.average(1.0)},
+        {"person": replace(Person.average(), pace=0.3)},
+        {"turn": 180},
+        {"stand": 2},
+        {"treadmill": True},
+        {"rate": 15},
+    ],
+)
+def test_children_slow_walkers_turns_stops_and_treadmills(options):
+    assert_found(simulate_gait(seconds=12, **options), 0.025)
+
+
+def test_events_are_finer_than_a_frame():
+    assert_found(simulate_gait(seconds=8, rate=15, noise=0), 1 / 15 / 4)
+
+
+@pytest.mark.parametrize("action", ACTIONS)
+def test_other_movements_give_no_events(action):
+    assert find_events(simulate_action(action)) == []
+
+
+@pytest.fixture(scope="module")
+def trials(data):
+    return read_trials(data / "clinical-gait")
+
+
+@pytest.mark.parametrize(("kinect", "limit"), [(False, 0.0105), (True, 0.02)])
+def test_against_force_plates(trials, kinect, limit):
+    rng = np.random.default_rng(0)
+    chosen = [as_kinect(trial, rng) for trial in trials] if kinect else trials
+    found = [find_events(trial.sequence) for trial in chosen]
+    missed = np.abs(np.concatenate(list(map(errors, chosen, found))))
+    kinds = np.array([event.kind for trial in chosen for event in trial.truth])
+    assert np.isnan(missed).sum() <= kinect
+    assert sum(map(invented, chosen, found)) == 0
+    assert max(np.nanmean(missed[kinds == kind]) for kind in ("strike", "off")) < limit
+
+
+def test_real_speed_is_that_of_the_hips_and_survives_centring(trials):
+    ratios = []
+    for trial in trials:
+        sequence, analysis = trial.sequence, analyse_gait(trial.sequence)
+        assert (analysis.mode == "treadmill") == (trial.name in ("treadmill_events", "subject01_walk1"))
+        if analysis.mode == "overground":
+            hips = middle(sequence.positions, sequence.layout, "hip")
+            first, last = np.searchsorted(sequence.times, [analysis.used[0].start, analysis.used[-1].end])
+            path = bridge(hips, sequence.times)
+            speed = lengths(path[last] - path[first]) / (sequence.times[last] - sequence.times[first])
+            assert analysis.summary["speed"] == pytest.approx(speed, rel=0.04)
+            centred = SkeletonSequence(
+                sequence.positions - hips[:, None], sequence.joints, times=sequence.times, up="y"
+            )
+            ratios.append(analyse_gait(centred).summary["cadence"] / analysis.summary["cadence"])
+    assert np.abs(np.array(ratios) - 1).max() < 0.02
