@@ -86,7 +86,7 @@ def _midline(body: Segments) -> Named:
         yield "trunk_flexion", _turn_about(level_left, body.upright, body.trunk)
         yield "trunk_side_bend", _rise(body.trunk, level_left)
     if hips is not None:
-        yield "pelvis_tilt", _rise(pelvis.left, body.upright)
+        yield "pelvis_tilt", _rise(unit(hips), body.upright)
     if shoulders is not None:
         yield "shoulder_tilt", _rise(unit(shoulders), body.trunk)
     if hips is not None and shoulders is not None:

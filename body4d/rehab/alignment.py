@@ -1,0 +1,112 @@
+"""Laying repetitions on the steps of the references' elastic mean, so that pace and pauses drop out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from body4d.rehab.channels import HEADING, MIRRORED_ANGLES
+from body4d.rehab.motion import RATE, mirror_angles, mirror_pose
+from body4d.rehab.pattern import Attempt, Pattern
+from body4d.temporal.clips import resize
+from body4d.temporal.dtw import dtw_barycentre, dtw_path
+from body4d.temporal.estimator import Estimator
+from body4d.temporal.signals import smooth
+from sensors.arrays import Array
+
+STEPS = 32
+_FINE_FRAMES = 3 * STEPS
+_MOST_AVERAGED = 24
+_ENDS = [0, 1, -2, -1]
+_SHAKING_SECONDS = 0.12
+# The share of white jitter that lies in the band of shaking.
+_JITTER_IN_SHAKING = 0.2
+
+
+@dataclass(frozen=True)
+class Curves:
+    """One repetition, aligned.
+
+    Attributes:
+        angles: (`STEPS`, `ANGLES`) degrees.
+        times: (`STEPS`,) when each step was reached.
+        jitter: (`ANGLES`,) degrees of tracking noise.
+        wobble: (`ANGLES`,) degrees of shaking that the noise does not explain.
+        shape: (3, `SEGMENTS`, 3) the directions at rest, their swing, and the logarithm of how far they range.
+        seconds: how long the movement took; NaN where the recording has no clock.
+        height: how far it went, as a share of the references' swing.
+    """
+
+    angles: Array
+    times: Array
+    jitter: Array
+    wobble: Array
+    shape: Array
+    seconds: float
+    height: float
+    levelled: bool
+
+    def mirrored(self) -> Self:
+        shape = mirror_pose(self.shape)
+        shape[2] = mirror_pose(np.ones_like(shape[2])) * shape[2]
+        jitter, wobble = self.jitter[MIRRORED_ANGLES], self.wobble[MIRRORED_ANGLES]
+        return replace(self, angles=mirror_angles(self.angles), jitter=jitter, wobble=wobble, shape=shape)
+
+
+class Aligner(Estimator):
+    """Warps a repetition onto the DTW barycentre of the references, by the segments that do the exercise.
+
+    Attributes:
+        progress_: (`STEPS`,) from 0 at rest, through 1 at the turning point, to 2 at rest again.
+    """
+
+    def fit(self, pattern: Pattern, attempts: Sequence[Attempt]) -> Self:
+        weights = np.sqrt(pattern.shares)[:, None] * pattern.weights
+        self.weights_ = weights / np.sqrt(np.nansum((weights * pattern.swing_) ** 2))
+        sample = attempts[:: len(attempts) // _MOST_AVERAGED + 1]
+        tracks = [resize(self._track(attempt), _FINE_FRAMES) for attempt in sample]
+        self.template_ = smooth(dtw_barycentre(tracks, STEPS, iterations=3), 0.7)
+        self.progress_ = self.template_[:, 0]
+        return self
+
+    def _track(self, attempt: Attempt) -> Array:
+        """The share of its own way that a repetition has gone, so that warping cannot hide a short range."""
+        hump, progress = attempt.hump, attempt.progress
+        peak = hump.peak - hump.start
+        out = np.arange(len(progress)) <= peak
+        left = (progress[peak] - progress) / np.maximum(np.where(out, hump.rise, hump.fall), 0.5 * hump.height)
+        pose = (attempt.motion.whole_pose[hump.frames] - attempt.rest) * self.weights_ / hump.height
+        moving = np.nan_to_num(pose[:, self.weights_[:, 0] > 0.1 * self.weights_.max()]).reshape(len(pose), -1)
+        return np.column_stack([1 + np.where(out, -left, left), np.linspace(0, 0.3, len(pose)), 0.5 * moving])
+
+    def align(self, attempt: Attempt) -> Curves:
+        motion, frames = attempt.motion, attempt.hump.frames
+        angles, count = motion.angles[frames], max(len(attempt.progress), _FINE_FRAMES)
+        path, _ = dtw_path(self.template_, resize(self._track(attempt), count))
+        values = resize(np.column_stack([angles, motion.times[frames]]), count)[path[:, 1]]
+        starts, seen = np.searchsorted(path[:, 0], np.arange(STEPS)), np.isfinite(values)
+        counts = np.add.reduceat(seen, starts, dtype=float)
+        means = np.add.reduceat(np.where(seen, values, 0), starts) / np.where(counts > 0, counts, np.nan)
+        means[:, HEADING] -= at_rest(means)[HEADING]
+
+        jitter = np.sqrt(finite_mean(motion.jitter[frames] ** 2))
+        # Taking the trend out twice leaves nothing of a smooth curve.
+        quick = angles - smooth(angles, _SHAKING_SECONDS * RATE)
+        shaking = finite_mean((quick - smooth(quick, _SHAKING_SECONDS * RATE)) ** 2)
+        wobble = np.sqrt(np.maximum(shaking - (_JITTER_IN_SHAKING * jitter) ** 2, 0))
+        shape = np.array([attempt.rest, attempt.swing, np.log(0.03 + np.ptp(motion.whole_pose[frames], axis=0))])
+        away = np.count_nonzero(attempt.progress > attempt.progress.max() - 0.85 * attempt.hump.height)
+        seconds = away / RATE if motion.sequence.timed else np.nan
+        return Curves(means[:, :-1], means[:, -1], jitter, wobble, shape, seconds, attempt.hump.height, motion.levelled)
+
+
+def finite_mean(values: Array) -> Array:
+    """The mean of the finite values along the first axis; 0 where there is none."""
+    seen = np.isfinite(values)
+    return np.where(seen, values, 0).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+
+
+def at_rest(curves: Array) -> Array:
+    """The mean of the first and last steps of (..., `STEPS`, channels) curves."""
+    return finite_mean(np.moveaxis(curves[..., _ENDS, :], -2, 0))

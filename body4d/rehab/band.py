@@ -1,0 +1,170 @@
+"""The mean of the aligned references, their natural spread, and how far a repetition is from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from body4d.rehab import channels
+from body4d.rehab.alignment import Curves, at_rest, finite_mean
+from body4d.rehab.channels import ANGLES
+from body4d.temporal.estimator import Estimator
+from body4d.temporal.signals import smooth
+from sensors.arrays import Array, finite_median, unit
+from sensors.joints import SIDES
+
+_RANGE_SHARE = 0.02
+_CAMERA_TILT = 8.0
+# Smoothing leaves about this share of a tracker's jitter in one step.
+_JITTER_LEFT = 0.35
+_MOVING_DEGREES = 20
+_LAG_RESISTANCE = 60.0
+_LEAST_TEMPO_SPREAD = 0.2
+
+
+@dataclass(frozen=True)
+class Deviations:
+    """Signed differences from the references, and the same in units of their spread (z). The unjudged is 0.
+
+    Attributes:
+        posture: (`ANGLES`,) degrees at rest.
+        movement: (`STEPS`, `ANGLES`) degrees that the posture leaves unexplained.
+        wobble: (`ANGLES`,) degrees more shaking.
+        shape: as in `Curves`.
+        haste_z: how much quicker. Slower is 0.
+        judged: (`ANGLES`,) which angles both have.
+    """
+
+    posture: Array
+    movement: Array
+    wobble: Array
+    shape: Array
+    posture_z: Array
+    movement_z: Array
+    wobble_z: Array
+    haste_z: float
+    height: float
+    judged: Array
+
+
+class Band(Estimator):
+    """The references' angles along a repetition.
+
+    Attributes:
+        mean_: (`STEPS`, `ANGLES`) degrees; NaN for what is not judged.
+        carry_: how much of a difference in the resting posture is still there at each step.
+        moving_: (`ANGLES`,) which angles the exercise moves.
+    """
+
+    def fit(self, curves: Sequence[Curves], two_sided: bool, people: int) -> Self:
+        curves = [*curves, *(each.mirrored() for each in curves if two_sided)]
+        angles, wobbles = np.array([each.angles for each in curves]), np.array([each.wobble for each in curves])
+        self.mean_ = np.where(np.isfinite(angles).mean(axis=0) >= 0.5, _trimmed_mean(angles), np.nan)
+        self.moving_ = self.range > min(_MOVING_DEGREES, 0.6 * self.range.max())
+        together = two_sided & self.moving_[channels.LEFTS]
+        self.mean_[:, len(channels.MEASURED) + np.flatnonzero(~together)] = np.nan
+        self.clarity_ = _clarity(self.mean_)
+        self._fit_spreads(self._errors(angles), people)
+        self.wobble_ = finite_median(wobbles)
+        self.wobble_spread_ = np.hypot(_spread(wobbles - self.wobble_), 0.3 + 0.3 * self.wobble_)
+        self.shape_ = finite_median(np.array([each.shape for each in curves]))
+        self.levelled_ = bool(np.mean([each.levelled for each in curves]) > 0.5)
+        tempos = np.log([each.seconds for each in curves])
+        self.seconds_ = float(np.exp(finite_median(tempos)))
+        self.tempo_spread_ = max(float(_spread(tempos - finite_median(tempos))), _LEAST_TEMPO_SPREAD)
+        return self
+
+    def _fit_spreads(self, errors: Array, people: int) -> None:
+        postures = self._offsets(at_rest(errors))
+        # The mean of a few people's postures is itself uncertain.
+        spread = np.maximum(_spread(at_rest(errors)), channels.LEAST_POSTURE_SPREAD)
+        self.posture_spread_ = spread * np.sqrt(1 + 1 / people)
+        pull = 5 * self.posture_spread_**2
+        self.carry_ = np.clip((np.nansum(errors * postures, axis=0) + pull) / ((postures**2).sum(axis=0) + pull), 0, 1)
+        least = np.hypot(channels.LEAST_MOVEMENT_SPREAD, _RANGE_SHARE * self.travelled * self.clarity_)
+        self.movement_spread_ = np.maximum(smooth(_spread(self._movement(errors)), 1.5), least)
+
+    def _offsets(self, posture: Array) -> Array:
+        """(..., `STEPS`, `ANGLES`): the difference at each step if that in the resting posture were kept."""
+        offsets = np.repeat(posture[..., None, :], len(self.mean_), axis=-2)
+        for side in SIDES:
+            # A hanging arm's elevation has no direction, so only its part along the way the arm rises is kept.
+            raised, *plane = (ANGLES.index(f"{side}_shoulder_{n}") for n in ("elevation", "flexion", "abduction"))
+            along = (offsets[..., plane] * unit(np.nan_to_num(self.mean_[:, plane]))).sum(axis=-1)
+            offsets[..., raised] += np.clip(self.travelled[:, raised] / 20, 0, 1) * (along - offsets[..., raised])
+        offsets[..., len(channels.MEASURED) :] = offsets[..., channels.LEFTS] - offsets[..., channels.RIGHTS]
+        return offsets
+
+    def _movement(self, errors: Array) -> Array:
+        """What neither the resting posture nor being a step early or late explains."""
+        errors = errors - self.carry_ * self._offsets(at_rest(errors))
+        slopes = np.where(np.isnan(errors), 0, np.gradient(self.travelled, axis=0) * self.clarity_ * self.moving_)
+        lag = np.nansum(errors * slopes, axis=-1) / ((slopes**2).sum(axis=-1) + _LAG_RESISTANCE)
+        # Near the turning point, a short range would pass for being late.
+        way = np.abs(self.travelled * self.clarity_).sum(axis=1)
+        return errors - (np.clip(lag, -1, 1) * np.clip((0.85 - way / way.max()) / 0.25, 0, 1))[..., None] * slopes
+
+    @property
+    def range(self) -> Array:
+        """(`ANGLES`,) degrees that each angle goes through."""
+        return np.nan_to_num(np.fmax.reduce(self.mean_) - np.fmin.reduce(self.mean_))
+
+    @cached_property
+    def travelled(self) -> Array:
+        """(`STEPS`, `ANGLES`) signed degrees from rest."""
+        return np.nan_to_num(self.mean_ - at_rest(self.mean_))
+
+    @property
+    def spread(self) -> Array:
+        """(`STEPS`, `ANGLES`) standard deviations of posture and movement together."""
+        return np.hypot(self.carry_ * self.posture_spread_, self.movement_spread_) / np.maximum(self.clarity_, 0.3)
+
+    def _errors(self, angles: Array) -> Array:
+        return ((angles - self.mean_ + 180) % 360 - 180) * self.clarity_
+
+    def deviations(self, curves: Curves) -> Deviations:
+        errors, noise = self._errors(curves.angles), _JITTER_LEFT * curves.jitter
+        posture = at_rest(errors)
+        movement = smooth(np.nan_to_num(self._movement(errors)), 1)
+        tilt = _CAMERA_TILT * channels.FROM_VERTICAL * (not (self.levelled_ and curves.levelled))
+        wobble = np.maximum(curves.wobble - self.wobble_, 0) * self.moving_ * self.clarity_.min(axis=0)
+        return Deviations(
+            posture,
+            movement,
+            wobble,
+            np.nan_to_num(curves.shape - self.shape_),
+            posture / np.sqrt(self.posture_spread_**2 + (0.7 * noise) ** 2 + tilt**2),
+            smooth(movement / np.hypot(self.movement_spread_, noise), 1.3),
+            wobble / np.hypot(self.wobble_spread_, 0.3 * noise),
+            float(np.fmax(np.log(self.seconds_ / curves.seconds) / self.tempo_spread_, 0)),
+            curves.height,
+            np.isfinite(errors).any(axis=0),
+        )
+
+
+def _clarity(mean: Array) -> Array:
+    """Degrees that the arm itself is off for each degree of an angle. Overhead, its plane and twist mean little."""
+    clarity = np.ones_like(mean)
+    for side in SIDES:
+        raised, bent = (
+            np.radians(np.nan_to_num(mean[:, ANGLES.index(f"{side}_{name}")]))
+            for name in ("shoulder_elevation", "elbow_flexion")
+        )
+        for name in ("flexion", "abduction"):
+            clarity[:, ANGLES.index(f"{side}_shoulder_{name}")] = np.sinc(raised / np.pi)
+        clarity[:, ANGLES.index(f"{side}_shoulder_rotation")] = np.sin(bent) * np.minimum(1.4 * np.cos(raised / 2), 1)
+    return clarity
+
+
+def _spread(errors: Array) -> Array:
+    """A standard deviation in which a few wild references count as merely unusual ones."""
+    size = np.abs(errors)
+    return np.sqrt(finite_mean(np.minimum(size, 5 * finite_median(size) + 1) ** 2))
+
+
+def _trimmed_mean(values: Array) -> Array:
+    centre = finite_median(values)
+    reach = 4 * finite_median(np.abs(values - centre)) + 1
+    return centre + finite_mean(np.clip(values - centre, -reach, reach))

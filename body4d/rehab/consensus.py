@@ -1,0 +1,92 @@
+"""Finding the repetitions in reference recordings when nothing is yet known of the exercise."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+
+from body4d.rehab.channels import SEGMENT_WEIGHTS
+from body4d.rehab.examples import Example
+from body4d.rehab.motion import Motion, mirror_pose
+from body4d.rehab.pattern import Attempt, Pattern, cosine, full_ones, moves, rest_and_swing
+from body4d.temporal.signals import smooth
+from sensors.arrays import Array, lengths
+from sensors.errors import InputError
+
+_MOST_CANDIDATES = 24
+_LEAST_LIKENESS = 0.6
+_MOST_RANGE_RATIO = 2.0
+_ADVICE = "record a few repetitions that start at rest and return to it"
+
+
+def agreed_repetitions(examples: Sequence[Example], strict: bool) -> tuple[Pattern, list[list[Attempt]], list[str]]:
+    """The exercise that most recordings show, its full repetitions in each, and notes on those that have none.
+
+    With `strict`, recordings that disagree too much to be averaged raise `InputError`.
+    """
+    motions = [example.motion for example in examples]
+    if len(views := sorted({motion.view for motion in motions})) > 1:
+        raise InputError(f"the references are of different kinds ({' and '.join(views)} views); keep one kind")
+    guesses = np.array([main_swing(motion) for motion in motions])
+    moving = np.array([moves(swing) for _, swing in guesses])
+    only = examples[0].path if len(examples) == 1 else None
+    if not moving.any():
+        raise InputError(f"there is no movement of the trunk, head or limbs in the references; {_ADVICE}", only)
+    pattern = Pattern().fit(*_agreeing(guesses[moving]).swapaxes(0, 1))
+    found = [_repetitions(pattern, motion) for motion in motions]
+    if attempts := [attempt for each in found for attempt in each]:
+        pattern = Pattern().fit(np.array([a.rest for a in attempts]), np.array([a.swing for a in attempts]))
+        found = [_repetitions(pattern, motion) for motion in motions]
+    if not any(found):
+        raise InputError(f"there is no complete repetition in the references; {_ADVICE}", only)
+    if strict:
+        _check_agreement(list(compress(examples, moving)), list(compress(found, moving)))
+    unused = [example.path for example, each in zip(examples, found, strict=True) if not each]
+    return (
+        pattern,
+        found,
+        [f"{path} was not used as a reference: it has no repetition like the others" for path in unused],
+    )
+
+
+def _check_agreement(examples: Sequence[Example], found: Sequence[Sequence[Attempt]]) -> None:
+    like = [example.path for example, each in zip(examples, found, strict=True) if each]
+    unlike = [example.path for example, each in zip(examples, found, strict=True) if not each]
+    remedy = "remove those that are wrong, or name each one's exercise in an `exercise` column"
+    if like and 2 * len(unlike) > len(like):
+        names = ", ".join(unlike[:3]) + f" and {len(unlike) - 3} more" * (len(unlike) > 3)
+        raise InputError(f"the references disagree: {names} show another movement than {like[0]}; {remedy}")
+    heights = np.array([np.median([attempt.hump.height for attempt in each]) for each in found if each] or [1])
+    short, far = np.argsort(heights)[[len(heights) // 4, -1 - len(heights) // 4]]
+    if (ratio := heights[far] / heights[short]) > _MOST_RANGE_RATIO:
+        raise InputError(
+            f"the references disagree: {like[far]} goes {ratio:.1f} times as far as {like[short]}; {remedy}"
+        )
+
+
+def main_swing(motion: Motion) -> Array:
+    """(2, segments, 3): the rest and the swing along the recording's first principal axis."""
+    pose = smooth(motion.whole_pose, 4)
+    flat = np.nan_to_num((pose - pose.mean(axis=0)) * SEGMENT_WEIGHTS[:, None]).reshape(len(pose), -1)
+    along = flat @ np.linalg.eigh(flat.T @ flat)[1][:, -1]
+    low, high = np.percentile(along, [3, 97])
+    along = (np.clip(along, low, high) - low) / max(high - low, 1e-12)
+    ends = (2 * along[0] + along[-1]) / 3
+    # Someone who rests between the extremes goes to one side and then to the other.
+    both_ways = 0.3 < along[0] < 0.7 and 0.3 < along[-1] < 0.7
+    progress = np.abs(along - ends) * np.where(along > ends, 1, 0.5) if both_ways else along if ends < 0.5 else -along
+    return np.array(rest_and_swing(pose, progress))
+
+
+def _agreeing(guesses: Array) -> Array:
+    """The guesses that are like the most typical one, mirrored onto its side."""
+    sides = np.stack([guesses, mirror_pose(guesses)])
+    candidates = guesses[:: len(guesses) // _MOST_CANDIDATES + 1]
+    distances = np.array([np.nansum(lengths(sides - one) * SEGMENT_WEIGHTS, axis=(2, 3)) for one in candidates])
+    typical = int(np.argmin(distances.min(axis=1).sum(axis=1)))
+    turned = sides[distances[typical].argmin(axis=0), np.arange(len(guesses))]
+    return turned[[cosine(guess[1], candidates[typical, 1]) >= _LEAST_LIKENESS for guess in turned]]
+
+
+def _repetitions(pattern: Pattern, motion: Motion) -> list[Attempt]:
+    return full_ones([a for a in pattern.best_attempts(motion) if a.finished and a.likeness >= _LEAST_LIKENESS])

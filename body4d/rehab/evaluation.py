@@ -1,0 +1,146 @@
+"""Testing a scorer on people left out, beside the trivial answer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from body4d.learning.splits import Splits, make_splits
+from body4d.rehab.examples import Example, as_dataset, read_examples
+from body4d.rehab.finding import find, tracking_fault
+from body4d.rehab.limits import PASS_MARK
+from body4d.rehab.reference import Reference
+from sensors.arrays import Array
+from sensors.errors import InputError
+
+_RESAMPLINGS = 1000
+
+
+@dataclass(frozen=True)
+class RehabEvaluation:
+    """The score of each tested recording, given its exercise.
+
+    Attributes:
+        truth: 1 for correct and 0 for incorrect, or the clinician's score.
+        trivial: what the training part alone suggests: the commoner label, or the mean score.
+        refused: whether `score` would have answered "cannot score". They are scored here all the same, since
+            leaving out the hard ones would flatter the result.
+    """
+
+    splits: Splits
+    tested: Sequence[Example]
+    by_score: bool
+    truth: Array
+    scores: Array
+    trivial: Array
+    refused: Array
+
+    @property
+    def exercises(self) -> Array:
+        return np.array([example.exercise for example in self.tested])
+
+    def measures(self, exercise: str | None = None) -> dict[str, float]:
+        """`accuracy` and `auc`, each a mean over exercises, or `mae` and `spearman`."""
+        return self._apply(self.scores, self._rows(exercise))
+
+    def baselines(self, exercise: str | None = None) -> dict[str, float]:
+        """The same for the trivial answer, which ranks nothing."""
+        chance = {"spearman": 0.0} if self.by_score else {"auc": 0.5}
+        return self._apply(self.trivial, self._rows(exercise)) | chance
+
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """95% limits, from resampling people. With one person, recordings are resampled."""
+        people, rng = np.array([example.person for example in self.tested]), np.random.default_rng(0)
+        people = people if len(set(people)) > 1 else np.arange(len(people))
+        groups = [np.flatnonzero(people == person) for person in np.unique(people)]
+        draws = [
+            self._apply(self.scores, np.concatenate([groups[k] for k in rng.integers(len(groups), size=len(groups))]))
+            for _ in range(_RESAMPLINGS)
+        ]
+        limits = {}
+        for name in draws[0]:
+            values = [draw[name] for draw in draws if np.isfinite(draw[name])] or [np.nan]
+            limits[name] = (float(np.percentile(values, 2.5)), float(np.percentile(values, 97.5)))
+        return limits
+
+    def _rows(self, exercise: str | None) -> Array:
+        return np.arange(len(self.truth)) if exercise is None else np.flatnonzero(self.exercises == exercise)
+
+    def _apply(self, scores: Array, rows: Array) -> dict[str, float]:
+        truth, scores = self.truth[rows], scores[rows]
+        if self.by_score:
+            return {"mae": float(np.abs(truth - scores).mean()), "spearman": _spearman(truth, scores)}
+        parts = [self._codes[rows] == code for code in np.unique(self._codes[rows])]
+        aucs = [_auc(truth[part] > 0, scores[part]) for part in parts if np.ptp(truth[part])]
+        accuracy = np.mean([np.mean((scores[part] >= PASS_MARK) == truth[part]) for part in parts])
+        return {"accuracy": float(accuracy), "auc": float(np.mean(aucs or np.nan))}
+
+    @cached_property
+    def _codes(self) -> Array:
+        return np.unique(self.exercises, return_inverse=True)[1]
+
+
+def evaluate_scorer(
+    data: Any,
+    protocol: str = "auto",
+    correct_only: bool = False,
+    on_error: Callable[[InputError], None] | None = None,
+    after_fold: Callable[[], None] = lambda: None,
+) -> RehabEvaluation:
+    """Fit on each fold and score the rest. See `make_splits` for protocols.
+
+    Args:
+        data: a `SequenceDataset` with a `score` column, or a `label` of correct or incorrect.
+        correct_only: fit on the correct examples alone.
+    """
+    dataset = as_dataset(data)
+    examples, rows = read_examples(dataset, on_error)
+    by_score = len({example.score for example in examples} - {None}) > 1 and not correct_only
+    truth = np.array([example.score if by_score else example.correct for example in examples], dtype=float)
+    if len(set(truth[np.isfinite(truth)])) < 2:
+        wanted = "a `label` column with correct and incorrect" + ", or a `score` column" * (not correct_only)
+        raise InputError(f"there is nothing to compare the scores with; give {wanted}", dataset.name)
+    splits, results = make_splits(dataset[rows], protocol), {}
+    for train, test in splits.folds:
+        for name in dict.fromkeys(examples[place].exercise for place in test):
+            known = [place for place in train if examples[place].exercise == name and np.isfinite(truth[place])]
+            taught = [examples[place] for place in known if not correct_only or truth[place]]
+            if not any(by_score or example.correct for example in taught):
+                continue
+            reference = Reference(name).fit([e if by_score else replace(e, score=None) for e in taught])
+            trivial = truth[known].mean() if by_score else 100.0 * (truth[known].mean() >= 0.5)
+            for place in test:
+                if examples[place].exercise == name and np.isfinite(truth[place]):
+                    results[place] = (*_answer(reference, examples[place]), trivial)
+        after_fold()
+    if not results:
+        raise InputError("no exercise has good examples from people other than those tested; add some", dataset.name)
+    if untested := np.isfinite(truth[np.concatenate([test for _, test in splits.folds])]).sum() - len(results):
+        warning = f"{untested} recordings were not tested, since no one else has a good example of their exercise."
+        splits = replace(splits, warnings=(*splits.warnings, warning))
+    places = sorted(results)
+    scores, refused, trivials = np.array([results[place] for place in places]).T
+    return RehabEvaluation(
+        splits, [examples[p] for p in places], by_score, truth[places], scores, trivials, refused > 0
+    )
+
+
+def _answer(reference: Reference, example: Example) -> tuple[float, bool]:
+    found = [attempt for _, attempt in find([reference], example.motion, None).finished]
+    trusted = [a for a in found if not tracking_fault(reference, a.motion, a.hump.frames)]
+    attempts = trusted or reference.best_attempts(example.motion)
+    return float(np.mean([reference.judge(attempt).score for attempt in attempts], dtype=float)), not trusted
+
+
+def _auc(good: Array, scores: Array) -> float:
+    bad = np.sort(scores[~good])
+    below = np.searchsorted(bad, scores[good], "left") + np.searchsorted(bad, scores[good], "right")
+    return float(below.mean() / (2 * len(bad)))
+
+
+def _spearman(truth: Array, scores: Array) -> float:
+    from scipy.stats import spearmanr
+
+    return float(spearmanr(truth, scores)[0]) if np.ptp(truth) and np.ptp(scores) else np.nan

@@ -1,0 +1,136 @@
+"""Putting deviations into plain words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from body4d.rehab import channels
+from body4d.rehab.alignment import Curves
+from body4d.rehab.band import Band, Deviations
+from body4d.rehab.channels import ANGLES, joint_of
+from body4d.rehab.limits import Limits
+from body4d.rehab.results import MOST_FAULTS, Fault
+from sensors.arrays import Array
+from sensors.joints import SIDES
+
+# The part of the body, and what it does as the angle grows and as it shrinks.
+_WORDS = {
+    "trunk_flexion": ("trunk", "leans forward", "leans back"),
+    "trunk_side_bend": ("trunk", "leans left", "leans right"),
+    "trunk_rotation": ("trunk", "turns left", "turns right"),
+    "pelvis_tilt": ("pelvis", "lifts on the left", "lifts on the right"),
+    "pelvis_rotation": ("pelvis", "turns left", "turns right"),
+    "shoulder_tilt": ("shoulder line", "lifts on the left", "lifts on the right"),
+    "neck_flexion": ("neck", "bends forward", "bends back"),
+    "neck_side_bend": ("neck", "bends left", "bends right"),
+    "hip_flexion": ("hip", "bends", "extends"),
+    "hip_abduction": ("hip", "moves the leg out", "moves the leg in"),
+    "knee_flexion": ("knee", "bends", "straightens"),
+    "knee_valgus": ("knee", "falls inward", "falls outward"),
+    "ankle_dorsiflexion": ("ankle", "bends", "points"),
+    "shoulder_elevation": ("shoulder", "lifts the arm", "lowers the arm"),
+    "shoulder_flexion": ("shoulder", "brings the arm forward", "brings the arm back"),
+    "shoulder_abduction": ("shoulder", "takes the arm out", "takes the arm in"),
+    "shoulder_rotation": ("shoulder", "turns outward", "turns inward"),
+    "elbow_flexion": ("elbow", "bends", "straightens"),
+}
+MOMENTS = {
+    "bottom": {"out": "on the way down", "turn": "at the bottom", "back": "on the way up"},
+    "top": {"out": "on the way up", "turn": "at the top", "back": "on the way down"},
+    "furthest": {"out": "on the way out", "turn": "at the furthest point", "back": "on the way back"},
+}
+_STILL = {"start": "in the starting position", "throughout": "throughout"}
+_NEAR_TURN = 0.17
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Words the deviations of one repetition.
+
+    Attributes:
+        progress: of the references' steps, from 0 to 2.
+        turn: a key of `MOMENTS`.
+        mirrored: whether left and right were swapped to lay the repetition on the references.
+    """
+
+    band: Band
+    progress: Array
+    turn: str
+    curves: Curves
+    deviations: Deviations
+    mirrored: bool
+
+    def faults(self, limits: Limits) -> tuple[Fault, ...]:
+        """The largest fault of each joint that is past its limit, or else the one nearest to it."""
+        severities, haste = limits.severities(self.deviations), limits.haste(self.deviations)
+        least = 1.0 if max(severities.max(), haste) > 1 else 0.8 * severities.max()
+        makers = (self._posture, self._movement, self._wobble)
+        found = [makers[kind](a, float(severities[kind, a])) for kind, a in np.argwhere(severities >= least).tolist()]
+        # A fault of one side also shows as a difference between the sides, which then adds nothing.
+        found.sort(key=lambda fault: (fault.kind in ("symmetry", "smoothness"), -abs(fault.degrees or 0)))
+        largest = {fault.joint: fault for fault in reversed(found)}
+        faults = sorted(largest.values(), key=lambda fault: -abs(fault.degrees or 0))
+        faults = faults[: MOST_FAULTS if least == 1 else 1]
+        return (*faults[: MOST_FAULTS - 1], self._tempo(haste)) if haste > 1 else tuple(faults)
+
+    def _posture(self, angle: int, severity: float) -> Fault:
+        degrees, step = self.deviations.posture[angle], int(np.argmin(np.abs(self.progress - 1)))
+        later = self.band.carry_[step, angle] * degrees + self.deviations.movement[step, angle]
+        return self._fault("posture", angle, 0, "throughout" if later / degrees > 0.5 else "start", degrees, severity)
+
+    def _movement(self, angle: int, severity: float) -> Fault:
+        movement, z = self.deviations.movement[:, angle], np.abs(self.deviations.movement_z[:, angle])
+        size = np.abs(movement) * (z >= 0.6 * z.max())
+        # The moment is the middle of the fault, since noise moves its very peak about.
+        worst = (size >= 0.7 * size.max()) & (movement * movement[size.argmax()] > 0)
+        moment = np.average(self.progress[worst], weights=size[worst])
+        step = int(np.argmin(np.where(worst, np.abs(self.progress - moment), np.inf)))
+        phase = "turn" if abs(self.progress[step] - 1) < _NEAR_TURN else "out" if self.progress[step] < 1 else "back"
+        kind = "compensation" if not self.band.moving_[angle] else "range" if phase == "turn" else "coordination"
+        return self._fault(kind, angle, step, phase, movement[size.argmax()], severity)
+
+    def _wobble(self, angle: int, severity: float) -> Fault:
+        name, _ = self._own(self._side_at_fault(angle, 0))
+        degrees = float(self.curves.wobble[angle])
+        text = f"{_part(name)} moves unevenly; keep the movement smooth"
+        return Fault(text, "smoothness", joint_of(name), name, "throughout", self.curves.times[0], degrees, severity)
+
+    def _tempo(self, severity: float) -> Fault:
+        text = f"too fast: {self.curves.seconds:.1f} s where the reference takes {self.band.seconds_:.1f} s"
+        return Fault(text, "tempo", None, None, "throughout", self.curves.times[0], None, severity)
+
+    def _fault(self, kind: str, angle: int, step: int, phase: str, degrees: float, severity: float) -> Fault:
+        single = self._side_at_fault(angle, step)
+        degrees = float(-degrees if single in channels.RIGHTS and single != angle else degrees)
+        travelled, level = self.band.travelled[step, single], np.nan_to_num(self.band.mean_[step, single])
+        way = np.sign(travelled if abs(travelled) > 10 else level if abs(level) > 15 else degrees)
+        name, sign = self._own(single)
+        verb, more = _WORDS[_stem(name)][1 if way * sign > 0 else 2], way * degrees > 0
+        amount = "too much" if more else "too little"
+        if single != angle:
+            other = SIDES[name.startswith("left")]
+            kind, amount = "symmetry", f"{'more' if more else 'less'} than the {other}"
+        text = f"{_part(name)} {verb} {abs(degrees):.0f} degrees {amount} {(MOMENTS[self.turn] | _STILL)[phase]}"
+        return Fault(text, kind, joint_of(name), name, phase, self.curves.times[step], degrees * sign, severity)
+
+    def _side_at_fault(self, angle: int, step: int) -> int:
+        """For a difference between the sides, the side that is further from the references."""
+        if (pair := angle - len(channels.MEASURED)) < 0:
+            return angle
+        errors = np.abs(self.deviations.movement[step] if step else self.deviations.posture)
+        return max(channels.LEFTS[pair], channels.RIGHTS[pair], key=errors.__getitem__)
+
+    def _own(self, angle: int) -> tuple[str, int]:
+        """The angle's name on the person's own body, and its sign there."""
+        if not self.mirrored:
+            return ANGLES[angle], 1
+        return ANGLES[channels.MIRRORED_ANGLES[angle]], int(channels.MIRRORED_SIGNS[angle])
+
+
+def _stem(angle: str) -> str:
+    return angle.partition("_")[2] if angle.startswith(SIDES) else angle
+
+
+def _part(angle: str) -> str:
+    part = _WORDS[_stem(angle)][0]
+    return f"{angle.partition('_')[0]} {part}" if angle.startswith(SIDES) else part

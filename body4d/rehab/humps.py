@@ -1,0 +1,84 @@
+"""Finding the outs and backs of one signal that rises from rest and returns to it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sensors.arrays import Array
+
+# A dip that gives back less than this share of the height is a hesitation inside one repetition.
+_LEAST_DIP = 0.5
+_FOOT = 0.1
+_MARGIN = 0.4
+_LONGEST_MARGIN = 20
+
+
+@dataclass(frozen=True)
+class Hump:
+    """Frames `start` to `end`, both included. `rise` and `fall` are the heights of its two flanks."""
+
+    start: int
+    peak: int
+    end: int
+    rise: float
+    fall: float
+
+    @property
+    def frames(self) -> slice:
+        return slice(self.start, self.end + 1)
+
+    @property
+    def height(self) -> float:
+        return max(self.rise, self.fall)
+
+
+def find_humps(signal: Array, least: float) -> list[Hump]:
+    """The humps at least `least` high, in order. One that the signal starts or ends in has a low flank there."""
+    turns = _without_hesitations(signal, _turning_points(signal, least))
+    humps = []
+    for before, peak, after in zip(turns[:-2:2], turns[1::2], turns[2::2], strict=True):
+        rise, fall = signal[peak] - signal[before], signal[peak] - signal[after]
+        start = before + np.flatnonzero(signal[before : peak + 1] <= signal[before] + _FOOT * rise)[-1]
+        end = peak + np.flatnonzero(signal[peak : after + 1] <= signal[after] + _FOOT * fall)[0]
+        # A little of the rest on each side shows the posture that the movement started from.
+        lead = _margin(signal[start : peak + 1], signal[peak] - _FOOT * rise)
+        tail = _margin(signal[peak : end + 1], signal[peak] - _FOOT * fall)
+        start, end = max(start - lead, before), min(end + tail, after)
+        humps.append(Hump(int(start), peak, int(end), float(rise), float(fall)))
+    return humps
+
+
+def _margin(flank: Array, top: float) -> int:
+    return min(round(_MARGIN * np.count_nonzero(flank < top)), _LONGEST_MARGIN)
+
+
+def _turning_points(signal: Array, least: float) -> list[int]:
+    """Valley, peak, valley and so on, with swings of at least `least`. A valley at either end may be a peak too."""
+    slopes = np.sign(np.diff(signal))
+    places = [0, *(np.flatnonzero(slopes[1:] != slopes[:-1]) + 1).tolist(), len(signal) - 1]
+    values, turns = signal.tolist(), [0]
+    for place in places:
+        onward = (values[place] - values[turns[-1]]) * (1 if len(turns) % 2 == 0 else -1)
+        if len(turns) == 1 and values[0] - values[place] >= least:
+            turns = [0, 0, place]
+        elif onward > 0:
+            turns[-1] = place
+        elif -onward >= least:
+            turns.append(place)
+    if len(turns) % 2 == 0:
+        turns.append(turns[-1] + int(np.argmin(signal[turns[-1] :])))
+    return turns
+
+
+def _without_hesitations(signal: Array, turns: list[int]) -> list[int]:
+    kept = turns[:1]
+    for peak, after in zip(turns[1::2], turns[2::2], strict=True):
+        while len(kept) > 1:
+            before, earlier, dip = kept[-3:]
+            lower = min(signal[earlier], signal[peak])
+            if lower - signal[dip] >= _LEAST_DIP * (lower - min(signal[before], signal[after])):
+                break
+            peak = earlier if signal[earlier] > signal[peak] else peak
+            del kept[-2:]
+        kept += [peak, after]
+    return kept

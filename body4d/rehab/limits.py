@@ -1,0 +1,81 @@
+"""How far good repetitions stray, and the one scale on which all exercises are scored.
+
+A severity is a deviation divided by its limit, so 1 is the edge of what good repetitions do.
+"""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from body4d.rehab.alignment import Curves
+from body4d.rehab.band import Band, Deviations
+from body4d.rehab.channels import ANGLES
+from body4d.temporal.estimator import Estimator
+from sensors.arrays import Array
+
+PASS_MARK = 80.0
+_LEAST_Z, _MOST_Z = 3.0, 8.0
+_LEAST_OVERALL, _USUAL_OVERALL = 0.7, 0.85
+_FOLDS = 5
+# Most compensation shows in the trunk, and short segments and twists are tracked worst.
+_ROUGH = ("neck", "ankle", "valgus", "elbow", "shoulder_flexion", "shoulder_abduction", "shoulder_rotation")
+_WEIGHTS = np.square(
+    [2.5 if a in ("trunk_flexion", "trunk_side_bend") else 0.5 if any(r in a for r in _ROUGH) else 1 for a in ANGLES]
+)
+
+
+def score_of(severity: float) -> float:
+    """100 on the references' mean, 80 at the limit, 50 twice as far out, and 20 at four times."""
+    return 100 / (1 + (severity / 2) ** 2)
+
+
+class Limits(Estimator):
+    """Limits set by judging each person's references against the other people's.
+
+    Attributes:
+        z_: (3, `ANGLES`) the limits of posture, movement and wobble, in units of the references' spread.
+        alone_: the limit from which one deviation fails a repetition by itself. Where good repetitions have
+            quirks and tracking has glitches, it lies far beyond `z_`.
+        overall_: the limit of all angles taken together.
+    """
+
+    def fit(self, curves: Sequence[Curves], people: Array, two_sided: bool) -> Self:
+        folds = np.unique(people, return_inverse=True)[1] % _FOLDS
+        held_out: list[Deviations] = []
+        # Against one other person, every difference of habit would become a limit.
+        for fold in range(folds.max() + 1 if folds.max() >= 2 else 0):
+            others = [each for each, other in zip(curves, folds != fold, strict=True) if other]
+            band = Band().fit(others, two_sided, len(set(people[folds != fold])))
+            held_out += [band.deviations(curves[place]) for place in np.flatnonzero(folds == fold)]
+        sizes = np.array([_sizes(each) for each in held_out] or [np.zeros((3, len(ANGLES)))])
+        self.z_ = np.clip(1.4 * np.percentile(sizes, 95, axis=0), _LEAST_Z, _MOST_Z)
+        self.alone_ = float(np.clip(2 * np.percentile(sizes.max(axis=(1, 2)), 95) - 4, _LEAST_Z, 2 * _MOST_Z))
+        # A few people give a noisy percentile, so it is drawn halfway to what is usual with a depth camera.
+        overall = np.percentile([_overall(each) for each in held_out] or [0], 80)
+        self.overall_ = max(float(np.sqrt(overall * _USUAL_OVERALL)), _LEAST_OVERALL)
+        return self
+
+    def severities(self, deviations: Deviations) -> Array:
+        """(3, `ANGLES`) for posture, movement and wobble."""
+        return _sizes(deviations) / self.z_
+
+    def haste(self, deviations: Deviations) -> float:
+        return deviations.haste_z / _LEAST_Z
+
+    def worst(self, deviations: Deviations) -> float:
+        return max(float(_sizes(deviations).max() / self.alone_), self.haste(deviations))
+
+    def severity(self, deviations: Deviations) -> float:
+        """Of the whole repetition: its worst fault, or its many small ones together."""
+        return max(self.worst(deviations), _overall(deviations) / self.overall_)
+
+
+def _sizes(deviations: Deviations) -> Array:
+    return np.abs([deviations.posture_z, np.abs(deviations.movement_z).max(axis=0), deviations.wobble_z])
+
+
+def _overall(deviations: Deviations) -> float:
+    """The logarithm keeps one badly tracked angle from outweighing the rest. A short range makes all count more."""
+    evidence = np.log1p((deviations.movement_z**2).max(axis=0) / 4)
+    return float(np.sqrt(evidence @ _WEIGHTS / max(deviations.judged @ _WEIGHTS, 1)) / min(deviations.height, 1))

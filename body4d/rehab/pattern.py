@@ -1,0 +1,213 @@
+"""What an exercise looks like from afar: enough to find its repetitions, its side, and whether it is this one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from body4d.rehab.channels import REGIONS, SEGMENT_WEIGHTS, SEGMENTS
+from body4d.rehab.humps import Hump, find_humps
+from body4d.rehab.motion import RATE, Motion, median_of_neighbours, mirror_pose
+from body4d.temporal.estimator import Estimator
+from body4d.temporal.signals import smooth
+from sensors.arrays import Array, finite_median, lengths, unit
+from sensors.joints import SIDES
+
+# Directions are unit vectors, so these are about radians.
+_LEAST_SWING = 0.12
+_LEAST_SPREAD = 0.15
+_MOST_STRAY = 0.8
+# Shares of the references' swing.
+_LEAST_HEIGHT = 0.1
+_LEAST_RETURN = 0.55
+_SHORTEST_SECONDS, _LONG_SECONDS = 0.4, 8
+_FULL, _FIDGET = 0.62, 0.28
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A stretch of a recording that may be a repetition.
+
+    Attributes:
+        motion: the whole recording, mirrored if that puts the work on the references' side.
+        progress: for its frames, 0 at the references' rest and 1 at their turning point.
+        rest, swing: (segments, 3) the pose that it starts from, and the change from there to its turning point.
+        likeness: the cosine between its swing and the references', over the limbs that do the work.
+        cost: how unlikely its rest and swing are, for choosing between sides and between exercises.
+    """
+
+    motion: Motion
+    hump: Hump
+    mirrored: bool
+    progress: Array
+    rest: Array
+    swing: Array
+    likeness: float
+    cost: float
+
+    @property
+    def finished(self) -> bool:
+        return min(self.hump.rise, self.hump.fall) >= _LEAST_RETURN * self.hump.height
+
+
+class Pattern(Estimator):
+    """The pose at rest and the swing from it to the turning point, each with its spread among the references."""
+
+    def fit(self, rests: Array, swings: Array) -> Self:
+        """Learn from (examples, segments, 3) arrays that are all on one side."""
+        self.rest_, self.swing_ = finite_median(rests), finite_median(swings)
+        mirror = mirror_pose(self.swing_)
+        moving = np.nan_to_num(lengths(self.swing_) + lengths(mirror))[:, None]
+        stance = (self.rest_ - mirror_pose(self.rest_)) * np.minimum(moving, 1)
+        self.two_sided_ = bool(_size(self.swing_ - mirror) + _size(stance) < 0.6 * _size(self.swing_))
+        self.opposed_ = bool(cosine(self.swing_, mirror) < -0.3)
+        if self.two_sided_:
+            rests, swings = (np.concatenate([values, mirror_pose(values)]) for values in (rests, swings))
+            self.rest_, self.swing_ = finite_median(rests), finite_median(swings)
+        self.rest_spread_, self.swing_spread_ = (
+            np.hypot(1.3 * finite_median(lengths(values - centre)), _LEAST_SPREAD)
+            for values, centre in ((rests, self.rest_), (swings, self.swing_))
+        )
+        return self
+
+    @cached_property
+    def weights(self) -> Array:
+        """(segments, 1): how much each counts in finding repetitions."""
+        return np.nan_to_num(SEGMENT_WEIGHTS * _LEAST_SPREAD / self.swing_spread_)[:, None]
+
+    @cached_property
+    def shares(self) -> Array:
+        """(segments,): each one's share of the movement."""
+        energy = np.nan_to_num(lengths(self.weights * self.swing_)) ** 2
+        return energy / energy.sum()
+
+    @cached_property
+    def needed(self) -> Array:
+        """The places of the segments without which the exercise cannot be judged."""
+        return np.flatnonzero(self.shares >= 0.6 * self.shares.max())
+
+    @cached_property
+    def _half_swing(self) -> Array:
+        """A limb moves on an arc, so a short range points another way than a full one."""
+        return unit(self.rest_ + self.swing_ / 2) - self.rest_
+
+    @property
+    def turn(self) -> str:
+        """Whether the turning point is at the `bottom`, at the `top`, or just the `furthest`."""
+        rise = dict(zip(SEGMENTS, np.nan_to_num(self.swing_[:, 1]), strict=True))
+        legs = [rise[f"{side}_thigh"] + rise[f"{side}_shank"] for side in SIDES]
+        thighs = rise["left_thigh"] + rise["right_thigh"]
+        # When both legs fold, the thighs point higher and yet the body goes down.
+        both_legs = legs[0] * legs[1] > 0 and min(np.abs(legs)) > 0.08 and abs(thighs) > 0.15
+        lift = -np.sign(thighs) if both_legs else rise[SEGMENTS[int(np.argmax(self.shares))]]
+        return "top" if lift > 0.25 else "bottom" if lift < -0.25 else "furthest"
+
+    @property
+    def sides(self) -> tuple[bool, ...]:
+        """Whether to mirror a recording, for each way that the exercise can be done."""
+        return (False,) if self.two_sided_ else (False, True)
+
+    def side(self, mirrored: bool) -> str | None:
+        """The limb that does the work, or the way the trunk or head goes; None if both sides work alike."""
+        if self.two_sided_:
+            return None
+        lead = int(np.argmax(self.shares))
+        limb, (left, _, ahead) = SEGMENTS[lead].partition("_")[0], self.swing_[lead]
+        right = limb == "right" if limb in SIDES else ahead > 0 if limb == "shoulders" else left < 0
+        return SIDES[bool(right) != mirrored]
+
+    def attempts(self, motion: Motion, mirrored: bool) -> list[Attempt]:
+        """Every out and back along this exercise's swing, however little else about it fits."""
+        motion = motion.mirrored if mirrored else motion
+        pose = motion.whole_pose
+        if np.isnan(pose[0, self.needed]).any():
+            return []
+        axis = np.nan_to_num(self.weights**2 * self.swing_ * np.isfinite(pose[0]))
+        axis = axis.ravel() / np.nansum(axis * self.swing_)
+        progress = np.nan_to_num(pose - self.rest_).reshape(len(pose), -1) @ axis
+        # Where the other side's repetition is this one's opposite, it would pass for a deep rest.
+        progress = smooth(median_of_neighbours(np.maximum(progress, -0.1) if self.opposed_ else progress, 5), 1.5)
+        noise = 1.5 * np.median(np.abs(np.nan_to_num(motion.pose_jitter).reshape(len(pose), -1) @ axis))
+        least = max(_LEAST_HEIGHT, _LEAST_SWING / np.nanmax(lengths(self.swing_)), 3 * noise)
+        humps = [hump for hump in find_humps(progress, least) if hump.end - hump.start >= _SHORTEST_SECONDS * RATE]
+        return [self._attempt(motion, hump, mirrored, progress[hump.frames]) for hump in humps]
+
+    def best_attempts(self, motion: Motion) -> list[Attempt]:
+        """The attempts in order, each on the side that fits it best."""
+        attempts = [attempt for mirrored in self.sides for attempt in self.attempts(motion, mirrored)]
+        return [attempts[place] for place in without_overlaps(attempts, [a.cost - a.likeness for a in attempts])]
+
+    def whole(self, motion: Motion) -> Attempt:
+        """All of a recording as one attempt that hardly left the rest."""
+        hump = Hump(0, len(motion) // 2, len(motion) - 1, _LEAST_HEIGHT, _LEAST_HEIGHT)
+        return self._attempt(motion, hump, False, _LEAST_HEIGHT * np.sin(np.linspace(0, np.pi, len(motion))))
+
+    def _attempt(self, motion: Motion, hump: Hump, mirrored: bool, progress: Array) -> Attempt:
+        rest, swing = rest_and_swing(motion.whole_pose[hump.frames], progress)
+        errors = lengths(np.array([rest - self.rest_, swing - self.swing_]))
+        spreads = np.array([self.rest_spread_, self.swing_spread_])
+        costs = 2 * np.log1p((errors / spreads) ** 2 / 2) + np.log(spreads / _LEAST_SPREAD)
+        cost = np.nansum(costs * SEGMENT_WEIGHTS) / max(np.sum(np.isfinite(costs) * SEGMENT_WEIGHTS), 1e-9)
+        working = np.isin(REGIONS, REGIONS[self.needed])
+        weights = self.weights * working[:, None]
+        likeness = max(cosine(swing, ours, weights) for ours in (self.swing_, self._half_swing))
+        if len(progress) > _LONG_SECONDS * RATE:
+            # Taking up a position, doing something else there and leaving it is no repetition.
+            likeness *= min(1.5 * _share_along(motion.whole_pose[hump.frames] * weights, swing * weights), 1)
+        # The trunk and arms may compensate by any amount, but resting legs that go this far do another exercise.
+        likeness -= np.nansum(np.maximum(lengths(swing - self.swing_) - _MOST_STRAY, 0)[(REGIONS == "legs") & ~working])
+        return Attempt(motion, hump, mirrored, progress, rest, swing, float(likeness), float(cost))
+
+
+def is_full(height: float, heights: Sequence[float]) -> bool:
+    """Whether a repetition is more than a half one, beside the references and beside this person's `heights`."""
+    return bool(height >= _FULL * min(max(heights), max(1, np.percentile(heights, 75))))
+
+
+def is_fidget(height: float, heights: Sequence[float]) -> bool:
+    """Whether a movement is too small, beside this person's repetitions, to be even a partial one."""
+    return height < _FIDGET * min(max(heights, default=0), 1)
+
+
+def full_ones(attempts: Sequence[Attempt]) -> list[Attempt]:
+    heights = [attempt.hump.height for attempt in attempts]
+    return [attempt for attempt in attempts if is_full(attempt.hump.height, heights)]
+
+
+def rest_and_swing(pose: Array, progress: Array) -> tuple[Array, Array]:
+    low, height = progress.min(), np.ptp(progress)
+    rest = pose[progress <= low + 0.1 * height].mean(axis=0)
+    return rest, pose[progress >= low + 0.8 * height].mean(axis=0) - rest
+
+
+def moves(swing: Array, least: float = _LEAST_SWING) -> bool:
+    return bool(np.nan_to_num(lengths(swing) * np.minimum(2 * SEGMENT_WEIGHTS, 1)).max() >= least)
+
+
+def cosine(first: Array, second: Array, weights: Array = SEGMENT_WEIGHTS[:, None]) -> float:
+    """Between two swings, over the segments that both have."""
+    both = np.isfinite(first + second)
+    a, b = (first * weights)[both], (second * weights)[both]
+    return float(a @ b / max(np.sqrt((a @ a) * (b @ b)), 1e-12))
+
+
+def without_overlaps(attempts: Sequence[Attempt], costs: Sequence[float]) -> list[int]:
+    """The places, in order of time, of the attempts that no cheaper one overlaps."""
+    taken, kept = np.zeros(len(attempts[0].motion) if attempts else 0, dtype=bool), []
+    for place in np.argsort(costs, kind="stable").tolist():
+        hump = attempts[place].hump
+        if not taken[hump.peak] and taken[hump.frames].mean() < 0.5:
+            taken[hump.frames] = True
+            kept.append(place)
+    return sorted(kept, key=lambda place: attempts[place].hump.peak)
+
+
+def _share_along(pose: Array, swing: Array) -> float:
+    flat = np.nan_to_num(pose - pose.mean(axis=0)).reshape(len(pose), -1)
+    return float(np.sum((flat @ unit(np.nan_to_num(swing).ravel())) ** 2) / np.sum(flat**2))
+
+
+def _size(swing: Array) -> float:
+    return float(np.sqrt(np.nansum((swing * SEGMENT_WEIGHTS[:, None]) ** 2)))

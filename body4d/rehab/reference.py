@@ -1,0 +1,136 @@
+"""All that is learned about one exercise."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from body4d.rehab.alignment import Aligner, Curves
+from body4d.rehab.band import Band, Deviations
+from body4d.rehab.consensus import agreed_repetitions
+from body4d.rehab.examples import Example
+from body4d.rehab.feedback import Wording
+from body4d.rehab.judge import Judge, sizes_of
+from body4d.rehab.limits import PASS_MARK, Limits, score_of
+from body4d.rehab.motion import Motion
+from body4d.rehab.pattern import Attempt, full_ones
+from body4d.rehab.results import Repetition
+from body4d.temporal.clips import interpolate
+from body4d.temporal.estimator import Estimator
+from sensors.arrays import Array
+from sensors.errors import InputError
+
+# With clinicians' scores, the recordings from this percentile up are the references.
+_BEST_PERCENTILE = 60
+# With this many of the rarer kind of example, what they teach counts as much as the plain distance.
+_HALF_TRUST = 5
+_SEVERITY_PER_LOG_ODDS = 0.25
+# A fault that the incorrect examples never showed still fails, at this multiple of its limit.
+_UNSEEN_FAULT = 1.4
+_LEAST_MATCH = 0.55
+
+
+class Reference(Estimator):
+    """One exercise: how to find it, what good repetitions look like, and how to score the others.
+
+    Attributes:
+        mode_: `references`, `labels` or `scores`, for what it was fitted on.
+        pass_mark_: the score from which a repetition is good and gets no feedback.
+        joints_, example_: the most typical reference repetition, as (steps, joints, dimensions) positions.
+        notes_: what a user should know about the fit.
+    """
+
+    def __init__(self, name: str = "exercise") -> None:
+        self.name = name
+
+    def fit(self, examples: Sequence[Example]) -> Self:
+        self.mode_, self.pass_mark_, good = _references(examples)
+        self.pattern_, found, self.notes_ = agreed_repetitions(good, strict=self.mode_ != "scores")
+        attempts = [attempt for each in found for attempt in each]
+        people = np.array([example.person for example, each in zip(good, found, strict=True) for _ in each])
+        self.view_, self.count_, self.people_ = attempts[0].motion.view, len(attempts), len(set(people))
+        self.turn_ = "furthest" if attempts[0].motion.lying else self.pattern_.turn
+        self.aligner_ = Aligner().fit(self.pattern_, attempts)
+        curves = [self.aligner_.align(attempt) for attempt in attempts]
+        self.band_ = Band().fit(curves, self.pattern_.two_sided_, self.people_)
+        self.limits_ = Limits().fit(curves, people, self.pattern_.two_sided_)
+        self.cost_, self.least_match_ = float(np.median([attempt.cost for attempt in attempts])), _LEAST_MATCH
+        typical = int(np.argmin([attempt.cost for attempt in attempts]))
+        self._keep_example(attempts[typical], curves[typical])
+        if self.mode_ != "references":
+            self._fit_judge([example for example in examples if example.motion.view == self.view_])
+        return self
+
+    def _keep_example(self, attempt: Attempt, curves: Curves) -> None:
+        motion = attempt.motion
+        self.joints_, self.example_mirrored_ = motion.sequence.joints, attempt.mirrored
+        self.example_ = interpolate(motion.positions, np.interp(curves.times, motion.times, np.arange(len(motion))))
+
+    def _fit_judge(self, examples: Sequence[Example]) -> None:
+        by_score = self.mode_ == "scores"
+        known = [example for example in examples if (example.score if by_score else example.correct) is not None]
+        found = [self.best_attempts(example.motion) for example in known]
+        # What the user calls this exercise, however badly done, must not be taken for another.
+        matches = [max(map(self.match, attempts)) for attempts in found]
+        self.least_match_ = float(np.clip(np.percentile(matches, 3) - 0.05, _LEAST_MATCH - 0.15, _LEAST_MATCH))
+        sizes = [[self._sizes(self.aligner_.align(attempt))[1] for attempt in attempts] for attempts in found]
+        if by_score:
+            scores = np.array([example.score for example in known])
+            self.judge_ = Judge().fit_scores(np.array([np.mean(each, axis=0) for each in sizes]), scores)
+            return
+        incorrect = np.repeat([not example.correct for example in known], [len(each) for each in sizes])
+        self.judge_ = Judge().fit_labels(np.concatenate(sizes), incorrect)
+        fewest = min(incorrect.sum(), (~incorrect).sum())
+        self.trust_ = float(fewest / (fewest + _HALF_TRUST))
+
+    def best_attempts(self, motion: Motion) -> list[Attempt]:
+        """The repetitions of a recording that is known to show this exercise; at worst, all of it as one."""
+        attempts = self.pattern_.best_attempts(motion)
+        return full_ones([a for a in attempts if a.finished] or attempts) or [self.pattern_.whole(motion)]
+
+    def match(self, attempt: Attempt) -> float:
+        """1 for the references' movement from their posture, and about 0 for an unrelated one."""
+        return attempt.likeness - 0.15 * max(attempt.cost - self.cost_, 0)
+
+    def _sizes(self, curves: Curves) -> tuple[Deviations, Array]:
+        deviations = self.band_.deviations(curves)
+        mirror = [self.band_.deviations(curves.mirrored())] if self.pattern_.two_sided_ else []
+        return deviations, sizes_of([deviations, *mirror])
+
+    def _score(self, curves: Curves) -> tuple[float, Deviations]:
+        if self.mode_ == "references":
+            deviations = self.band_.deviations(curves)
+            return score_of(self.limits_.severity(deviations)), deviations
+        deviations, sizes = self._sizes(curves)
+        badness = self.judge_.badness(sizes)
+        if self.mode_ == "scores":
+            return float(np.clip(-badness, 0, 100)), deviations
+        learned = np.exp(_SEVERITY_PER_LOG_ODDS * badness * self.trust_)
+        severity = learned * self.limits_.severity(deviations) ** (1 - self.trust_)
+        return score_of(max(severity, self.limits_.worst(deviations) / _UNSEEN_FAULT**self.trust_)), deviations
+
+    def judge(self, attempt: Attempt, counted: bool = True, reason: str | None = None) -> Repetition:
+        """The attempt with its score and faults, or with the `reason` why it gets none."""
+        hump, side = attempt.hump, self.pattern_.side(attempt.mirrored)
+        start, turn, end = attempt.motion.times[[hump.start, hump.peak, hump.end]].tolist()
+        facts = (self.name, side, start, turn, end, hump.height, counted)
+        if reason:
+            return Repetition(*facts, reason=reason)
+        curves = self.aligner_.align(attempt)
+        score, deviations = self._score(curves)
+        wording = Wording(self.band_, self.aligner_.progress_, self.turn_, curves, deviations, attempt.mirrored)
+        faults = wording.faults(self.limits_) if score < self.pass_mark_ else ()
+        return Repetition(*facts, score=float(score), faults=faults, curves=curves, mirrored=attempt.mirrored)
+
+
+def _references(examples: Sequence[Example]) -> tuple[str, float, list[Example]]:
+    """The mode, the pass mark, and the examples that show how the exercise should be done."""
+    scores = [example.score for example in examples if example.score is not None]
+    if len(set(scores)) > 1:
+        mark = float(np.percentile(scores, _BEST_PERCENTILE))
+        return "scores", mark, [e for e in examples if (e.correct if e.score is None else e.score >= mark)]
+    if not any(example.correct is not None for example in examples):
+        return "references", PASS_MARK, list(examples)
+    if not (good := [example for example in examples if example.correct]):
+        raise InputError("no recording is labelled correct; add at least one good one")
+    return "labels" if any(example.correct is False for example in examples) else "references", PASS_MARK, good

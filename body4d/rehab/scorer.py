@@ -1,0 +1,145 @@
+"""Counting and scoring the repetitions in a recording."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from body4d.learning.model_file import save_model
+from body4d.rehab.channels import ANGLES, MEASURED, MIRRORED_ANGLES, joint_of
+from body4d.rehab.examples import Example, as_dataset, read_examples
+from body4d.rehab.finding import Findings, find, tracking_fault, why_none
+from body4d.rehab.motion import Motion
+from body4d.rehab.pattern import is_full
+from body4d.rehab.reference import Reference
+from body4d.rehab.results import Assessment, Repetition
+from body4d.skeleton.cleaning import describe_gaps
+from body4d.temporal.estimator import Estimator
+from sensors.arrays import Array
+from sensors.errors import InputError, MissingJointsError, blaming
+from sensors.files import PathLike
+from sensors.joints import SIDES
+from sensors.skeleton import SkeletonSequence
+
+
+class ExerciseScorer(Estimator):
+    """Learns exercises from examples, then counts and scores their repetitions and says what to correct.
+
+    Args:
+        side: `left` or `right`, to score only the affected side. By default it is found for each repetition.
+
+    Attributes:
+        references_: what was learned of each exercise.
+    """
+
+    def __init__(self, side: str | None = None) -> None:
+        self.side = side
+
+    def fit(
+        self,
+        X: Any,
+        y: Iterable[Any] | None = None,
+        groups: Iterable[Any] | None = None,
+        exercises: Iterable[Any] | None = None,
+    ) -> Self:
+        """Learn from one recording, a list of them, or a `SequenceDataset`, which supplies the rest itself.
+
+        Args:
+            y: nothing if all are good; or `correct` and `incorrect` (True and False); or scores from 0 to 100.
+            groups: who is in each recording, so that the limits hold for new people.
+            exercises: the name of the exercise in each.
+        """
+        return self.fit_examples(read_examples(as_dataset(X, y, subject=groups, exercise=exercises))[0])
+
+    def fit_examples(self, examples: Sequence[Example]) -> Self:
+        checked_side(self.side)
+        names, references = dict.fromkeys(example.exercise for example in examples), []
+        for name in names:
+            try:
+                references.append(Reference(name).fit([example for example in examples if example.exercise == name]))
+            except InputError as error:
+                raise InputError(f"{name}: {error.reason}" if len(names) > 1 else error.reason, error.path) from error
+        self.references_ = references
+        return self
+
+    @property
+    def notes(self) -> list[str]:
+        """What a user should know about the fit, such as recordings that were left out."""
+        return [note for reference in self.choose() for note in reference.notes_]
+
+    def choose(self, exercise: str | None = None) -> list[Reference]:
+        """The references of one exercise, or of all."""
+        self._require("references_")
+        chosen = [each for each in self.references_ if not exercise or each.name.casefold() == exercise.casefold()]
+        if not chosen:
+            names = ", ".join(each.name for each in self.references_)
+            raise InputError(f"the model has no exercise called {exercise!r}; choose from {names}")
+        return chosen
+
+    def score(self, recording: SkeletonSequence, exercise: str | None = None, side: str | None = None) -> Assessment:
+        """The count, scores and feedback of one recording. Of several people, it is about the one who exercises."""
+        references, side = self.choose(exercise), checked_side(side or self.side)
+        people = [recording, *getattr(recording, "others", ())]
+        with blaming(getattr(recording, "source", None)):
+            results = [_assess(references, person, side) for person in people]
+        main, *others = [result for result in results if result.score is not None] or results[:1]
+        if len(people) > 1 and main.score is not None:
+            main = main.noting(f"{len(people)} people were in view; this is track {main.track}")
+        return replace(main, others=tuple(others))
+
+    def predict(self, X: Iterable[SkeletonSequence]) -> Array:
+        """The score of each recording; NaN for one that cannot be scored."""
+        if hasattr(X, "times"):
+            raise InputError("expected a list of recordings; for a single one, use `score`")
+        return np.array([self.score(recording).score for recording in X], dtype=float)
+
+    def save(self, path: PathLike) -> None:
+        """Write the fitted model to one file, which `load_model` opens."""
+        self._require("references_")
+        save_model(self, path)
+
+
+def checked_side(side: str | None) -> str | None:
+    side = side.strip().lower() if side else None
+    if side not in (None, "auto", *SIDES):
+        raise InputError(f"the side is {side!r}; use left, right or auto")
+    return None if side == "auto" else side
+
+
+def _assess(references: Sequence[Reference], recording: SkeletonSequence, side: str | None) -> Assessment:
+    try:
+        motion = Motion.of(recording)
+    except MissingJointsError as error:
+        return Assessment(reason=error.reason, track=recording.track)
+    findings, attempts = find(references, motion, side), []
+    for reference, attempt in findings.finished:
+        alike = [a.hump.height for r, a in findings.finished if r is reference and a.mirrored == attempt.mirrored]
+        fault = tracking_fault(reference, attempt.motion, attempt.hump.frames)
+        attempts.append(reference.judge(attempt, is_full(attempt.hump.height, alike), fault))
+    result = Assessment.of(attempts, None if attempts else why_none(references, motion, findings, side))
+    notes = [*describe_gaps(recording), *_left_out(motion, findings, side), *_unjudged(references, attempts)]
+    return replace(result, track=recording.track).noting(*notes)
+
+
+def _left_out(motion: Motion, findings: Findings, side: str | None) -> list[str]:
+    if not findings.finished:
+        return []
+    notes = [
+        f"the repetition at {motion.times[attempt.hump.peak]:.1f} s is cut off or unfinished, and was not counted"
+        for _, attempt in findings.unfinished
+    ]
+    if findings.other_side:
+        notes.append(f"repetitions that were not on the {side} side were left out: {len(findings.other_side)}")
+    return notes
+
+
+def _unjudged(references: Sequence[Reference], attempts: Sequence[Repetition]) -> list[str]:
+    bands, joints = {reference.name: reference.band_ for reference in references}, []
+    for attempt in attempts:
+        if attempt.curves is not None:
+            wanted = np.isfinite(bands[attempt.exercise].mean_).all(axis=0)
+            lacking = wanted & np.isnan(attempt.curves.angles).all(axis=0)
+            names = np.array(ANGLES)[lacking[MIRRORED_ANGLES] if attempt.mirrored else lacking]
+            joints += [joint_of(name) for name in names if name in MEASURED and name.endswith("flexion")]
+    return [f"not tracked, so not judged: {', '.join(dict.fromkeys(joints))}".replace("_", " ")] if joints else []
