@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from body4d.skeleton.cleaning import LONGEST_FILLED_GAP, filter_by_confidence
+from body4d.skeleton.cleaning import LONGEST_FILLED_GAP, filter_by_confidence, repair_swaps
 from body4d.temporal.signals import bridge, derivative, resample, smooth
 from sensors.anatomy import leftward, middle, stature
 from sensors.arrays import Array, finite_median, lengths, unit
@@ -134,7 +134,7 @@ class Body:
 
 
 def _trusted(sequence: SkeletonSequence) -> Array:
-    trusted = filter_by_confidence(sequence)
+    trusted = repair_swaps(filter_by_confidence(sequence))
     if (ever := trusted.seen.any(axis=0)).mean() < 0.5:
         lost = np.array(sequence.joints)[~ever]
         raise InputError(f"most joints were never tracked ({', '.join(lost)}); record with the body in view")
