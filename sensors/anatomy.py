@@ -26,7 +26,7 @@ def stature(positions: Array, layout: Layout) -> float | None:
     if not segments:
         return None
     starts, ends, shares = zip(*segments, strict=True)
-    sample = positions[:: max(1, len(positions) // 500)]
+    sample = positions[:: max(1, len(positions) // 100)]
     measured = finite_median(lengths(sample[:, layout.indices(starts)] - sample[:, layout.indices(ends)]))
     seen = measured > 0
     return float(measured[seen].sum() / np.array(shares)[seen].sum()) if seen.any() else None
