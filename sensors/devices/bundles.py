@@ -23,6 +23,16 @@ def bundle_path(model: str) -> Path:
     return short if short.exists() else folder / f"{_OFFICIAL_NAMES[model]}.task"
 
 
+def missing_bundle(model: str) -> str | None:
+    """What is still to be done before this model can run; None if its bundle is there."""
+    path = bundle_path(model)
+    if path.is_file():
+        return None
+    if os.environ.get(FOLDER_VARIABLE):
+        return f"{FOLDER_VARIABLE} names {path.parent}, which lacks {path.name}; get it from {_address(model)}"
+    return f"MediaPipe's {model} model, which is fetched at first use"
+
+
 def read_bundle(model: str, named: str | None = None) -> bytes:
     """The bundle in the file `named`, or else in the user's folder, or else in the cache, which is filled once."""
     path = Path(named) if named else bundle_path(model)
@@ -30,7 +40,7 @@ def read_bundle(model: str, named: str | None = None) -> bytes:
         if named:
             raise InputError(f"the model bundle {path} does not exist; check the path")
         if os.environ.get(FOLDER_VARIABLE):
-            raise InputError(f"{FOLDER_VARIABLE} names {path.parent}, which lacks {path.name}; get {_address(model)}")
+            raise InputError(str(missing_bundle(model)))
         _fetch(model, path)
     if not _is_bundle(path, model):
         raise InputError(f"{path} is no MediaPipe {model} bundle; replace it with {_address(model)}")

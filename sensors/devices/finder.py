@@ -111,7 +111,7 @@ class PeopleFinder:
         notes = () if measured else (_CENTRED_NOTE if body else _PLACED_NOTE,)
         shared: dict[str, Any] = {"times": [frame.time], "track": number, "notes": notes}
         if self.kind == "face":
-            return SurfaceSequence(landmarks=points[None], metric=measured, **shared)
+            return SurfaceSequence(landmarks=points[None], **shared)
         layout, confidence = _BODY if body else _HANDS, one.confidence[None]
         skeleton = SkeletonSequence(points[None], layout, confidence=confidence, units="m", up="y", **shared)
         return skeleton.replace(centred=body and not measured)

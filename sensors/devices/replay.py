@@ -15,6 +15,7 @@ def replay(sequences: Sequence[Any], start: float = -np.inf) -> Frames:
     """The frames of a recording's tracks from `start` seconds on. A track is left out where it was not seen."""
     numbers = [sequence.track for sequence in sequences]
     numbers = numbers if len(set(numbers)) == len(numbers) else list(range(len(numbers)))
+    sequences = [one.replace(track=number, others=()) for one, number in zip(sequences, numbers, strict=True)]
     instants = heapq.merge(*(_instants(sequence.times, start, place) for place, sequence in enumerate(sequences)))
     for (time, _), group in groupby(instants, key=lambda instant: instant[:2]):
         shown = {numbers[place]: sequences[place][index : index + 1] for _, _, place, index in group}

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from importlib import import_module
@@ -81,6 +81,23 @@ class Source:
         with blaming(self.name):
             return next(self._frames)
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (f"{self.skipped} damaged or incomplete pictures were skipped",) * bool(self.skipped)
+
+    def tracks(self, frames: Iterable[Frame] | None = None) -> list[Any]:
+        """A recording's whole tracks, the main one first. `frames` are its own, for a caller that watches them."""
+        if self._recorded:
+            return self._recorded
+        parts: dict[int, list[Any]] = {}
+        for frame in self if frames is None else frames:
+            for number, one in frame.tracks.items():
+                parts.setdefault(number, []).append(one)
+        if not parts:
+            raise nobody_in(self)
+        tracks = [type(ones[0]).joined(ones) for ones in parts.values()]
+        return main_first(track.replace(notes=(*track.notes, *self.notes)) for track in tracks)
+
     def seek(self, time: float) -> None:
         """Go on from the first frame at or after `time` seconds on the recording's own clock."""
         with blaming(self.name):
@@ -152,16 +169,13 @@ class Source:
 
 def read_people(path: Path, options: ReadOptions) -> list[Any]:
     """The tracks that MediaPipe finds in a file of pictures, the main one first."""
-    parts: dict[int, list[Any]] = {}
-    with Source(path, options) as source:
-        for frame in source:
-            for number, one in frame.tracks.items():
-                parts.setdefault(number, []).append(one)
-    if not parts:
-        raise nobody_in(source)
-    notes = (f"{source.skipped} damaged or incomplete pictures were skipped",) * bool(source.skipped)
-    tracks = [type(ones[0]).joined(ones) for ones in parts.values()]
-    return main_first(track.replace(notes=(*track.notes, *notes)) for track in tracks)
+    with Source(path.absolute(), options) as source:
+        try:
+            return source.tracks()
+        except InputError as error:
+            # The caller names the file as the user typed it.
+            error.path = None if error.path == source.name else error.path
+            raise
 
 
 def nobody_in(source: Source) -> InputError:

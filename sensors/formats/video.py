@@ -51,8 +51,8 @@ def _pictures(path: Path, rate: float | None, start: float) -> Frames:
         # Broadcast streams start their clock anywhere, and players count from the first picture.
         broadcast = container.format.name in ("mpeg", "mpegts")
         origin = float((stream.start_time or 0) * stream.time_base) if broadcast else 0.0
-        if 0 < start < math.inf and not rate and not broadcast:
-            container.seek(int(start / stream.time_base), stream=stream)
+        if 0 < start < math.inf and not rate and not broadcast and (point := _seek_point(path, start)):
+            container.seek(point, stream=stream)
         step, count, time = 1 / float(stream.guessed_rate or 30), 0, -math.inf
         scaler = av.video.reformatter.VideoReformatter()
         for picture in _decoded(container, stream):
@@ -67,6 +67,20 @@ def _pictures(path: Path, rate: float | None, start: float) -> Frames:
             count += 1
             if time >= start:
                 yield Frame(time, colour=_as_shown(picture, float(stream.sample_aspect_ratio or 1), scaler))
+
+
+def _seek_point(path: Path, start: float) -> int:
+    """A timestamp from which decoding reaches `start`. Indexes go by decoding order, so a seek can overshoot."""
+    with _open(path) as container:
+        stream, lead = container.streams.best("video"), 0.0
+        while lead < start:
+            stamp = int(min((start - lead) / stream.time_base, 2**62))
+            container.seek(stamp, stream=stream)
+            first = next(filter(None, _decoded(container, stream)), None)
+            if first is not None and first.time is not None and first.time <= start:
+                return stamp
+            lead = 2 * lead + 1
+    return 0
 
 
 def _open(path: Path) -> Any:

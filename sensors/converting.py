@@ -1,0 +1,156 @@
+"""Recordings written again in another format, one at a time or by the folder."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sensors.datasets import find_public
+from sensors.devices.frame import Frame
+from sensors.devices.recording import RECORDERS, record, write_manifest
+from sensors.devices.source import Source, nobody_in, open_source
+from sensors.errors import InputError, blaming
+from sensors.files import PathLike, atomic_path, visible_entries
+from sensors.formats import MANIFEST, is_recording
+from sensors.formats.description import described
+from sensors.formats.options import MANIFEST_COLUMNS, ReadOptions
+from sensors.loading import load_dataset
+from sensors.saving import save
+
+
+@dataclass(frozen=True)
+class Converted:
+    """The files that were written, and what a user should know about them."""
+
+    files: list[Path]
+    notes: tuple[str, ...]
+
+
+def convert(
+    path: PathLike,
+    output: PathLike,
+    overwrite: bool = False,
+    main_only: bool = False,
+    on_progress: Callable[[float], None] = lambda share: None,
+    **options: Any,
+) -> Converted:
+    """Write a recording in the format that `output`'s suffix names. A video goes to .b4d or .csv in flat memory.
+
+    Args:
+        main_only: leave out everyone but the main person, in formats that would need a file for each.
+        on_progress: called with the share of a video that is done.
+        options: those of `ReadOptions`.
+    """
+    suffix = Path(output).suffix.lower()
+    if not overwrite and Path(output).is_file():
+        raise InputError("already exists; choose another name or use --force", output)
+    with open_source(path, options.pop("kind", None), **options) as source:
+        if source.live:
+            raise InputError("is a camera; use `body4d record`", path)
+        notes: dict[str, None] = {}
+        frames = _watched(source, notes, on_progress)
+        if source.pictured and suffix in RECORDERS and (suffix == ".b4d" or source.kind not in ("face", "depth")):
+            _stream(source, frames, output, overwrite)
+            return Converted([Path(output)], (*notes, *source.notes))
+        tracks = source.tracks(frames)
+    if main_only and len(tracks) > 1 and suffix not in RECORDERS:
+        left_out = f"only the main one of {len(tracks)} tracks was written; .b4d and .csv keep them all"
+        return Converted(save(tracks[0], output, overwrite), (*tracks[0].notes, left_out))
+    return Converted(save(tracks, output, overwrite), tracks[0].notes)
+
+
+def _watched(source: Source, notes: dict[str, None], on_progress: Callable[[float], None]) -> Iterator[Frame]:
+    for count, frame in enumerate(source, 1):
+        notes.update((note, None) for one in frame.tracks.values() for note in one.notes)
+        on_progress(min(1.0, count / source.length) if source.length else 0.0)
+        yield frame
+
+
+def _stream(source: Source, frames: Iterator[Frame], output: PathLike, overwrite: bool) -> None:
+    """Write beside the output and then move into place, so that half a video never passes for the whole."""
+    with atomic_path(output, overwrite) as partial:
+        try:
+            take = record(frames, partial, overwrite=True)
+        except InputError as error:
+            if error.path == str(partial):
+                raise InputError("could not be written to the end; free some disk space") from error
+            raise
+        if take.interrupted:
+            raise KeyboardInterrupt
+        if not take.frames:
+            raise nobody_in(source)
+
+
+@dataclass
+class FolderPlan:
+    """Where each recording of a folder goes: the same place under `output`, with another suffix.
+
+    Attributes:
+        jobs: the path, the output and the reading options of each recording.
+    """
+
+    output: Path
+    jobs: list[tuple[Path, Path, dict[str, Any]]] = field(default_factory=list)
+    rows: list[dict[str, Any]] = field(default_factory=list)
+
+    def write_manifest(self, overwrite: bool = False) -> Path | None:
+        """List the converted recordings with the metadata of the originals, if those had any."""
+        if not (rows := [row for row in self.rows if (self.output / row["path"]).exists()]):
+            return None
+        write_manifest(self.output / MANIFEST, rows, overwrite)
+        return self.output / MANIFEST
+
+
+def plan_folder(folder: PathLike, output: PathLike, suffix: str = ".b4d", **options: Any) -> FolderPlan:
+    """The conversions of all that a manifest or a public data set lists, or else of every recording in the tree."""
+    root, plan = Path(folder), FolderPlan(Path(output))
+    with blaming(folder):
+        if plan.output.is_file() or plan.output.resolve() == root.resolve():
+            raise InputError("holds several recordings, so the output must be another folder")
+        listed = any(entry.name.lower() == MANIFEST for entry in visible_entries(root))
+        if listed or described(root, ReadOptions(**options)).pattern or find_public(root):
+            rows = [dict(row) for row in load_dataset(folder, **options).rows]
+            paths = [root / row["path"].replace("\\", "/") if listed else Path(row["path"]) for row in rows]
+        else:
+            rows, paths = [], list(_recordings(root, plan.output.resolve()))
+        if not paths:
+            raise InputError("holds no recordings that body4d reads; check the path")
+    names = _new_names(root, list(dict.fromkeys(paths)), suffix)
+    stated = {
+        path: {column: row[column] for column in MANIFEST_COLUMNS if row.get(column)}
+        for path, row in zip(paths, rows, strict=False)
+    }
+    plan.jobs = [(path, plan.output / name, options | stated.get(path, {})) for path, name in names.items()]
+    # Units, axes and rates are applied in converting, and must not be applied again.
+    plan.rows = [
+        {column: cell for column, cell in row.items() if column not in MANIFEST_COLUMNS} | {"path": names[path]}
+        for path, row in zip(paths, rows, strict=False)
+    ]
+    return plan
+
+
+def _recordings(folder: Path, output: Path) -> Iterator[Path]:
+    for entry in visible_entries(folder):
+        if entry.resolve() == output:
+            continue
+        if is_recording(entry):
+            yield entry
+        elif entry.is_dir() and not folder.resolve().is_relative_to(entry.resolve()):
+            yield from _recordings(entry, output)
+
+
+def _new_names(root: Path, paths: list[Path], suffix: str) -> dict[Path, str]:
+    """Names inside the output folder. Those that would clash, such as a.c3d and a.trc, are numbered."""
+    names, uses, base = {}, Counter[str](), Path(os.path.abspath(root))
+    for path in paths:
+        full = Path(os.path.abspath(path))
+        place = full.relative_to(base) if full.is_relative_to(base) else Path(full.name)
+        stem = name = (place if path.is_dir() else place.with_suffix("")).as_posix()
+        while uses[name.lower()]:
+            uses[stem.lower()] += 1
+            name = f"{stem}-{uses[stem.lower()]}"
+        uses[name.lower()] += 1
+        names[path] = name + suffix
+    return names
