@@ -30,11 +30,14 @@ def gallery_splits(dataset: SequenceDataset, people: Array, recordings: Array, p
     """(gallery, probe) rows for each fold.
 
     `protocol` is `recording`, which leaves out one recording of each person at a time; a column, whose values
-    are the probes in turn; `column=value`, for these probes only; or `split`, which is `split=test`.
+    are the probes in turn; `column=value`, for these probes only; `split`, which is `split=test`; or
+    `auto`, which is `split` where some rows are for testing.
     """
     name, _, value = (part.strip() for part in protocol.partition("="))
     name = name.lower()
-    if name in ("recording", "auto") and not value:
+    if name == "auto":
+        name = "split" if any(row.get("split") == "test" for row in dataset.rows) else "recording"
+    if name == "recording" and not value:
         turns = _turns(people, recordings)
         masks = [(turns >= 0) & (turns % _MOST_FOLDS == turn) for turn in range(min(turns.max() + 1, _MOST_FOLDS))]
         text = "leave one recording out" if turns.max() < _MOST_FOLDS else f"{_MOST_FOLDS} folds of recordings"
@@ -57,7 +60,7 @@ def gallery_splits(dataset: SequenceDataset, people: Array, recordings: Array, p
         )
     if text.startswith("leave") and (unused := len(people) - sum(len(probes) for _, probes in folds)):
         notes.append(f"{unused} rows were no probes, since their person had no other recording to be matched with.")
-    if name in ("recording", "auto"):
+    if name == "recording":
         notes.append("Recordings of one day are more alike than those of different days, so this can be too high.")
     return Splits(text, folds, tuple(notes))
 

@@ -1,0 +1,78 @@
+"""Which cues of posture and movement tell the labels apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from body4d.emotion.recognizer import EmotionViews
+from body4d.learning.moments import MomentClassifier
+from body4d.learning.splits import Splits, make_splits, person_codes
+from body4d.skeleton.manner import manner_cues
+from sensors.arrays import Array, finite_median
+from sensors.dataset import Fold, SequenceDataset
+
+
+@dataclass(frozen=True)
+class CueStudy:
+    """How the cues differ between labels, and what each kind of cue is worth on held-out clips.
+
+    Attributes:
+        effects: for each cue, the mean of each of `labels` less the person's own mean, in standard deviations
+            of the cue over all clips. The strongest comes first.
+        alone, without: for each kind, the accuracy of a linear classifier with only that kind, and with the others.
+        together: its accuracy with all of them.
+    """
+
+    labels: list[str]
+    effects: dict[str, Array]
+    alone: dict[str, float]
+    without: dict[str, float]
+    together: float
+
+
+def study_cues(dataset: SequenceDataset, splits: Splits | None = None, joints: Sequence[str] | None = None) -> CueStudy:
+    """Measure the cues of labelled clips, on the given splits or on those that `evaluate` would choose."""
+    views, folds = EmotionViews(joints, people=1).fit(dataset), (splits or make_splits(dataset)).folds
+    described, rhythms = zip(*((manner_cues(views.body(clip)), views.rhythm(clip)) for clip in dataset), strict=True)
+    kinds = {kind: _standard([list(cues[kind].values()) for cues in described]) for kind in described[0]}
+    names = [name for named in described[0].values() for name in named]
+    labels, codes = np.unique(dataset.labels.astype(str), return_inverse=True)
+
+    values, people = np.hstack(list(kinds.values())), person_codes(dataset)
+    for person in [] if people is None else np.unique(people):
+        # Someone who shows one label only has no usual manner to depart from.
+        if len(np.unique(codes[own := people == person])) > 1:
+            values[own] -= values[own].mean(axis=0)
+    effects = np.array([values[codes == code].mean(axis=0) for code in range(len(labels))]).T
+    strongest = [place for place in np.argsort(-effects.std(axis=1), kind="stable") if values[:, place].any()]
+
+    kinds = {kind: block for kind, block in (kinds | {"rhythm": _standard(rhythms)}).items() if block.any()}
+    nothing = np.zeros((len(codes), 1))
+
+    def accuracy(*chosen: str) -> float:
+        return _held_out_accuracy(np.hstack([nothing, *(kinds[kind] for kind in chosen)]), codes, folds)
+
+    return CueStudy(
+        labels.tolist(),
+        {names[place]: effects[place] for place in strongest},
+        {kind: accuracy(kind) for kind in kinds},
+        {kind: accuracy(*(other for other in kinds if other != kind)) for kind in kinds},
+        accuracy(*kinds),
+    )
+
+
+def _standard(rows: Sequence[Sequence[float] | Array]) -> Array:
+    """Columns of unit variance, with the usual value for what is missing; zero where a column never varies."""
+    values = np.nan_to_num(np.array(rows) - finite_median(np.array(rows)))
+    spread = values.std(axis=0)
+    return (values - values.mean(axis=0)) / np.where(spread > 1e-6, spread, np.inf)
+
+
+def _held_out_accuracy(features: Array, codes: Array, folds: list[Fold]) -> float:
+    clips = features[:, None]
+    hits = [
+        MomentClassifier().fit(list(clips[train]), codes[train]).predict(list(clips[test])) == codes[test]
+        for train, test in folds
+    ]
+    return float(np.concatenate(hits).mean())
