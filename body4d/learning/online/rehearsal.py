@@ -1,0 +1,82 @@
+"""Training streams made from a few takes: varied copies in random order, between things that are no action."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from body4d.learning.online.lessons import SHORTEST, Course, Take
+from body4d.learning.online.views import RATE, LiveViews
+from body4d.temporal.clips import interpolate
+from sensors.arrays import Array
+
+_WANTED_ACTIONS = 450
+_MOST_COPIES = 12
+_TEMPO_SPREAD = 0.2
+_SIZE_SPREAD = 0.15
+_PAUSE_SHARE = 0.4
+_DECOY_SHARE = 0.15
+_LARGEST_FIDGET = 0.3
+_NO_SPANS = np.empty((0, 4), dtype=int)
+
+
+def rehearse(course: Course, views: LiveViews, rng: np.random.Generator) -> tuple[list[Take], list[Take]]:
+    """The takes as they were recorded, and variations on them."""
+    rehearsal = _Rehearsal(course, views, rng)
+    copies = int(np.clip(round(_WANTED_ACTIONS / len(course.clips)), 2, _MOST_COPIES))
+    variations: list[Take] = []
+    for copy in range(1, copies):
+        # Recordings show true background, but also their routine, which the shuffled clips break up.
+        if course.recordings and copy % 3 != 1:
+            variations += map(rehearsal.varied, course.recordings)
+        else:
+            variations += rehearsal.medley(vary=True)
+    return course.recordings or list(rehearsal.medley(vary=False)), variations
+
+
+class _Rehearsal:
+    def __init__(self, course: Course, views: LiveViews, rng: np.random.Generator) -> None:
+        self.course, self.views, self.rng = course, views, rng
+
+    def medley(self, vary: bool) -> Iterator[Take]:
+        for place in self.rng.permutation(len(self.course.clips)):
+            clip = self.course.clips[place]
+            if self.course.held[clip.spans[0, 2]]:
+                yield self.varied(clip) if vary else clip
+                continue
+            if vary:
+                clip = self.varied(Take(_scaled(clip.samples, np.exp(self.rng.normal(0, _SIZE_SPREAD))), clip.spans))
+            before, after = self.rng.integers(2, RATE, 2) * (self.rng.random(2) < _PAUSE_SHARE)
+            places = np.clip(np.arange(-before, len(clip.samples) + after), 0, len(clip.samples) - 1)
+            yield Take(self._shaken(clip.samples[places]) if vary else clip.samples[places], clip.spans_after(before))
+            yield from (Take(self._shaken(decoy), _NO_SPANS) for decoy in self._decoys(clip.samples))
+
+    def _decoys(self, samples: Array) -> Iterator[Array]:
+        """Now and then: a pose of the action held still, a mere hint of the action, and the action backwards."""
+        still, hint, backwards = self.rng.random(3) < _DECOY_SHARE
+        if still:
+            pose = self.rng.choice([0, -1, self.rng.integers(len(samples))])
+            yield samples[[pose] * self.rng.integers(RATE // 2, 2 * RATE)]
+        if hint:
+            yield _scaled(samples, self.rng.uniform(0, _LARGEST_FIDGET))
+        if backwards:
+            yield samples[::-1]
+
+    def varied(self, take: Take) -> Take:
+        """At another, uneven pace, and as another person might do it."""
+        count = len(take.samples)
+        knots = self.rng.normal(0, _TEMPO_SPREAD, count // RATE + 3) + self.rng.normal(0, 0.8 * _TEMPO_SPREAD)
+        slowness = np.exp(np.interp(np.linspace(0, len(knots) - 1, count), np.arange(len(knots)), knots))
+        clock = np.concatenate([[0], np.cumsum(slowness)])
+        clock *= max(round(clock[-1]), SHORTEST) / clock[-1]
+        places = np.interp(np.arange(round(clock[-1])) + 0.5, clock, np.arange(count + 1)) - 0.5
+        spans = np.column_stack([np.rint(clock[take.spans[:, :2]]).astype(int), take.spans[:, 2:]])
+        return Take(self.views.vary(interpolate(take.samples, places), self.rng), spans[spans[:, 1] > spans[:, 0]])
+
+    def _shaken(self, samples: Array) -> Array:
+        noise = self.rng.standard_normal(samples.shape, dtype=np.float32)
+        return samples + noise * self.rng.random() * self.views.jitter(samples)
+
+
+def _scaled(samples: Array, factor: float) -> Array:
+    """A larger or smaller movement from the same starting pose."""
+    return np.where(np.isnan(samples[0]), samples, samples[0] + factor * (samples - samples[0]))

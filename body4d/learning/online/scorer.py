@@ -1,0 +1,134 @@
+"""The learned part of the detector: how much a window looks like each action, whole or under way."""
+
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from body4d.learning.online.lessons import FOLDS, SHORTEST, Course, Lessons, Take
+from body4d.learning.online.rehearsal import rehearse
+from body4d.learning.online.targets import Examples, draw_examples
+from body4d.learning.online.views import LiveViews
+from body4d.learning.online.windows import COMPONENTS, describe, summands
+from body4d.learning.scaling import JoinedViews, level
+from body4d.temporal.calibration import learnable
+from body4d.temporal.clips import principal_axes
+from body4d.temporal.estimator import Estimator
+from sensors.arrays import Array
+
+_SCALE_STEP = 1.15
+_WINDOWS_AN_ACTION = 28
+_FEWEST_WINDOWS, _MOST_WINDOWS = 4000, 20_000
+_WINDOWS_A_PROTOTYPE = 20
+_RIDGE = 1e-4
+_PIECES_FOR_AXES = 150
+_SHARE_OF_USUAL_SCORE, _THRESHOLD_LIMITS, _UNTESTED_THRESHOLD = 0.9, (0.3, 0.65), 0.55
+
+
+class WindowScorer(Estimator):
+    """Ridge regression on a window's similarities to at most 1,000 prototype windows.
+
+    The similarities fade with distance, so what resembles nothing in training scores 0 for every class.
+
+    Attributes:
+        scales_: the lengths of the windows to score, in samples.
+        held_: which classes are poses that are held still.
+        threshold_: the score from which a window is an event.
+    """
+
+    def fit(self, views: LiveViews, lessons: Lessons) -> Self:
+        rng, course = np.random.default_rng(0), lessons.read(views)
+        self.held_, self.scales_ = course.held, _scales(course)
+        originals, variations = rehearse(course, views, rng)
+        takes = [*originals, *variations]
+        self._choose_axes([views.features(take.samples) for take in takes[:: len(takes) // _PIECES_FOR_AXES + 1]])
+
+        sums, spans = self._stream(views, takes)
+        count = int(np.clip(_WINDOWS_AN_ACTION * len(spans), _FEWEST_WINDOWS, _MOST_WINDOWS))
+        examples = draw_examples(spans, len(sums) - 1, self.scales_, self.held_, count, rng)
+        descriptions = describe(sums, examples.starts, examples.ends, self.axes_.shape[1])
+        recorded = (examples.exact >= 0) & (examples.exact < sum(len(take.spans) for take in originals))
+        self.held_out_ = self._regress(descriptions, examples, recorded, count // _WINDOWS_A_PROTOTYPE, rng)
+        self.threshold_ = _threshold(self.held_out_)
+        return self
+
+    def summands(self, features: dict[str, Array]) -> Array:
+        """What each sample adds to the running sums."""
+        return summands((self._joined(features) - self.centre_) @ self.axes_)
+
+    def scores(self, sums: Array, starts: Array, ends: Array) -> Array:
+        """(windows, 2, classes): about 1 for a whole action of that class, and for one that is under way."""
+        similarities = self._similarities(describe(sums, starts, ends, self.axes_.shape[1]))
+        return (similarities @ self.coefficients_).reshape(len(starts), 2, -1)
+
+    def _joined(self, features: dict[str, Array]) -> Array:
+        return JoinedViews([features], "+".join(self.levels_), self.levels_)[0]
+
+    def _choose_axes(self, pieces: list[dict[str, Array]]) -> None:
+        self.levels_ = {name: level([piece[name] for piece in pieces]) for name in pieces[0]}
+        joined = np.concatenate([self._joined(piece) for piece in pieces])
+        self.centre_, axes = principal_axes(np.array_split(joined, min(len(joined), 4 * _PIECES_FOR_AXES)), COMPONENTS)
+        self.axes_ = axes / np.sqrt(axes.shape[1])
+
+    def _stream(self, views: LiveViews, takes: list[Take]) -> tuple[Array, Array]:
+        """The running sums of the takes one after another, and the actions among them."""
+        rows = [self.summands(views.features(take.samples)) for take in takes]
+        offsets = np.cumsum([0, *map(len, rows)])
+        spans = np.concatenate([take.spans_after(at) for take, at in zip(takes, offsets, strict=False)])
+        sums = np.concatenate([rows[0][:1] * 0, *rows])
+        return np.cumsum(sums, axis=0, out=sums), spans
+
+    def _regress(
+        self, descriptions: Array, examples: Examples, recorded: Array, count: int, rng: np.random.Generator
+    ) -> Array:
+        """Fit, and return the score that each `recorded` action got for its own class while its fold was held out."""
+        interest = 0.3 + examples.targets.max(axis=2) @ [2, 0.5]
+        chosen = rng.choice(len(descriptions), min(count, len(descriptions)), False, interest / interest.sum())
+        self.prototypes_ = descriptions[chosen]
+        self.bandwidth_ = max(2 * float(self.prototypes_.var(axis=0).sum()), 1e-6)
+        similarities, targets = self._similarities(descriptions), examples.targets.reshape(len(descriptions), -1)
+
+        codes, folds = examples.spans[:, 2:].T
+        grams, moments = [], []
+        for fold in range(FOLDS):
+            rows = similarities[folds == fold]
+            grams.append((rows.T @ rows).astype(np.float64))
+            moments.append((rows.T @ targets[folds == fold]).astype(np.float64))
+        # The multiple of the identity outweighs the rounding of single precision.
+        gram = sum(grams) + _RIDGE * len(descriptions) * (similarities[chosen] + 0.05 * np.eye(len(chosen)))
+        moment = sum(moments)
+        self.coefficients_ = np.linalg.solve(gram, moment).astype(np.float32)
+
+        tested = np.flatnonzero(recorded & (codes >= 0))
+        tested = tested[learnable(codes[tested], folds[tested])] if len(tested) else tested
+        held_out = np.empty(len(tested))
+        for fold in np.unique(folds[tested]):
+            own, others = folds[tested] == fold, folds[chosen] != fold
+            weights = np.linalg.solve((gram - grams[fold])[np.ix_(others, others)], (moment - moments[fold])[others])
+            held_out[own] = (similarities[tested[own]][:, others] * weights.T[codes[tested[own]]]).sum(axis=1)
+        return held_out
+
+    @cached_property
+    def _references(self) -> tuple[Array, Array]:
+        return self.prototypes_.T * (2 / self.bandwidth_), (self.prototypes_**2).sum(axis=1) / self.bandwidth_
+
+    def _similarities(self, descriptions: Array) -> Array:
+        doubled, squares = self._references
+        exponents = descriptions @ doubled
+        exponents -= squares
+        exponents -= (descriptions**2).sum(axis=1, keepdims=True) / self.bandwidth_
+        return np.exp(exponents, out=exponents)
+
+
+def _scales(course: Course) -> Array:
+    durations = [len(clip.samples) for clip in course.clips]
+    shortest, longest = max(0.6 * np.percentile(durations, 2), SHORTEST), 1.5 * np.percentile(durations, 98)
+    steps = int(np.log(longest / shortest) / np.log(_SCALE_STEP)) + 2
+    return np.unique(np.rint(np.geomspace(shortest, longest, steps))).astype(int)
+
+
+def _threshold(held_out: Array) -> float:
+    """A little under the usual score of unseen actions: strict where takes are alike, lenient where they differ."""
+    if not len(held_out):
+        return _UNTESTED_THRESHOLD
+    return float(np.clip(_SHARE_OF_USUAL_SCORE * np.median(held_out), *_THRESHOLD_LIMITS))

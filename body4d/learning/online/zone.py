@@ -1,0 +1,28 @@
+"""The part of a room to watch."""
+
+import math
+from dataclasses import dataclass
+
+from sensors.arrays import Array
+from sensors.errors import InputError
+
+_ANYWHERE = (-math.inf, math.inf)
+
+
+@dataclass(frozen=True)
+class Zone:
+    """A box on the axes of the recording, with (least, greatest) metres along each, as in `Zone(x=(-1, 1))`."""
+
+    x: tuple[float, float] = _ANYWHERE
+    y: tuple[float, float] = _ANYWHERE
+    z: tuple[float, float] = _ANYWHERE
+
+    def __post_init__(self) -> None:
+        for axis, (low, high) in vars(self).items():
+            if not low < high:
+                raise InputError(f"the zone runs from {low:g} to {high:g} along {axis}; put the smaller number first")
+
+    def contains(self, places: Array) -> Array:
+        """Which of the (frames, 3) places are inside."""
+        low, high = zip(self.x, self.y, self.z, strict=True)
+        return ((places >= low) & (places <= high)).all(axis=1)

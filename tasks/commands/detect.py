@@ -1,0 +1,125 @@
+"""`body4d detect`."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from tasks.commands.options import Json, Model, Reading, reads_recordings
+from tasks.terminal import Terminal
+
+
+@reads_recordings
+def detect(
+    model: Model,
+    sources: Annotated[
+        list[str], Argument(metavar="SOURCE...", help="webcam, azure, realsense (as in webcam:1), videos or files.")
+    ],
+    reading: Reading,
+    sensitivity: Annotated[
+        list[str] | None,
+        Option(help="From 0 (strict) to 1 (eager); 0.5 by default. Repeat it as LABEL=0.7 for one class."),
+    ] = None,
+    cooldown: Annotated[float, Option(help="Seconds after an event in which its label stays quiet.")] = 0.0,
+    zone: Annotated[str | None, Option(help="Watch only this box, in metres, as in x=-1:1,z=1.5:3.")] = None,
+    osc: Annotated[str | None, Option(metavar="HOST:PORT", help="Also send events there as OSC messages.")] = None,
+    realtime: Annotated[bool, Option("--realtime", help="Play files at their true speed, like a camera.")] = False,
+    report: Annotated[str | None, Option(metavar="HTML", help="Write a timeline of each source.")] = None,
+    truth: Annotated[
+        str | None, Option(metavar="DATA", help="Labelled intervals, such as a manifest, to score the events against.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Spot actions in a camera's stream or in untrimmed recordings. Ctrl-C stops."""
+    from body4d.learning.online.evaluation import Detections
+    from body4d.learning.online.osc import OscSender
+    from body4d.learning.online.recognizer import OnlineRecognizer
+    from sensors.devices import open_source
+    from tasks.commands.detect_options import parse_sensitivity, parse_zone, read_truth
+    from tasks.commands.models import load_recognizer
+    from tasks.commands.untrimmed import show_detections
+    from tasks.live_display import displaying
+
+    with Terminal(as_json, about=model) as terminal:
+        recognizer = load_recognizer(model)
+        overall, own = parse_sensitivity(sensitivity or [], recognizer.classes_.tolist())
+        online = OnlineRecognizer(recognizer, overall, own, cooldown, parse_zone(zone) if zone else None)
+        sender = OscSender(osc) if osc else None
+        truth_of = read_truth(truth, reading) if truth else lambda _: []
+        options, timelines = reading | {"kind": reading["kind"] or online.kind}, []
+        for name in sources:
+            watch = _Watch(name, online, terminal, sender, keep=bool(report or truth))
+            with terminal.attempt(name):
+                actions = truth_of(name)
+                with open_source(name, realtime=realtime, **options) as source, displaying(online, source) as show:
+                    watch.run(source, show)
+                timelines += watch.timelines(actions)
+            if watch.interrupted:
+                break
+        if truth and timelines:
+            terminal.say()
+            show_detections(Detections(timelines), terminal)
+        if report and timelines:
+            from tasks.reports.timeline import write_timelines
+
+            write_timelines(Detections(timelines), f"Events of {model}", report)
+            terminal.say(f"Report: {report}")
+
+
+class _Watch:
+    """Plays one source to the detector, and announces what it finds."""
+
+    def __init__(self, name: str, online: Any, terminal: Terminal, sender: Any, keep: bool) -> None:
+        self.name, self.online, self.terminal, self.sender, self.keep = name, online, terminal, sender, keep
+        self.times: list[float] = []
+        self.events: list[Any] = []
+        self.count, self.interrupted = 0, False
+        self._held: set[tuple[int, Any, float]] = set()
+
+    def run(self, source: Any, show: Callable[[float], None]) -> None:
+        from sensors.devices.source import nobody_in
+
+        anybody = False
+        try:
+            for frame in source:
+                anybody |= bool(frame.tracks)
+                self._announce(self.online.push(frame))
+                self._announce_poses()
+                self.times += [frame.time] * self.keep
+                show(frame.time)
+        except KeyboardInterrupt:
+            self.interrupted = True
+        finally:
+            self._announce(self.online.finish())
+        if not anybody and not self.interrupted:
+            raise nobody_in(source)
+        for note in source.notes:
+            self.terminal.note(f"{self.name}: {note}")
+        if not self.count:
+            self.terminal.say(f"{self.name}: no events")
+
+    def timelines(self, truth: list[Any]) -> list[Any]:
+        import numpy as np
+
+        from body4d.learning.online.evaluation import Timeline
+
+        return [Timeline(self.name, np.array(self.times), self.events, truth)] if self.times else []
+
+    def _announce(self, events: list[Any]) -> None:
+        for event in events:
+            self.count += 1
+            self.events += [event] * self.keep
+            if self.sender:
+                self.sender.event(event)
+            self.terminal.emit({"path": self.name, **asdict(event), "label": str(event.label)})
+            when = f"{event.start:7.2f} to {event.end:7.2f} s"
+            self.terminal.say(f"{self.name}  {when}  track {event.track}  {event.confidence:4.0%}  {event.label}")
+
+    def _announce_poses(self) -> None:
+        held = {(track, now.held, now.since) for track, now in self.online.states.items() if now.held is not None}
+        for track, label, since in held - self._held:
+            if self.sender:
+                self.sender.begin(label, track, since)
+            self.terminal.say(f"{self.name}  {since:7.2f} s on{'':8}  track {track}  held  {label}")
+        self._held = held

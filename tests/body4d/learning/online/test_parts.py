@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from body4d import ActionRecognizer, Event, evaluate_detection
+from body4d.learning.online.evaluation import Detections, Interval, Timeline
+from body4d.learning.online.lessons import UNKNOWN
+from body4d.learning.online.sampling import Sampler
+from body4d.learning.online.windows import describe, summands
+from sensors import InputError, load_dataset
+
+
+def event(label, start, end, decided=None):
+    return Event(0, label, start, end, decided or end, 1.0)
+
+
+def test_scores_worked_out_by_hand():
+    truth = [Interval("a", 0, 10), Interval("a", 20, 30), Interval("b", 40, 50)]
+    # A hit, the same action again, one that overlaps by a third, and the wrong label.
+    events = [event("a", 0, 10, 10.25), event("a", 0, 8), event("a", 25, 35), event("a", 40, 50)]
+    found = Detections([Timeline("", np.arange(0.5, 61), events, truth)])
+    assert found.counts() == (1, 4, 3)
+    assert found.counts("b") == (0, 0, 1)
+    expected = {"f1": 2 / 7, "precision": 1 / 4, "recall": 1 / 3, "false_alarms_per_minute": 3}
+    assert found.scores() == pytest.approx(expected)
+    assert found.frame_accuracy == pytest.approx(41 / 61)
+    assert found.delay == 0.25
+
+
+def test_a_straight_line_is_sampled_exactly_at_any_pace():
+    times = 5 + np.cumsum(np.random.default_rng(0).choice([0, 0.0004, 0.03, 0.2], 100))
+    samples, sample_times, known = Sampler(times[0], times[:1] * 3).feed(times, times[:, None] * 3)
+    assert samples[..., 0] == pytest.approx(3 * sample_times, abs=1e-3)
+    assert np.diff(sample_times.ravel()) == pytest.approx(0.05)
+    assert (known > sample_times[:, -1]).all()
+    assert set(known) <= set(times)
+
+
+def test_a_window_is_described_by_itself_and_the_moment_before():
+    features = np.random.default_rng(0).normal(size=(100, 20))
+
+    def described(first):
+        sums = np.cumsum(summands(np.vstack([np.zeros(20), features[first:]])), axis=0)
+        return describe(sums, np.array([60 - first]), np.array([90 - first]), 20)[0]
+
+    assert described(0) == pytest.approx(described(52), abs=1e-5)
+    assert described(0)[:20] == pytest.approx(0.6 * features[60:90].mean(axis=0), abs=1e-6)
+
+
+def test_intervals_left_out_of_training_are_not_background(data):
+    rows = load_dataset(data / "precog")[:5]
+    model = ActionRecognizer().fit(rows[:3])
+    (recording,) = model._lessons.read(model.views_.live()).recordings
+    assert (recording.spans[:, 2] == UNKNOWN).tolist() == [False] * 3 + [True] * 2
+
+
+def test_real_untrimmed_recordings_of_another_person(data):
+    precog = load_dataset(data / "precog").filter(subject=["1", "2", "3", "4"]).loaded()
+    left_out = precog.subjects == "3"
+    found = evaluate_detection(ActionRecognizer(), precog, [(np.flatnonzero(~left_out), np.flatnonzero(left_out))])
+    assert found.scores()["f1"] > 0.7
+    assert found.delay < 0.5
+
+
+def test_trimmed_data_has_no_events_to_evaluate(gestures):
+    with pytest.raises(InputError, match="start and end"):
+        evaluate_detection(ActionRecognizer(), gestures)
