@@ -25,6 +25,11 @@ _TO_Y_UP = {
 }
 
 
+def without_zeros(points: Array) -> Array:
+    """The points, with NaN for those at exactly zero, which is how trackers write "lost"."""
+    return np.where(~points.any(axis=-1, keepdims=True), np.nan, points) if (points[..., 0] == 0).any() else points
+
+
 def parse_units(text: str) -> str:
     """`m`, `cm`, `mm`, `in` or `none`, from those or from the words for them."""
     text = text.strip().lower()

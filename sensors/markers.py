@@ -6,6 +6,7 @@ others that use the same anatomical words.
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -90,12 +91,18 @@ class _Markers:
             self.places.setdefault(_bare(labels[place]), place)
 
     def find(self, alternatives: str, side: str = "") -> Array | None:
-        recipes = [[side[:1] + name for name in recipe.split("+")] for recipe in alternatives.split()]
-        found = [[self.places[name] for name in names] for names in recipes if self.places.keys() >= set(names)]
+        recipes = _recipes(alternatives, side)
+        found = [[self.places[name] for name in sorted(names)] for names in recipes if self.places.keys() >= names]
         self.used.update(place for places in found for place in places if joint_name(self.labels[place]) not in _JOINTS)
         return _best(_mean([self.points[:, place].astype(float) for place in places]) for places in found)
 
 
+@lru_cache
+def _recipes(alternatives: str, side: str) -> list[set[str]]:
+    return [{side[:1] + name for name in recipe.split("+")} for recipe in alternatives.split()]
+
+
+@lru_cache(maxsize=4096)
 def _bare(label: str) -> str:
     """`A22:LASI`, `L.Asi` and `ASI_left` are all `lasi`."""
     parts = [part[0] if part in SIDES else part for part in words(re.sub(r".*:|_CGM.*", "", label))]

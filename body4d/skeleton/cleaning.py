@@ -64,9 +64,8 @@ def describe_gaps(sequence: SkeletonSequence, most: int = 3) -> list[str]:
     lines = []
     for gap in gaps[:most]:
         lost = ", ".join(gap.joints) if len(gap.joints) <= 3 else f"{len(gap.joints)} joints"
-        lines.append(
-            f"lost {'the body' if gap.joints == sequence.joints else lost} from {gap.start:.2f} to {gap.end:.2f} s"
-        )
+        span = "throughout" if gap.duration == sequence.duration else f"from {gap.start:.2f} to {gap.end:.2f} s"
+        lines.append(f"lost {'the body' if gap.joints == sequence.joints else lost} {span}")
     return lines + [f"{len(gaps) - most} more long gaps"] * (len(gaps) > most)
 
 

@@ -60,7 +60,8 @@ def find_swaps(sequence: SkeletonSequence, longest: float = LONGEST_SWAP) -> lis
         clear = [end for end in near if sharp[end]]
         if ends := sorted(clear, key=lambda end: abs(end - cut)) or sorted(near, key=lambda end: -gain[end]):
             first, after = sorted((cut, ends[0]))
-            moved = [p for place, p in enumerate(parts) if place < feet or gains[[first, after], place].sum() > 0]
+            votes = gains[[first, after]].sum(axis=0)
+            moved = [p for place, p in enumerate(parts) if place < feet or votes[place] > (0 if p == "hip" else -1e-9)]
             swaps.append((first, after, moved))
             free[first : after + 1] = False
     return sorted((int(frames[first]), int(frames[after - 1]) + 1, moved) for first, after, moved in swaps)

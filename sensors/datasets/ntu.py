@@ -10,6 +10,7 @@ from sensors.dataset import Protocol
 from sensors.datasets.listing import Listing
 from sensors.errors import InputError
 from sensors.formats.detections import as_tracks
+from sensors.formats.number_rows import parse_spaced_rows
 from sensors.formats.options import ReadOptions
 from sensors.formats.text import read_lines
 from sensors.layouts import as_layout
@@ -44,7 +45,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
                 ids.append(lines[at].split()[0])
                 rows += lines[at + 2 : at + 2 + _JOINTS]
                 at += 2 + _JOINTS
-        values = np.loadtxt(rows, usecols=(0, 1, 2, 11), comments=None) if rows else np.empty(0)
+        values = parse_spaced_rows(rows)[:, [0, 1, 2, 11]] if rows else np.empty(0)
         values = values.reshape(len(frames), _JOINTS, 4)
     except (ValueError, IndexError):
         raise InputError("is cut short, or is not frames of bodies of 25 joints; copy it again") from None

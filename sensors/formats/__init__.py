@@ -9,7 +9,8 @@ file can hold several.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -45,8 +46,11 @@ class Format:
     writes: tuple[str, ...] = ()
 
     def matches(self, path: Path) -> bool:
-        name = path.name.lower()
-        return any(fnmatchcase(name, pattern) for pattern in self.patterns)
+        return bool(self._expression.match(path.name.lower()))
+
+    @cached_property
+    def _expression(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(translate, self.patterns)))
 
 
 _VIDEOS = tuple(f"*.{end}" for end in "mp4 mov m4v 3gp avi mkv webm mpg mpeg mts m2ts wmv flv ogv".split())

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from sensors.errors import InputError
 from sensors.joints import PARENTS, joint_name, words
@@ -50,7 +50,7 @@ class Columns:
     def is_long(self) -> bool:
         return list(self.joints) == [""]
 
-    @property
+    @cached_property
     def axes(self) -> tuple[str, ...]:
         return AXES if any("z" in fields for fields in self.joints.values()) else AXES[:2]
 

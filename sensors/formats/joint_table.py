@@ -44,7 +44,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     )
     clock = next((role for role in ("time", "frame")[bool(options.rate) :] if role in columns.roles), None)
     values, stamps = _values(table, columns, clock)
-    ids = table.texts(columns.roles["track"]) if "track" in columns.roles else None
+    ids = table.keys(columns.roles["track"]) if "track" in columns.roles else None
     names = list(columns.joints)
     if columns.is_long:
         names, values, rows = _widened(table, columns, values[:, 0], stamps, ids)
@@ -56,7 +56,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
         stamps, frames = np.unique(stamps, return_inverse=True)
     else:
         ids, frames = None, np.arange(len(values))
-    facts |= (timing := _timing(stamps, clock, columns, names, layout, options)) | {
+    facts |= (timing := _timing(stamps, clock, columns, "custom" if remarks else layout.name, options)) | {
         "notes": notes + facts["notes"] + timing["notes"],
         "confidence": _shares(values[..., dimensions]) if values.shape[2] > dimensions else None,
     }
@@ -93,11 +93,11 @@ def _values(table: Table, columns: Columns, clock: str | None) -> tuple[Array, A
         fields.get(name, -1) for fields in columns.joints.values() for name in columns.axes + ("confidence",) * rated
     ]
     places = np.array([*wanted, columns.roles[clock] if clock else -1])
-    numbers = table.numbers(places[places >= 0].tolist(), _STATES if rated else None)
-    if not len(numbers):
+    values = table.numbers(np.where(places < 0, places[0], places).tolist(), _STATES if rated else None)
+    if not len(values):
         raise InputError("has a header but no frames; export it again")
-    values = np.full((len(numbers), len(places)), np.inf)
-    values[:, places >= 0] = numbers
+    # A joint with no confidence of its own is fully trusted.
+    values[:, places < 0] = np.inf
     stamps = values[:, -1] if clock else np.arange(len(values), dtype=float)
     return values[:, :-1].reshape(len(values), len(columns.joints), -1), stamps
 
@@ -106,7 +106,7 @@ def _widened(
     table: Table, columns: Columns, values: Array, stamps: Array, ids: Array | None
 ) -> tuple[list[str], Array, Array]:
     """A long table's joint names, its (frames, joints, fields), and the first row of each of those frames."""
-    names, first, joints = np.unique(table.texts(columns.roles["joint"]), return_index=True, return_inverse=True)
+    names, first, joints = np.unique(table.keys(columns.roles["joint"]), return_index=True, return_inverse=True)
     if len(names) > MAX_JOINTS:
         raise InputError(f"names {len(names)} joints, more than the limit of {MAX_JOINTS}")
     if "frame" in columns.roles and "time" in columns.roles:
@@ -122,7 +122,7 @@ def _widened(
     wide = np.full((len(rows), len(names), values.shape[1]), np.nan)
     wide[frames, joints] = values
     order = np.argsort(first)
-    return names[order].tolist(), wide[:, order], rows
+    return names[order].astype(str).tolist(), wide[:, order], rows
 
 
 def _named(names: list[str], values: Array, options: ReadOptions) -> tuple[Layout, Array, list[str]]:
@@ -159,9 +159,7 @@ def _named(names: list[str], values: Array, options: ReadOptions) -> tuple[Layou
     return as_layout(names), values, []
 
 
-def _timing(
-    stamps: Array, clock: str | None, columns: Columns, names: list[str], layout: Layout, options: ReadOptions
-) -> dict[str, Any]:
+def _timing(stamps: Array, clock: str | None, columns: Columns, layout: str, options: ReadOptions) -> dict[str, Any]:
     if clock == "time":
         steps = np.diff(stamps)
         step = np.median(steps[steps > 0]) if (steps > 0).any() else 0
@@ -178,10 +176,10 @@ def _timing(
         )
     stamps = stamps if clock else np.arange(len(stamps), dtype=float)
     ours = [*columns.roles.values(), *(place for fields in columns.joints.values() for place in fields.values())]
-    if not options.rate and "kinect" in layout.name and (clock or min(ours) == 0):
+    if not options.rate and "kinect" in layout and (clock or min(ours) == 0):
         note = f"the file has no clock, so a Kinect's {KINECT_RATE:g} frames a second are used"
         return {"times": stamps / KINECT_RATE, "notes": [note]}
-    if not options.rate and not clock and (layout.name == "custom" or min(ours) > 0):
+    if not options.rate and not clock and (layout == "custom" or min(ours) > 0):
         raise InputError(
             "has no `time` column, so its rows may be separate poses; if they are a recording, add one in seconds "
             "or give the frame rate with --rate"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sensors.arrays import Array
-from sensors.conventions import METRES_PER_UNIT, NO_UNITS, guess_units, parse_units, up_in_room
+from sensors.conventions import METRES_PER_UNIT, NO_UNITS, guess_units, parse_units, up_in_room, without_zeros
 from sensors.errors import InputError
 from sensors.formats.options import ReadOptions
 from sensors.joints import joint_names
@@ -23,11 +23,14 @@ def marker_tracks(
 
     `units` and `up` are what the file states. The body overrules them, since exporters leave their defaults in.
     """
-    points = np.where((points == 0).all(axis=2, keepdims=True), np.nan, points)
+    points = without_zeros(points)
     subjects: dict[str, list[int]] = {}
     for place, label in enumerate(labels):
         subjects.setdefault(label.rpartition(":")[0], []).append(place)
-    groups = [([labels[place] for place in places], points[:, places]) for places in subjects.values()]
+    groups = [
+        ([labels[place] for place in places], points[:, places] if len(subjects) > 1 else points)
+        for places in subjects.values()
+    ]
     bodies = [(joints, True) for group in groups if (joints := joint_centres(*group))]
     if not bodies:
         named = [(dict(zip(_distinct(names), paths.swapaxes(0, 1), strict=True)), False) for names, paths in groups]
@@ -42,7 +45,7 @@ def marker_tracks(
         positions, layout = np.stack(list(joints.values()), axis=1).astype(float), as_layout(joints)
         notes = ["joint centres were placed from the markers"] * placed
         if not layout.bones and not placed:
-            notes.append("the labels are of no known marker set, so the markers are kept as they are")
+            notes.append("the labels are of no known marker set, so the markers are kept, and the up axis is unchecked")
         scale = options.units or _units(units, guess_units(positions, layout))
         metres = positions * METRES_PER_UNIT.get(parse_units(scale), 1.0)
         axis = options.up or up_in_room(metres, layout, up)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sensors.arrays import Array, finite_median, lengths
+from sensors.conventions import without_zeros
 from sensors.errors import InputError
 from sensors.layouts import LAYOUTS, Layout, as_layout
 
@@ -33,8 +34,7 @@ def fitting_layout(positions: Array) -> str | None:
     names = [name for name, joints in LAYOUTS.items() if len(joints) == positions.shape[1]]
     if not names or not len(positions):
         return None
-    sample = positions[:: max(1, len(positions) // 20)]
-    sample = np.where((sample == 0).all(axis=2, keepdims=True) & (sample == 0).all(axis=2).any(), np.nan, sample)
+    sample = without_zeros(positions[:: max(1, len(positions) // 20)])
     apart = finite_median(lengths(sample[:, :, None] - sample[:, None]))
     costs = {}
     for name in names:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sensors.anatomy import SEGMENTS, middle
 from sensors.arrays import Array, finite_median, lengths, unit
-from sensors.conventions import NO_UNITS
+from sensors.conventions import NO_UNITS, without_zeros
 from sensors.errors import InputError
 from sensors.formats.options import ReadOptions
 from sensors.layouts import Layout
@@ -23,7 +23,7 @@ def conventions(positions: Array, layout: Layout, options: ReadOptions) -> dict[
         return kept
     if positions.shape[2] == 3 and (origin is None or not _is_depth_relative(positions, origin)):
         return kept
-    points = np.where((positions == 0).all(axis=2, keepdims=True), np.nan, positions)
+    points = without_zeros(positions)
     flat = points[..., :2][np.isfinite(points[..., :2])]
     # A picture's y points down, but some scripts turn it.
     upright = not options.up and _stands_along_y(points, layout)
@@ -69,7 +69,7 @@ def _likely_shape(points: Array, layout: Layout) -> str:
     if len(segments) < 3:
         return "1:1"
     starts, ends, shares = zip(*segments, strict=True)
-    sample = points[:: max(1, len(points) // 200), :, :2]
+    sample = points[:: max(1, len(points) // 60), :, :2]
     vectors = (sample[:, layout.indices(starts)] - sample[:, layout.indices(ends)]) / np.array(shares)[:, None]
     vectors = vectors[np.isfinite(vectors).all(axis=(1, 2))]
 

@@ -40,7 +40,7 @@ def write_tracks(tracks: Sequence[SkeletonSequence], path: PathLike, overwrite: 
 def heading(sequence: SkeletonSequence, tracked: bool = False) -> str:
     """The header, under a remark on units and up if a reader would take them for others."""
     units = "m" if sequence.metric else NO_UNITS
-    remark = "" if _reads_as(sequence, units) else f"# body4d units: {units} up: y\n"
+    remark = "" if sequence.timed and _reads_as(sequence, units) else f"# body4d units: {units} up: y\n"
     return remark + ",".join(["time" if sequence.timed else "frame", *["track"] * tracked, *_names(sequence)]) + "\n"
 
 

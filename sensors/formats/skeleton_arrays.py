@@ -42,7 +42,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
         return None
     values = next(iter(shaped.values()))
     people, frames, joints, _ = values.shape
-    positions, confidence = _split(values.reshape(people * frames, joints, -1).astype(float))
+    positions, confidence = _split(values.reshape(people * frames, joints, -1).astype(float, copy=False))
     extra = {
         role: next(
             (

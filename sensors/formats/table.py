@@ -15,12 +15,14 @@ import numpy as np
 from sensors.arrays import Array
 from sensors.errors import InputError
 from sensors.files import PathLike, atomic_path
+from sensors.formats.number_rows import parse_rows
 from sensors.formats.text import read_lines
 from sensors.formats.text import read_text as read_text
 from sensors.joints import words
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _HEADER_SEARCH_LINES = 50
+_NUMBERS_ONLY = re.compile(r'[-+.,;|"0-9eE \t]*')
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -62,62 +64,75 @@ class Table:
         if any(cells[len(self.header) :]):
             raise InputError(f"line {line} has more values than the header has names; check its separators and quotes")
 
-    def texts(self, column: int) -> Array:
-        """The trimmed cells of one column."""
+    def keys(self, column: int) -> Array:
+        """The cells of a column that names things: integers where all are, and else trimmed text."""
+        if self._matrix is not None:
+            values = self._matrix[:, column]
+            if (np.abs(values) < 2**53).all() and (values == (whole := values.astype(int))).all():
+                return whole
         with suppress(ValueError):
-            return np.strings.strip(self._load(self._tidy_lines, [column], str)[:, 0])
+            return np.strings.strip(self._some_columns([column], str)[:, 0])
         return np.array([cells[column] if column < len(cells) else "" for _, cells in self.rows()])
 
     def numbers(self, columns: Sequence[int], meanings: Mapping[str, float] | None = None) -> Array:
         """(rows, columns) of numbers, with NaN for empty cells. `meanings` are the numbers of lower-case words."""
+        if self._matrix is not None:
+            return self._matrix.take(columns, axis=1)
         with suppress(ValueError):
-            return self._load(self._tidy_lines, columns, float)
-        values = []
+            return self._some_columns(columns, float)
+        values, least = [], max(columns) + 1
         for line, cells in self.rows():
             if self.ragged:
                 cells = (cells + [""] * len(self.header))[: len(self.header)]
-            self.check_width(line, cells, max(columns) + 1)
+            self.check_width(line, cells, least)
             if meanings:
                 cells = [str(meanings.get(cell.lower().replace("_", ""), cell)) for cell in cells]
             values.append([parse_number(cells[column], line, self.header[column]) for column in columns])
         return np.array(values, dtype=np.float64).reshape(-1, len(columns))
 
-    def _load(self, lines: list[str], columns: Sequence[int], kind: type) -> Array:
-        return np.loadtxt(lines, kind, None, self.separator, usecols=columns, ndmin=2, quotechar='"')
+    @cached_property
+    def _filled_lines(self) -> list[str]:
+        blank = f"{self.separator} "
+        return [line for line in self.lines if line and (line[0] not in blank or line.strip(blank))]
 
     @cached_property
-    def _tidy_lines(self) -> list[str]:
-        """The rows as NumPy can read them at speed. `ValueError` leaves those that do not fit the header to `rows`."""
-        separator, width = self.separator, len(self.header) - 1
-        lines = [line for line in self.lines if line.strip(f"{separator} ")]
-        if self.ragged:
-            lines = [line + separator * (width - line.count(separator)) for line in lines]
-        elif any(line.count(separator) != width for line in lines):
+    def _matrix(self) -> Array | None:
+        """The whole table, if it holds only numbers and empty cells that fit the header. This is the fastest way."""
+        separator, width, lines = self.separator, len(self.header), self._filled_lines
+        if lines and lines[0].count(separator) == width:
             lines = [line.removesuffix(separator) for line in lines]
-            if any(line.count(separator) != width for line in lines):
-                raise ValueError("uneven rows")
-        if not lines or separator.join(self.header) in lines or any(line[0] == "#" for line in lines):
-            raise ValueError("no rows, or more than rows")
-        if separator in ";\t|":
-            lines = [line if "." in line else line.replace(",", ".") for line in lines]
-        if separator != " ":
-            empty, filled = separator * 2, f"{separator}nan{separator}"
+        if self.ragged:
+            counts = (line.count(separator) for line in lines)
             lines = [
-                (line + separator).replace(empty, filled).replace(empty, filled)
-                if empty in line or line[-1] == separator
-                else line
-                for line in lines
+                line.rsplit(separator, max(n + 1 - width, 0))[0] + separator * (width - 1 - n)
+                for line, n in zip(lines, counts, strict=True)
             ]
-        return lines
+        with suppress(ValueError):
+            if (values := parse_rows(lines, separator)).shape[1] == width:
+                return values
+        return None
+
+    def _some_columns(self, columns: Sequence[int], kind: type) -> Array:
+        """For tidy tables that also hold text. `ValueError` leaves all others to `rows`."""
+        separator, lines = self.separator, self._filled_lines
+        uneven = any(line.count(separator) != len(self.header) - 1 or line[0] == "#" for line in lines)
+        if uneven or not lines or separator.join(self.header) in lines:
+            raise ValueError("not a tidy table")
+        return np.loadtxt(lines, kind, None, separator, usecols=columns, ndmin=2, quotechar='"')
 
 
 def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | None:
     """The table under the first line that `is_header` accepts with some separator; None if there is none."""
     lines = read_lines(path)
+    numeric = 0
     for place, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
+        if _NUMBERS_ONLY.fullmatch(line):
+            if (numeric := numeric + (len(line) > 40)) > 2:
+                break
+            continue
         if len(line) > csv.field_size_limit():
             continue
-        for separator in sorted(_SEPARATORS, key=lambda separator: separator not in line):
+        for separator in [separator for separator in _SEPARATORS if separator in line] + [","] * ("," not in line):
             cells = next(csv.reader([line.lstrip("# ")], delimiter=separator, skipinitialspace=True), [])
             header = [cell.strip() for cell in cells]
             # A title in words would otherwise pass for a header set apart by spaces.
@@ -130,7 +145,7 @@ def read_bare_table(path: Path) -> Table | None:
     """A table of numbers with no header, which gets one of column numbers; None for other text."""
     lines = read_lines(path)
     for place, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
-        if re.fullmatch(r'[-+.,;|"\deE\s]+', re.sub("(?i)nan", "0", line)) and re.search(r"\d", line):
+        if _NUMBERS_ONLY.fullmatch(re.sub("(?i)nan", "0", line)) and re.search(r"\d", line):
             separator = next((separator for separator in ";\t|," if separator in line), " ")
             rows = lines[place:] if separator != " " else [" ".join(row.split()) for row in lines[place:]]
             if (width := max(row.strip().removesuffix(separator).count(separator) for row in rows[:20]) + 1) >= 3:

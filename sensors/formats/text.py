@@ -1,6 +1,5 @@
 """Text files, decoded once however many formats look at them."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -51,5 +50,7 @@ def read_text(path: Path) -> str:
 @remembered
 def read_lines(path: Path) -> list[str]:
     """The lines of a text file, whatever ends them."""
-    text = read_text(path).rstrip("\r\n\x1a")
-    return re.split(r"\r\n?|\n", text) if "\r" in text else text.split("\n")
+    lines = read_text(path).splitlines()
+    while lines and not lines[-1].strip("\x1a"):
+        lines.pop()
+    return lines

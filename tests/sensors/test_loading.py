@@ -54,13 +54,13 @@ def test_bad_files_name_the_file_and_the_cause(take, damage, cause):
         load(take)
 
 
-def test_milliseconds_must_be_named(tmp_path):
+def test_times_that_fit_no_unit_must_be_named(tmp_path):
     path = tmp_path / "ms.csv"
-    path.write_text("time,a_x,a_y,a_z\n0,1,1,1\n33,1,2,1\n")
+    path.write_text("time,a_x,a_y,a_z\n0,1,1,1\n500,1,2,1\n")
     with pytest.raises(InputError, match="time_ms"):
         load(path)
     path.write_text(path.read_text().replace("time", "Time (ms)"))
-    assert load(path).times.tolist() == [0, 0.033]
+    assert load(path).times.tolist() == [0, 0.5]
 
 
 def test_a_recording_is_not_overwritten_unasked(take):

@@ -11,6 +11,7 @@ from sensors.conventions import METRES_PER_UNIT, NO_UNITS, guess_units, up_in_ro
 from sensors.errors import InputError
 from sensors.formats.bvh.hierarchy import CLOCK, LOST, OUR_ROOTS, Node, parse_hierarchy, place_nodes
 from sensors.formats.bvh.rigs import name_nodes
+from sensors.formats.number_rows import parse_spaced_rows
 from sensors.formats.options import ReadOptions
 from sensors.formats.text import read_lines
 from sensors.layouts import Layout, as_layout
@@ -57,7 +58,7 @@ def _parse(lines: list[str]) -> tuple[list[Node], Array, float]:
         nodes, step = parse_hierarchy(header[: stated.start()]), float(stated[2])
         if len(rows) * len(nodes) > MAX_POINTS:
             raise InputError(f"has more than the limit of {MAX_POINTS:,} joint positions; split it")
-        motion = np.loadtxt(rows, ndmin=2)
+        motion = parse_spaced_rows(rows)
     except InputError:
         raise
     except ValueError as error:

@@ -1,0 +1,128 @@
+import csv
+
+import ezc3d
+import numpy as np
+import pytest
+
+from sensors import InputError, load, load_tracks, save
+from sensors.anatomy import leftward, middle
+from sensors.arrays import finite_median, lengths, unit
+from sensors.markers import joint_centres
+from sensors.simulation import simulate_action
+
+# Someone standing in a room with z up, facing along x, in millimetres.
+LEFT = {"ASI": (100, 120, 1000), "PSI": (-80, 40, 1000), "KNE": (50, 140, 500), "ANK": (50, 130, 100)}
+LEFT |= {"HEE": (-20, 90, 40), "TOE": (170, 90, 40)}
+MARKERS = {side + name: (x, y * sign, z) for side, sign in (("L", 1), ("R", -1)) for name, (x, y, z) in LEFT.items()}
+
+
+def write_c3d(path, labels, points, first_frame=0):
+    file = ezc3d.c3d()
+    file["parameters"]["POINT"]["RATE"]["value"] = [100.0]
+    file["parameters"]["POINT"]["UNITS"]["value"] = ["mm"]
+    file["parameters"]["POINT"]["LABELS"]["value"] = list(labels)
+    file["header"]["points"]["first_frame"] = first_frame
+    file["data"]["points"] = np.array(points, float).T
+    file.write(str(path))
+    return path
+
+
+def standing(frames):
+    return np.tile(np.array(list(MARKERS.values()), float), (frames, 1, 1))
+
+
+def test_clock_units_up_and_dropouts(tmp_path):
+    points = standing(20)
+    points[7, list(MARKERS).index("LASI")] = points[9, list(MARKERS).index("RHEE")] = np.nan
+    read = load(write_c3d(tmp_path / "a.c3d", MARKERS, points, first_frame=250))
+    assert read.times[[0, -1]] == pytest.approx([2.5, 2.69])
+    assert read.joint("left_heel")[0] == pytest.approx([-0.02, 0.04, -0.09])
+    assert read.joint("left_hip")[0] == pytest.approx([0.1 - 0.19 * 0.24, 1 - 0.3 * 0.24, -0.36 * 0.24])
+    lost = {(frame, read.joints[joint]) for frame, joint in np.argwhere(~read.seen)}
+    assert lost == {(7, "pelvis"), (7, "left_hip"), (7, "right_hip"), (9, "right_heel")}
+
+
+def test_someone_lying_on_a_couch_is_not_stood_up(tmp_path):
+    lying = standing(5)[..., [1, 2, 0]] + [0, 900, 700]
+    read = load(write_c3d(tmp_path / "a.c3d", MARKERS, lying))
+    assert abs(read.joint("pelvis")[0, 1] - read.joint("left_ankle")[0, 1]) < 0.1
+
+
+def test_subjects_are_tracks_and_props_are_left_out(tmp_path):
+    labels = [f"{name}:{marker}" for name in ("Ann", "Bo") for marker in MARKERS] + ["Ball:top"]
+    points = np.hstack([standing(5), standing(5) + 1000 * np.eye(3)[0], standing(5)[:, :1]])
+    tracks = load_tracks(write_c3d(tmp_path / "a.c3d", labels, points))
+    assert sorted(track.joint("left_heel")[0, 0] for track in tracks) == pytest.approx([-0.02, 0.98])
+
+
+def test_70000_frames_are_never_cut_short(tmp_path):
+    points = np.arange(1.0, 70_001)[:, None, None] * np.ones((2, 3))
+    read = load(write_c3d(tmp_path / "a.c3d", ["a", "b"], points, first_frame=250))
+    assert (len(read), read.positions[-1, 0, 0]) == (70_000, pytest.approx(70))
+    save(read, tmp_path / "b.c3d")
+    np.testing.assert_allclose(load(tmp_path / "b.c3d").times, read.times)
+
+
+def test_another_library_reads_our_c3d(tmp_path):
+    clip = simulate_action("kick")
+    file = ezc3d.c3d(str(save(clip, tmp_path / "a.c3d")[0]))
+    assert tuple(file["parameters"]["POINT"]["LABELS"]["value"]) == clip.joints
+    np.testing.assert_allclose(file["data"]["points"][2].T, clip.positions[..., 1] * 1000, atol=0.01)
+
+
+def test_other_bytes_are_no_c3d(tmp_path):
+    (tmp_path / "a.c3d").write_text("time,a_x,a_y\n")
+    with pytest.raises(InputError, match="does not begin as a C3D"):
+        load(tmp_path / "a.c3d")
+
+
+def test_six_encodings_agree_with_ezc3d(data):
+    folder = data / "format-samples/motion/c3d-same-trial-six-encodings"
+    heights = ezc3d.c3d(str(folder / "pc_real.c3d"))["data"]["points"][2].T / 1000
+    files = sorted(folder.glob("*.c3d"))
+    assert len(files) == 6
+    for file in files:
+        np.testing.assert_allclose(load(file).positions[..., 1], heights, atol=3e-4)
+
+
+def test_every_variant_opens_life_size(data):
+    for file in (data / "format-samples/motion/c3d-variants").iterdir():
+        assert 0.8 < np.nanpercentile(load(file).positions[..., 1], 99) < 2, file
+
+
+def test_clinical_walks_are_upright_right_handed_and_on_their_clock(data):
+    root = data / "clinical-gait"
+    trials = {root / row["file"]: row for row in csv.DictReader((root / "trials.csv").read_text().splitlines())}
+    for file in [*trials, *root.glob("*/*.trc")]:
+        walk = load(file)
+        hips, toes, back = (middle(walk.positions, walk.layout, *p.split()) for p in ("hip", "foot", "heel ankle"))
+        forward = np.cross(unit(leftward(walk.positions, walk.layout, "hip")), [0, 1, 0])
+        assert 0.4 < finite_median(hips[:, 1] - toes[:, 1]) < 1.05, file
+        assert finite_median((forward * unit(toes - back)).sum(axis=1)) > 0.7, file
+        if row := trials.get(file):
+            rate = float(row["rate_hz"])
+            expected = (int(row["frames"]), rate, int(row["first_frame_zero_based"]) / rate)
+            assert (len(walk), walk.rate, walk.times[0]) == pytest.approx(expected)
+
+
+def test_one_trial_as_c3d_and_as_trc_is_the_same(data):
+    c3d, trc = load(data / "clinical-gait/btk/Gait.c3d"), load(data / "format-samples/motion/trc/Gait.trc")
+    assert c3d.joints == trc.joints
+    np.testing.assert_allclose(c3d.times, trc.times)
+    assert np.nanpercentile(lengths(c3d.positions - trc.positions), 90) < 0.005
+
+
+def test_centres_from_skin_markers_are_near_the_laboratorys_own(data):
+    file = ezc3d.c3d(str(data / "clinical-gait/gaitalytics/test_small.c3d"))
+    paths = dict(
+        zip(file["parameters"]["POINT"]["LABELS"]["value"], file["data"]["points"][:3].transpose(1, 2, 0), strict=True)
+    )
+    skin = ["LASI", "RASI", "SACR", "LKNE", "RKNE", "LANK", "RANK", "LSHO", "RSHO"]
+    joints = joint_centres(skin, np.stack([paths[label] for label in skin], axis=1))
+    for joint, label in {
+        "left_hip": "LFEP",
+        "right_knee": "RFEO",
+        "left_ankle": "LTIO",
+        "left_shoulder": "LCLO",
+    }.items():
+        assert finite_median(lengths(joints[joint] - paths[label])) < 20

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sensors import InputError, SkeletonSequence, load, load_tracks, save
+from sensors.simulation import simulate_action
+
+CLIP = simulate_action("kick")
+SUFFIXES = (".csv", ".c3d", ".trc", ".bvh")
+
+
+def with_gaps(clip):
+    positions = clip.positions.copy()
+    positions[5:9, 3] = positions[20] = positions[:2, 0] = np.nan
+    return clip.replace(positions=positions)
+
+
+FORMS = {
+    "plain": CLIP,
+    "gaps": with_gaps(CLIP),
+    "late start": CLIP.replace(times=2.5 + np.arange(len(CLIP)) / 100),
+    "dropped frames": with_gaps(CLIP)[np.r_[:12, 17:30, 31:40]],
+    "wall clock": CLIP.replace(times=1.7e9 + CLIP.times + np.random.default_rng(0).uniform(0, 0.01, len(CLIP))),
+    "negative times": CLIP.replace(times=CLIP.times - 1),
+    "one frame": CLIP[:1],
+    "not metric": CLIP.replace(metric=False),
+    "lying along z": CLIP.replace(positions=CLIP.positions[..., [0, 2, 1]] * [1, -1, 1]),
+    "upside down": CLIP.replace(positions=CLIP.positions * [-1, -1, 1]),
+    "own names": SkeletonSequence(CLIP.positions[:, :3], ["tail", "épaule", "sensor 2"], 30, units="m", up="y"),
+}
+
+
+def assert_same(read, written):
+    assert (sorted(read.joints), read.metric) == (sorted(written.joints), written.metric)
+    np.testing.assert_allclose(read.times, written.times, rtol=0, atol=1e-5)
+    np.testing.assert_allclose(read.select(written.joints).positions, written.positions, rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("form", FORMS)
+def test_times_gaps_and_names_survive(tmp_path, form, suffix):
+    save(FORMS[form], tmp_path / f"take{suffix}")
+    assert_same(load(tmp_path / f"take{suffix}"), FORMS[form])
+
+
+@given(st.sampled_from(SUFFIXES), st.lists(st.sampled_from([0.0, 0.0004, 0.02, 0.021, 0.3]), min_size=3, max_size=12))
+def test_any_clock_survives(tmp_path_factory, suffix, steps):
+    clip = CLIP[: len(steps) + 2].replace(times=np.cumsum([0, 0.02, *steps]))
+    path = tmp_path_factory.mktemp("clock") / f"take{suffix}"
+    save(clip, path)
+    assert_same(load(path), clip)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_nobody_is_lost_and_nothing_is_overwritten(tmp_path, suffix):
+    other = simulate_action("bow")[:15].replace(track=4)
+    files = save([CLIP, other], tmp_path / f"two{suffix}")
+    for read, written in zip([track for file in files for track in load_tracks(file)], [CLIP, other], strict=True):
+        assert_same(read, written)
+    with pytest.raises(InputError, match="already exists"):
+        save(CLIP, files[0])
+
+
+def test_what_a_format_cannot_hold_is_refused(tmp_path):
+    flat = SkeletonSequence(CLIP.positions[..., :2], CLIP.joints, 30, timed=False)
+    save(flat, tmp_path / "flat.csv")
+    assert_same(load(tmp_path / "flat.csv"), flat)
+    assert not load(tmp_path / "flat.csv").timed
+    with pytest.raises(InputError, match="2D"):
+        save(flat, tmp_path / "flat.c3d")
+    with pytest.raises(InputError, match="--rate"):
+        save(CLIP.replace(timed=False), tmp_path / "take.trc")
+    with pytest.raises(InputError, match=r"use .*\.bvh"):
+        save(CLIP, tmp_path / "take.fbx")
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_damaged_files_raise_only_input_errors(tmp_path, suffix):
+    (path,) = save(FORMS["dropped frames"], tmp_path / f"take{suffix}")
+    whole, rng = path.read_bytes(), np.random.default_rng(0)
+    path.write_bytes(whole[: len(whole) // 2 + 3])
+    with pytest.raises(InputError, match="cut short"):
+        load(path)
+    refused = 0
+    for _ in range(60):
+        data = np.frombuffer(whole, np.uint8).copy()
+        data[rng.integers(0, 3000, 4)] = rng.integers(0, 256 if suffix == ".c3d" else 128, 4)
+        path.write_bytes(data.tobytes())
+        try:
+            load(path)
+        except InputError:
+            refused += 1
+    assert refused

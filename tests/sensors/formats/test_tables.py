@@ -1,0 +1,135 @@
+import json
+
+import numpy as np
+import pytest
+
+from sensors import LAYOUTS, InputError, load, load_dataset, load_tracks, save
+from sensors.simulation import simulate_action
+
+CLIP = simulate_action("kick")[:40]
+OTHER = simulate_action("bow")
+
+
+def table(path, header, rows):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("\n".join(",".join(map(str, row)) for row in ([header] if header else []) + list(rows)))
+    return path
+
+
+def assert_is_clip(read):
+    assert read.joints == CLIP.joints
+    np.testing.assert_allclose(read.positions, CLIP.positions, atol=1e-6)
+    np.testing.assert_allclose(read.times - read.times[0], CLIP.times, atol=1e-3)
+
+
+@pytest.mark.parametrize("form", ["{j}.{a}", "{a}_{j}", "{j} {a} (m)", "{j}{a}", "{j}_position_{a}", "Ann:{j}-{a}"])
+def test_columns_in_any_spelling(tmp_path, form):
+    header = ["Timestamp", *(form.format(j=joint, a=axis).upper() for joint in CLIP.joints for axis in "xyz")]
+    assert_is_clip(load(table(tmp_path / "a.csv", header, np.c_[CLIP.times, CLIP.positions.reshape(40, -1)])))
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [lambda t: round(t * 1e3), lambda t: round(t * 1e7), "12:59:{:06.3f}".format, "2024-05-01 09:30:{:06.3f}".format],
+)
+def test_times_in_other_units_and_times_of_day(tmp_path, stamp):
+    header = ["time", *(f"{joint}_{axis}" for joint in CLIP.joints for axis in "xyz")]
+    assert_is_clip(load(table(tmp_path / "a.csv", header, ([stamp(f.times[0]), *f.positions.ravel()] for f in CLIP))))
+
+
+def test_long_form_with_two_bodies_and_states_in_words(tmp_path):
+    bodies = {72057594037928001: OTHER[[0] * 40], 72057594037928002: CLIP}
+    rows = [
+        [frame, time, name, joint, *clip.positions[frame, place], "Inferred" if joint == "head" else "Tracked"]
+        for frame, time in enumerate(CLIP.times)
+        for name, clip in bodies.items()
+        for place, joint in enumerate(clip.joints)
+    ]
+    header = ["Frame", "Time", "TrackingId", "JointType", "Position.X", "Position.Y", "Position.Z", "TrackingState"]
+    person, chair = load_tracks(table(tmp_path / "a.csv", header, rows))
+    assert_is_clip(person)
+    assert sorted(set(person.confidence[0])) == [0.5, 1]
+    assert np.ptp(chair.positions, axis=0).max() == 0
+    with pytest.raises(InputError, match="`track` column"):
+        load(table(tmp_path / "a.csv", [name.replace("TrackingId", "who") for name in header], rows))
+
+
+def test_orientations_are_no_joints(tmp_path):
+    header = ["time", *(f"head_{f}" for f in ("x", "y", "z", "orientation_w", "orientation_x", "color_x", "color_y"))]
+    assert load(table(tmp_path / "a.csv", header, [range(8)])).joints == ("head",)
+
+
+def test_a_headerless_table_is_described_once(tmp_path):
+    rows = np.c_[np.arange(40), CLIP.positions.reshape(40, -1)]
+    for name in ("ann_kick_1.txt", "day 2/bo_kick_2.csv"):
+        path = table(tmp_path / name, None, rows)
+    with pytest.raises(InputError, match=r"61 columns and no header.*body4d\.json"):
+        load(path)
+    with pytest.raises(InputError, match=r"61 columns, but .* 60"):
+        load(path, layout=CLIP.joints)
+    facts = {"layout": CLIP.joints, "columns": "frame,x,y,z", "rate": 30, "pattern": "{subject}_{label}_*"}
+    (tmp_path / "body4d.json").write_text(json.dumps(facts))
+    dataset = load_dataset(tmp_path)
+    assert (dataset.subjects.tolist(), dataset.labels.tolist()) == (["ann", "bo"], ["kick", "kick"])
+    for clip in dataset:
+        assert_is_clip(clip)
+    assert load(path, rate=60).rate == pytest.approx(60)
+    (tmp_path / "body4d.json").write_text('{"fps": 30}')
+    with pytest.raises(InputError, match=r"body4d\.json: cannot set fps"):
+        load(path)
+
+
+def test_patterns_reach_into_folders_and_name_what_does_not_fit(tmp_path):
+    save(CLIP, tmp_path / "S01" / "high_kick-3.csv")
+    row = load_dataset(tmp_path, pattern="S{subject}/{label}-{take}").rows[0]
+    assert (row["subject"], row["label"], row["take"]) == ("01", "high_kick", "3")
+    with pytest.raises(InputError, match=r"high_kick-3\.csv: its name does not fit"):
+        load_dataset(tmp_path, pattern="{label} {subject}")
+
+
+@pytest.mark.parametrize(("width", "height"), [(1920, 1080), (1080, 1920)])
+def test_picture_landmarks_keep_their_shape_and_never_pass_as_3d(tmp_path, width, height):
+    points = CLIP.positions - CLIP.positions[:, [CLIP.joints.index(f"{s}_hip") for s in ("left", "right")]].mean(
+        axis=1, keepdims=True
+    )
+    shares = points * [400 / width, -400 / height, 400 / width] + [0.5, 0.5, 0]
+    header = ["time", *(f"{joint}_{axis}" for joint in CLIP.joints for axis in "xyz")]
+    path = table(tmp_path / "a.csv", header, np.c_[CLIP.times, shares.reshape(40, -1)])
+    for read in (load(path), load(path, picture=f"{width}x{height}")):
+        assert (read.dimensions, read.metric) == (2, False)
+        np.testing.assert_allclose(
+            np.diff(read.positions, axis=1), np.diff(points[..., :2], axis=1) * 400 / height, atol=1e-9
+        )
+
+
+def test_real_kinect_tables(data):
+    files = sorted((data / "format-samples/motion/kinect-csv").glob("*/*.csv"))
+    clips = list(map(load, files))
+    assert [clip.layout.name for clip in clips] == ["kinect-v2", "kinect-v2", "kinect-v2", "kinect-v1"]
+    for clip in clips:
+        assert (clip.source_units, clip.source_up, round(clip.rate), clip.timed) == ("m", "y", 30, True)
+    assert np.median(clips[0].joint("right_shoulder")[:, 0] - clips[0].joint("left_shoulder")[:, 0]) > 0.2
+
+
+@pytest.mark.parametrize(
+    ("name", "frames"), [("pose_dataset", 330), ("pose_landmarks", 176), ("pose_landmarks_frame", 994)]
+)
+def test_real_mediapipe_tables(data, name, frames):
+    clip = load(data / f"format-samples/motion/mediapipe/{name}.csv")
+    assert (len(clip), clip.joints, clip.dimensions, clip.timed) == (frames, LAYOUTS["mediapipe"], 2, False)
+    assert np.median(clip.joint("nose")[:, 1] - clip.joint("left_ankle")[:, 1]) > 0
+
+
+def test_a_table_of_separate_poses_is_no_recording(data):
+    with pytest.raises(InputError, match="separate poses"):
+        load(data / "format-samples/motion/mediapipe/squat_test.csv")
+
+
+def test_holistic_tables_give_the_body_or_the_hands(tmp_path, data):
+    body = load(data / "format-samples/motion/mediapipe/pose_landmarks.csv")[:5].positions
+    parts = {"pose": 33, "left_hand": 21, "right_hand": 21}
+    header = ["frame", *(f"{part}_{n}_{axis}" for part, count in parts.items() for n in range(count) for axis in "xy")]
+    path = table(
+        tmp_path / "a.csv", header, np.c_[range(5), np.hstack([body, body[:, :21], body[:, :21]]).reshape(5, -1)]
+    )
+    assert (load(path).layout.name, load(path, kind="hands").layout.name) == ("mediapipe", "mediapipe-hands")
