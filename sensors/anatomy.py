@@ -1,5 +1,7 @@
 """What can be read off any body: its size, and the middle of its parts."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from sensors.arrays import Array, finite_median, lengths
@@ -22,14 +24,18 @@ SEGMENTS = [
 
 def stature(positions: Array, layout: Layout) -> float | None:
     """Rough standing height in the positions' own unit, in any posture; None without limbs."""
-    segments = [segment for segment in SEGMENTS if segment[0] in layout and segment[1] in layout]
-    if not segments:
-        return None
-    starts, ends, shares = zip(*segments, strict=True)
+    starts, ends, shares = _segments(layout)
     sample = positions[:: max(1, len(positions) // 100)]
-    measured = finite_median(lengths(sample[:, layout.indices(starts)] - sample[:, layout.indices(ends)]))
+    measured = finite_median(lengths(sample[:, starts] - sample[:, ends]))
     seen = measured > 0
-    return float(measured[seen].sum() / np.array(shares)[seen].sum()) if seen.any() else None
+    return float(measured[seen].sum() / shares[seen].sum()) if seen.any() else None
+
+
+@lru_cache(maxsize=64)
+def _segments(layout: Layout) -> tuple[Array, Array, Array]:
+    present = [segment for segment in SEGMENTS if segment[0] in layout and segment[1] in layout]
+    starts, ends = (np.array(layout.indices(segment[end] for segment in present), dtype=np.intp) for end in (0, 1))
+    return starts, ends, np.array([share for _, _, share in present])
 
 
 def middle(positions: Array, layout: Layout, *parts: str) -> Array | None:

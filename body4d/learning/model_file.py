@@ -42,6 +42,8 @@ _CLASSES = {
         "body4d.learning.online.scorer:WindowScorer",
         "body4d.gait.recognizer:GaitRecognizer",
         "body4d.gait.recognizer:CycleViews",
+        "body4d.emotion.recognizer:EmotionViews",
+        "body4d.learning.moments:MomentClassifier",
     )
 }
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from body4d.learning.online.views import NotLiveError
 from body4d.learning.views import Views
-from body4d.skeleton import motion_views, pair_views, pose_views
+from body4d.skeleton import manner, motion_views, pair_views, pose_views
 from body4d.skeleton.body import Body
 from body4d.skeleton.cleaning import filter_by_confidence
 from body4d.skeleton.live_views import LiveSkeletonViews
@@ -35,6 +35,7 @@ VIEWS: dict[str, Callable[[Body], Array]] = {
     "angles": pose_views.angles,
     "kendall": pose_views.kendall,
     "lie": pose_views.lie,
+    "manner": manner.manner,
     "reach": pair_views.reach,
     "approach": pair_views.approach,
 }

@@ -65,10 +65,14 @@ def run_evaluation(
                 raise
             terminal.note(f"Left out {name}: {error.reason}")
     _show(results, dataset.name, terminal)
-    detections = run_detection(next(iter(recognizers.values())), dataset, splits, terminal)
+    first = next(iter(recognizers.values()))
+    detections = run_detection(first, dataset, splits, terminal)
     terminal.emit({"path": terminal.about, **_record(results), **detection_record(detections)})
     if report:
-        write_evaluation(results, dataset, report, timeline_blocks(detections))
+        from tasks.reports.emotion import cue_blocks
+
+        more = [*cue_blocks(first, dataset, splits), *timeline_blocks(detections)]
+        write_evaluation(results, dataset, report, more)
         terminal.say(f"Report: {report}")
     if export:
         from tasks.reports.export import export_evaluation
