@@ -127,8 +127,12 @@ class TimeSequence:
     @property
     def rate(self) -> float | None:
         """Typical frames a second; None for a single instant."""
+        if not self.duration:
+            return None
         steps = np.diff(self.times)
-        return float(1 / np.median(steps[steps > 0])) if self.duration else None
+        usual = np.sort(steps := steps[steps > 0])[(len(steps) - 1) // 2]
+        # Averaged, since times are often rounded to milliseconds.
+        return float(1 / steps[np.abs(steps - usual) <= 0.25 * usual].mean())
 
     def between(self, start: float, end: float) -> Self:
         """The frames from `start` to `end` seconds on the recording's own clock, both included."""

@@ -148,16 +148,23 @@ class SkeletonSequence(TimeSequence):
 
 
 def _blank_lost_points(points: Array, layout: Layout) -> None:
-    zero = np.count_nonzero(points, axis=2) == 0
+    with np.errstate(over="ignore"):
+        squares = np.einsum("fjd,fjd->fj", points, points)
+    # Some exporters write the largest float for "lost".
+    zero, lost = squares == 0, ~(squares < 1e30)
+    if not (zero.any() or lost.any()):
+        return
     empty = zero.all(axis=1)
     for root in layout.indices(["pelvis"] if "pelvis" in layout else layout.joints[:1]):
         if zero[:, root].all():
             zero[:, root] = empty
-    # Some exporters write the largest float for "lost".
-    points[zero | ~(np.abs(points) < 1e15).all(axis=2)] = np.nan
+    points[zero | lost] = np.nan
 
 
 def _is_centred(points: Array, layout: Layout) -> bool:
     roots = [middle(points, layout, part) for part in ("pelvis", "hip")]
     offsets = [np.nanmax(np.abs(root)) for root in roots if root is not None]
-    return bool(offsets) and bool(min(offsets) <= 0.01 * (stature(points, layout) or 0.0))
+    # No body is ten times as tall as its joints are far from the origin, so most need not be measured.
+    if not offsets or min(offsets) > 0.1 * np.fmax.reduce(np.abs(points), axis=None):
+        return False
+    return bool(min(offsets) <= 0.01 * (stature(points, layout) or 0.0))

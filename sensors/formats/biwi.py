@@ -11,7 +11,7 @@ from sensors.depth import DepthSequence
 from sensors.errors import InputError, blaming
 from sensors.formats.frame_folders import clock, frames_of, numbered_files
 from sensors.formats.options import ReadOptions
-from sensors.formats.table import read_text
+from sensors.formats.text import read_text
 
 RATE = 30
 _PAIR = struct.Struct("<II")

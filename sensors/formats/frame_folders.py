@@ -16,7 +16,7 @@ from sensors.errors import InputError, blaming
 from sensors.files import visible_entries
 from sensors.formats import frame_files
 from sensors.formats.clock import counted
-from sensors.formats.table import read_text
+from sensors.formats.text import read_text
 from sensors.sequence import LazyFrames
 
 TIMES = "times.txt"

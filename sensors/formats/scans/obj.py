@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sensors.formats.scans.placing import Scan, fans, stamped
-from sensors.formats.table import read_text
+from sensors.formats.text import read_text
 from sensors.surface import Surface
 
 _VERTEX, _FACE = re.compile(r"\n[ \t]*v[ \t]([^\n#]*)"), re.compile(r"\n[ \t]*f[ \t]([^\n#]*)")
