@@ -88,7 +88,7 @@ class GaitAnalysis:
         reasons = {
             **dict.fromkeys(ASYMMETRIES, "needs a steady stride of each foot"),
             **dict.fromkeys(VARIABILITIES, f"needs {LEAST_FOR_VARIABILITY} steady strides"),
-            "divergence": f"needs {BLOCK_STRIDES} steady strides of one foot in a row",
+            "divergence": f"needs {BLOCK_STRIDES} steady left strides in a row",
         }
         return {
             name: self.reason or self.unavailable.get(_basis(name)) or reasons[name]
@@ -194,7 +194,7 @@ def _metres_per_unit(sequence: SkeletonSequence, height: float | None) -> float 
 
 
 def _unavailable(sequence: SkeletonSequence, metres: float | None, height: float | None) -> dict[str, str]:
-    reasons = {}
+    reasons: dict[str, str] = {}
     if metres is None:
         remedy = "a height needs hips, knees and ankles" if height else "give the person's height for an estimate"
         reasons |= dict.fromkeys(LENGTHS, f"the recording has no true scale; {remedy}")

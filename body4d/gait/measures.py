@@ -83,7 +83,7 @@ def measure(span: Span, walk: Walk, ground: Ground, metres: float | None) -> dic
         step = (end - ground.footprint(1 - span.side, span.other.strike)) * metres
         # The line of walking is that of the stride, unless the stride goes nowhere.
         ahead = unit(end - start + 0.01 * walk.leg * walk.forward[round(span.off)])
-        length = lengths(end - start) * metres
+        length = float(lengths(end - start)) * metres
         measures |= {"speed": length * RATE / frames, "stride_length": length, "step_length": step @ ahead}
         if walk.sequence.dimensions == 3:
             leftward = np.array([ahead[2], 0, -ahead[0]]) * np.sign(ahead @ walk.facing[round(span.off)])

@@ -44,7 +44,7 @@ def find_swings(walk: Walk) -> list[Swing]:
         for first, last in pairwise(_without_glitches(lead, _turning_points(lead, least))):
             side, gain = int(lead[last] < lead[first]), abs(float(lead[last] - lead[first]))
             gaining = passing[start + first : start + last + 1] * (-1 if side else 1)
-            found += [Swing(side, *(start + first + burst).tolist(), gain) for burst in _bursts(gaining)]
+            found += [Swing(side, start + first + a, start + first + b, gain) for a, b in _bursts(gaining)]
         walking = [swing for bout in _bouts(swing for swing in found if _is_a_step(walk, swing)) for swing in bout]
         swings += _with_ends(walking, start, stop)
     return swings
@@ -60,11 +60,11 @@ def _with_ends(swings: list[Swing], start: int, stop: int) -> list[Swing]:
     return [*entering, *swings, *leaving]
 
 
-def _bursts(gaining: Array) -> list[Array]:
+def _bursts(gaining: Array) -> list[tuple[int, int]]:
     """The quick stretches of a rise. There are several when the same foot ends one walk and begins the next."""
     quick = runs(gaining > 0.3 * gaining.max())
     apart = np.flatnonzero(quick[1:, 0] - quick[:-1, 1] > _LONGEST_FALTER * RATE) + 1
-    return [np.array([group[0, 0], group[-1, 1]]) for group in np.split(quick, apart) if len(group)]
+    return [(int(group[0, 0]), int(group[-1, 1])) for group in np.split(quick, apart) if len(group)]
 
 
 def _bouts(swings: Iterable[Swing]) -> list[list[Swing]]:

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
-from body4d.skeleton.cleaning import clean, filter_by_confidence
+from body4d.skeleton.cleaning import clean, filter_by_confidence, repair_swaps
 from body4d.temporal.clips import interpolate
 from body4d.temporal.signals import bridge, derivative, resample, smooth
 from sensors.anatomy import middle
@@ -41,9 +41,9 @@ class Walk:
     def __init__(self, sequence: SkeletonSequence) -> None:
         if not isinstance(sequence, SkeletonSequence):
             raise InputError(f"gait analysis takes a skeleton, not a {type(sequence).__name__}")
-        trusted = filter_by_confidence(sequence)
+        trusted = repair_swaps(filter_by_confidence(sequence))
         self.parts = _foot_parts(trusted)
-        self.sequence = clean(sequence)
+        self.sequence = clean(trusted)
         hips = middle(self.sequence.positions, sequence.layout, "hip", "pelvis", "spine")
         if hips is None:
             raise MissingJointsError(both_sides("hip"), "gait analysis")

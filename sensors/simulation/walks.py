@@ -175,7 +175,8 @@ def _move(plan: _Plan, style: Style, person: Person, times: Array) -> dict[str, 
         _blur(np.interp(fine, *plan.passings), 0.1), 0.2 * plan.width * walking * np.sin(phase)
     )
     left = rotation(1, headings)[..., 0] * person.segments["hip"]
-    at, heights = {}, []
+    at: dict[str, Array] = {}
+    heights = []
     for side, name in enumerate(SIDES):
         foot = foot_paths(fine, plan.footprints(side, size), style.rolls[side], size, plan.stride_time)
         at |= {f"{name}_{part}": path for part, path in foot.items()} | {f"{name}_hip": centre + (1 - 2 * side) * left}

@@ -35,9 +35,9 @@ def remarks(analysis: GaitAnalysis) -> list[str]:
 
 
 def measures(analysis: GaitAnalysis) -> Table:
-    sides = [analysis.of_side(side) for side in SIDES]
+    columns: list[Mapping[str, float | None]] = [analysis.summary, *map(analysis.of_side, SIDES)]
     rows = [
-        [_title(name), *(_cell(analysis, name, values.get(name)) for values in (analysis.summary, *sides))]
+        [_title(name), *(_cell(analysis, name, values.get(name)) for values in columns)]
         for name, value in analysis.summary.items()
         if value is not None
     ]

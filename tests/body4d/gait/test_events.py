@@ -5,7 +5,6 @@ import pytest
 
 from benchmarks.force_plates import as_kinect, errors, invented, read_trials
 from body4d.gait import analyse_gait, find_events
-from body4d.temporal.signals import bridge
 from sensors import SkeletonSequence
 from sensors.anatomy import middle
 from sensors.arrays import lengths
@@ -75,9 +74,9 @@ def test_real_speed_is_that_of_the_hips_and_survives_centring(trials):
         assert (analysis.mode == "treadmill") == (trial.name in ("treadmill_events", "subject01_walk1"))
         if analysis.mode == "overground":
             hips = middle(sequence.positions, sequence.layout, "hip")
-            first, last = np.searchsorted(sequence.times, [analysis.used[0].start, analysis.used[-1].end])
-            path = bridge(hips, sequence.times)
-            speed = lengths(path[last] - path[first]) / (sequence.times[last] - sequence.times[first])
+            during = (sequence.times >= analysis.used[0].start) & (sequence.times <= analysis.used[-1].end)
+            first, last = np.flatnonzero(during & np.isfinite(hips[:, 0]))[[0, -1]]
+            speed = lengths(hips[last] - hips[first]) / (sequence.times[last] - sequence.times[first])
             assert analysis.summary["speed"] == pytest.approx(speed, rel=0.04)
             centred = SkeletonSequence(
                 sequence.positions - hips[:, None], sequence.joints, times=sequence.times, up="y"
