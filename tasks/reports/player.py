@@ -32,7 +32,7 @@ def player(
     main = tracks[0]
     mask = marked if isinstance(marked, np.ndarray) else np.isin(main.joints, list(marked))
     marks = [main.replace(positions=np.where(mask[..., None], main.positions, np.nan))] if mask.any() else []
-    points = _to_plotly_axes(np.concatenate([_at(track, times) for track in (*tracks, *marks)], axis=1))
+    points = to_plotly_axes(np.concatenate([_at(track, times) for track in (*tracks, *marks)], axis=1))
     traces, offset = [], 0
     for number, track in enumerate(tracks):
         traces += _traces(track, offset, _PALE if ghost and number else _SIDE_COLOURS, legend=number == 0)
@@ -58,7 +58,7 @@ def _at(track: SkeletonSequence, times: Array) -> Array:
     return positions if track.dimensions == 3 else np.dstack([positions, positions[..., :1] * 0])
 
 
-def _to_plotly_axes(points: Array) -> Array:
+def to_plotly_axes(points: Array) -> Array:
     """A rotation that puts our y on plotly's z, which is the axis that it keeps upright."""
     return points[..., [0, 2, 1]] * [1, -1, 1]
 
@@ -115,5 +115,5 @@ def _scene(points: Array, main: SkeletonSequence) -> dict[str, Any]:
     eye = np.array([0.0, 0.0, 1.0])
     if main.dimensions == 3:
         eye = np.nan_to_num(Body(seen, main.layout).mean_facing @ [-0.45, 0.25, 1], nan=1)
-    scene["camera"] = {"eye": dict(zip("xyz", 1.8 * unit(_to_plotly_axes(eye)), strict=True))}
+    scene["camera"] = {"eye": dict(zip("xyz", 1.8 * unit(to_plotly_axes(eye)), strict=True))}
     return scene | {"aspectmode": "manual", "aspectratio": dict(zip("xyz", sizes / sizes.max(), strict=True))}

@@ -24,7 +24,7 @@ function startPlayer(player) {
     if (frame === shown) return;
     slider.value = shown = frame;
     clock.value = `${times[frame].toFixed(2)} s`;
-    Plotly.restyle(stage, coordinates(motion, frame));
+    Plotly.restyle(stage, motion.updates?.[frame] ?? coordinates(motion, frame));
   };
   const setPlaying = (wanted) => {
     playing = wanted;
@@ -51,7 +51,7 @@ function startPlayer(player) {
   addEventListener("pointerup", () => setTimeout(() => (dragging = false), 50), true);
   new IntersectionObserver(([entry]) => (visible = entry.isIntersecting)).observe(stage);
   setPlaying(playing);
-  const traces = motion.traces.map((trace) => ({ ...trace.style, x: [0], y: [0], z: [0] }));
+  const traces = motion.traces.map((trace) => (motion.updates ? trace : { ...trace.style, x: [0], y: [0], z: [0] }));
   Plotly.newPlot(stage, traces, { template: TEMPLATE, ...motion.layout }, { ...CONFIG, displayModeBar: false }).then(() => {
     show(0);
     requestAnimationFrame(tick);
