@@ -1,6 +1,7 @@
 """Joint names: one spelling for each, and how the joints hang together."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
@@ -88,7 +89,7 @@ PARENTS = (
 
 def words(name: str) -> list[str]:
     """The lower-case words of a name in any of snake, camel, dotted or spaced form."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", name))
     return re.findall(r"[^\W_]+", spaced.lower())
 
 

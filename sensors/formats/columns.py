@@ -20,7 +20,7 @@ _TIMES = re.compile(
 _SECONDS_PER_UNIT = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
     **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1e-3),
-    **dict.fromkeys(("us", "\N{MICRO SIGN}s", "usec", "microseconds"), 1e-6),
+    **dict.fromkeys(("us", "\N{GREEK SMALL LETTER MU}s", "usec", "microseconds"), 1e-6),
     **dict.fromkeys(("ns", "nsec", "nanoseconds"), 1e-9),
 }
 _SERIAL = "(?:id|idx|index|number|num|no|nr)?"

@@ -45,7 +45,12 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     clock = next((role for role in ("time", "frame")[bool(options.rate) :] if role in columns.roles), None)
     values, stamps = _values(table, columns, clock)
     ids = table.keys(columns.roles["track"]) if "track" in columns.roles else None
-    names = list(columns.joints)
+    names, stamped = list(columns.joints), np.isfinite(stamps)
+    if not stamped.all() and (columns.is_long or stamped.mean() < 0.8):
+        raise InputError(f"row {stamped.argmin() + 1} under the header has no {clock}; fill it in or delete the row")
+    left_out = [f"{(~stamped).sum()} rows have no {clock}, and were left out"] * (not stamped.all())
+    if left_out:
+        values, stamps, ids = values[stamped], stamps[stamped], None if ids is None else ids[stamped]
     if columns.is_long:
         names, values, rows = _widened(table, columns, values[:, 0], stamps, ids)
         stamps, ids = stamps[rows], None if ids is None else ids[rows]
@@ -57,7 +62,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     else:
         ids, frames = None, np.arange(len(values))
     facts |= (timing := _timing(stamps, clock, columns, "custom" if remarks else layout.name, options)) | {
-        "notes": notes + facts["notes"] + timing["notes"],
+        "notes": left_out + notes + facts["notes"] + timing["notes"],
         "confidence": _shares(values[..., dimensions]) if values.shape[2] > dimensions else None,
     }
     if ids is None:
@@ -106,7 +111,10 @@ def _widened(
     table: Table, columns: Columns, values: Array, stamps: Array, ids: Array | None
 ) -> tuple[list[str], Array, Array]:
     """A long table's joint names, its (frames, joints, fields), and the first row of each of those frames."""
-    names, first, joints = np.unique(table.keys(columns.roles["joint"]), return_index=True, return_inverse=True)
+    names, joints = np.unique(table.keys(columns.roles["joint"]), return_inverse=True)
+    spelled = np.array(["_".join(words(name)) for name in names.astype(str)])
+    names, merged = np.unique(spelled, return_inverse=True)
+    joints = merged[joints]
     if len(names) > MAX_JOINTS:
         raise InputError(f"names {len(names)} joints, more than the limit of {MAX_JOINTS}")
     if "frame" in columns.roles and "time" in columns.roles:
@@ -121,8 +129,8 @@ def _widened(
         raise InputError("does not give each joint once a frame; add a `track` column if it has several people")
     wide = np.full((len(rows), len(names), values.shape[1]), np.nan)
     wide[frames, joints] = values
-    order = np.argsort(first)
-    return names[order].astype(str).tolist(), wide[:, order], rows
+    order = np.argsort(np.unique(joints, return_index=True)[1])
+    return names[order].tolist(), wide[:, order], rows
 
 
 def _named(names: list[str], values: Array, options: ReadOptions) -> tuple[Layout, Array, list[str]]:

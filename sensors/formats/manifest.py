@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sensors.errors import InputError
-from sensors.formats.table import parse_number, read_table, unguarded
+from sensors.formats.table import read_table, unguarded
 from sensors.joints import words
 
 _SYNONYMS = {
@@ -15,6 +15,7 @@ _SYNONYMS = {
     **dict.fromkeys(("start_s", "start_time"), "start"),
     **dict.fromkeys(("end_s", "end_time"), "end"),
 }
+_SUMS = ("total", "totals", "grand total", "sum", "average", "mean")
 _NUMBERS = ("start", "end", "score", "rate")
 
 
@@ -35,8 +36,10 @@ def read_manifest(path: Path) -> list[dict[str, Any]] | None:
         row: dict[str, Any] = {name: unguarded(cell) or None for name, cell in zip(names, cells, strict=False) if name}
         if not row.get("path"):
             raise InputError(f"line {line} has no path; fill it in or delete the row")
+        if row["path"].lower().rstrip(":") in _SUMS and not (path.parent / row["path"]).exists():
+            continue
         for name in row.keys() & _NUMBERS:
-            number = parse_number(row[name] or "", line, name)
+            number = table.number(row[name] or "", line, name)
             row[name] = None if math.isnan(number) else number
         if row.get("split"):
             row["split"] = row["split"].lower()

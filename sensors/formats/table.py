@@ -4,8 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,15 +14,14 @@ import numpy as np
 from sensors.arrays import Array
 from sensors.errors import InputError
 from sensors.files import PathLike, atomic_path
+from sensors.formats.cells import parse_number, thousands_mark
 from sensors.formats.number_rows import parse_rows
 from sensors.formats.text import read_lines
-from sensors.formats.text import read_text as read_text
-from sensors.joints import words
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _HEADER_SEARCH_LINES = 50
 _NUMBERS_ONLY = re.compile(r'[-+.,;|"0-9eE \t]*')
-_MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?"}
+_UNITS = {"s", "sec", "ms", "us", "m", "cm", "mm", "px"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -45,7 +43,7 @@ class Table:
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """(line number, trimmed cells) of each row, less empty rows, comments and repeated headers."""
-        reader = csv.reader(self.lines, delimiter=self.separator, skipinitialspace=True)
+        reader = csv.reader((line + "\n" for line in self.lines), delimiter=self.separator, skipinitialspace=True)
         try:
             for raw in reader:
                 cells = [cell.strip() for cell in raw]
@@ -87,8 +85,17 @@ class Table:
             self.check_width(line, cells, least)
             if meanings:
                 cells = [str(meanings.get(cell.lower().replace("_", ""), cell)) for cell in cells]
-            values.append([parse_number(cells[column], line, self.header[column]) for column in columns])
+            values.append([self.number(cells[column], line, self.header[column]) for column in columns])
         return np.array(values, dtype=np.float64).reshape(-1, len(columns))
+
+    def number(self, cell: str, line: int, column: str) -> float:
+        """One cell, read with the marks that the whole table uses."""
+        grouped = self._thousands and re.fullmatch(rf"\D?\d{{1,3}}([{self._thousands}]\d{{3}})+(\D\d*)?", cell)
+        return parse_number(cell.replace(self._thousands, "") if grouped else cell, line, column)
+
+    @cached_property
+    def _thousands(self) -> str:
+        return thousands_mark(self.lines, self.separator)
 
     @cached_property
     def _filled_lines(self) -> list[str]:
@@ -99,7 +106,9 @@ class Table:
     def _matrix(self) -> Array | None:
         """The whole table, if it holds only numbers and empty cells that fit the header. This is the fastest way."""
         separator, width, lines = self.separator, len(self.header), self._filled_lines
-        if lines and lines[0].count(separator) == width:
+        if self._thousands:
+            return None
+        if lines and lines[0].count(separator) >= width:
             lines = [line.removesuffix(separator) for line in lines]
         if self.ragged:
             counts = (line.count(separator) for line in lines)
@@ -116,7 +125,7 @@ class Table:
         """For tidy tables that also hold text. `ValueError` leaves all others to `rows`."""
         separator, lines = self.separator, self._filled_lines
         uneven = any(line.count(separator) != len(self.header) - 1 or line[0] == "#" for line in lines)
-        if uneven or not lines or separator.join(self.header) in lines:
+        if uneven or not lines or self._thousands or separator.join(self.header) in lines:
             raise ValueError("not a tidy table")
         return np.loadtxt(lines, kind, None, separator, usecols=columns, ndmin=2, quotechar='"')
 
@@ -137,46 +146,37 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | No
             header = [cell.strip() for cell in cells]
             # A title in words would otherwise pass for a header set apart by spaces.
             if (separator != " " or len(header) > 6) and is_header(header):
-                return Table(header, lines[place + 1 :], separator, place + 2, lines[:place])
+                return _with_units(Table(header, lines[place + 1 :], separator, place + 2, lines[:place]))
     return None
+
+
+def _with_units(table: Table) -> Table:
+    """A row of units under the header becomes part of it."""
+    cells = [cell.strip(' "()[]').lower() for cell in "".join(table.lines[:1]).split(table.separator)]
+    if not any(cells) or not set(cells) <= {*_UNITS, "", "-", "%"}:
+        return table
+    units = (cell if cell in _UNITS else "" for cell in [*cells, *[""] * len(table.header)])
+    header = [f"{name} ({unit})" if unit else name for name, unit in zip(table.header, units, strict=False)]
+    return replace(table, header=header, lines=table.lines[1:], first_line=table.first_line + 1)
 
 
 def read_bare_table(path: Path) -> Table | None:
     """A table of numbers with no header, which gets one of column numbers; None for other text."""
-    lines = read_lines(path)
+    lines, widest = read_lines(path), 0
     for place, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
-        if _NUMBERS_ONLY.fullmatch(re.sub("(?i)nan", "0", line)) and re.search(r"\d", line):
-            separator = next((separator for separator in ";\t|," if separator in line), " ")
+        separator = next((separator for separator in ";\t|," if separator in line), " ")
+        cells = [cell.strip(' "') for cell in (line.split(separator) if separator != " " else line.split())]
+        width = max((column + 1 for column, cell in enumerate(cells) if cell), default=0)
+        numbers = sum(bool(re.fullmatch(r"\W?\d[-+.,\deE]*\W?|nan", cell, re.IGNORECASE)) for cell in cells)
+        if numbers >= 3 and numbers > 0.6 * sum(map(bool, cells)):
             rows = lines[place:] if separator != " " else [" ".join(row.split()) for row in lines[place:]]
-            if (width := max(row.strip().removesuffix(separator).count(separator) for row in rows[:20]) + 1) >= 3:
-                return Table([f"column {column + 1}" for column in range(width)], rows, separator, place + 1)
-        elif len(words(line)) > 12:
-            break
+            width = max(
+                width, *(row.rstrip(f'{separator}" ').count(separator) + 1 for row in rows[:50] if '"' not in row), 0
+            )
+            header = [f"column {column + 1}" for column in range(width)]
+            return Table(header, rows, separator, place + 1) if widest < width else None
+        widest = max(widest, width if separator != " " else 0)
     return None
-
-
-def parse_number(cell: str, line: int, column: str) -> float:
-    """A number with a decimal point or comma, or a clock time in seconds; NaN for the usual ways to write "missing"."""
-    try:
-        return float(cell)
-    except ValueError:
-        text = cell.removeprefix("'").replace("\N{MINUS SIGN}", "-")
-    if text.lower() in _MISSING:
-        return np.nan
-    if re.fullmatch(r"(\d+:){1,2}\d+([.,]\d+)?", text):
-        return sum(float(part) * 60**power for power, part in enumerate(text.replace(",", ".").split(":")[::-1]))
-    if re.match(r"\d{4}-\d\d-\d\d[T ]", text):
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(text)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    if "," in text and "." in text:
-        text = text.replace(min(",.", key=text.rindex), "")
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        raise InputError(
-            f"line {line} has {cell[:40]!r} under {column!r}; put a number there, or leave it empty"
-        ) from None
 
 
 def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]], overwrite: bool = True) -> None:

@@ -49,8 +49,8 @@ def read_text(path: Path) -> str:
 
 @remembered
 def read_lines(path: Path) -> list[str]:
-    """The lines of a text file, whatever ends them."""
+    """The lines of a text file, whatever ends them, less a last mark left by DOS or by Markdown."""
     lines = read_text(path).splitlines()
-    while lines and not lines[-1].strip("\x1a"):
+    while lines and not lines[-1].strip("\x1a`"):
         lines.pop()
     return lines

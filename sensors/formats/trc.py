@@ -6,10 +6,11 @@ import numpy as np
 
 from sensors.errors import InputError
 from sensors.files import PathLike, atomic_path
+from sensors.formats.cells import parse_number
 from sensors.formats.clock import ASSUMED_RATE, require_clock
 from sensors.formats.laboratory import marker_tracks, require_3d
 from sensors.formats.options import ReadOptions
-from sensors.formats.table import Table, number_lines, parse_number, read_table
+from sensors.formats.table import Table, number_lines, read_table
 from sensors.skeleton import SkeletonSequence
 
 _SOFTWARE = "body4d"

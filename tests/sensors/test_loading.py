@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 
 from sensors import InputError, load, load_dataset
 from sensors.formats import plain_csv
+from sensors.formats.number_rows import parse_rows
 from sensors.formats.table import write_table
 from sensors.simulation import simulate_action
 
@@ -21,6 +25,7 @@ FORMS = {
     "tabs in UTF-16": lambda text: text.replace(",", "\t").encode("utf-16"),
     "byte order mark and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "title and empty rows": lambda text: ("Séance 3\n,,,\n" + text.replace("\n", "\n\n")).encode("cp1252"),
+    "a row of units": lambda text: text.replace("\n", "\ns" + ",m" * 60 + "\n", 1).encode(),
     "upper case and spaces": lambda text: text.upper().replace(",", ", ").encode(),
     "quoted": lambda text: "\n".join('"' + line.replace(",", '","') + '"' for line in text.splitlines()).encode(),
 }
@@ -110,3 +115,32 @@ def test_public_sets_are_recognised_upright_and_right_handed(data, name, clips, 
 
     assert median_peak("right_wrist") > median_peak("left_wrist") + 0.1
     assert median_peak("head") > 0.4 > -0.5 > median_peak("left_ankle")
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ('0.5,"1,636",-656,"3,290"', [1636, -656, 3290]),
+        ("0,5;1.636;-656;3.290,5", [1636, -656, 3290.5]),
+        ("0,5;1,636;-0,656;3,290", [1.636, -0.656, 3.29]),
+        ("0.5;1.636;(656);3 290", [1.636, -656, 3290]),
+        ("5\t123.456\t234.567\t345.678", [123.456, 234.567, 345.678]),
+    ],
+)
+def test_thousands_are_told_from_decimals(tmp_path, row, expected):
+    separator = next(separator for separator in "\t;," if separator in row)
+    (tmp_path / "a.csv").write_text(separator.join(["time", "a_x", "a_y", "a_z"]) + "\n" + row)
+    assert load(tmp_path / "a.csv", units="none", up="y").positions[0, 0].tolist() == expected
+
+
+@given(arrays(float, array_shapes(min_dims=2, max_dims=2), elements=st.floats(-1e9, 1e9) | st.just(np.nan)))
+def test_the_fast_parser_reads_numbers_exactly(values):
+    lines = [";".join(map(repr, row)).replace("nan", "").replace(".", ",") for row in values.tolist()]
+    np.testing.assert_array_equal(parse_rows(lines, ";"), values)
+    with pytest.raises(ValueError):
+        parse_rows([*lines, lines[0] + ";1"], ";")
+
+
+def test_manifests_keep_line_breaks_and_skip_a_total(take):
+    (take.parent / "manifest.csv").write_text('path,label,score\n,,-\ntake.csv,"high\nkick",3\nTotal,,3\n')
+    assert load_dataset(take.parent).labels.tolist() == ["high\nkick"]
