@@ -1,12 +1,15 @@
-"""Checking and resampling plain (frames, channels) arrays."""
+"""Checking settings, and checking and resampling plain (frames, channels) arrays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sensors.arrays import Array, lengths
 from sensors.errors import InputError
+
+Entry = TypeVar("Entry")
 
 
 def as_clips(clips: Iterable[ArrayLike], channels: int | None = None) -> list[Array]:
@@ -43,6 +46,13 @@ def as_count(value: float, name: str, least: int = 1, most: float = np.inf) -> i
     return int(value)
 
 
+def choice(table: Mapping[str, Entry], name: str, kind: str) -> Entry:
+    """The entry of a table that a setting names."""
+    if name not in table:
+        raise InputError(f"unknown {kind} {name!r}; choose from {', '.join(table)}")
+    return table[name]
+
+
 def interpolate(values: Array, places: Array) -> Array:
     """Values at fractional indices of the first axis, by straight lines."""
     places = np.minimum(np.maximum(places, 0), len(values) - 1)
@@ -75,6 +85,11 @@ def by_progress(clip: Array, frames: int) -> Array:
     progress = np.zeros(len(clip))
     (steps + 0.1 * total / len(steps)).cumsum(out=progress[1:])
     return interpolate(clip, np.interp(evenly(progress[-1], frames), progress, np.arange(len(clip))))
+
+
+def levelled(clip: Array) -> Array:
+    """A clip on `principal_axes` with the size of its movement taken out, unless it is nearly still."""
+    return clip / np.sqrt(np.mean(clip**2) + 0.1)
 
 
 def principal_axes(clips: Sequence[Array], count: int) -> tuple[Array, Array]:

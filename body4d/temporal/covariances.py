@@ -6,12 +6,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from body4d.temporal.clips import as_clips, by_progress
+from body4d.temporal.clips import as_clips, as_count, by_progress, choice
 from body4d.temporal.representation import PrototypeClassifier
 from body4d.temporal.spd import SPD_METRICS, spd_distances
 from body4d.temporal.spd_batch import flat_logarithms
 from sensors.arrays import Array
-from sensors.errors import InputError
 
 
 def covariance(clip: ArrayLike, shrinkage: float = 1e-3) -> Array:
@@ -29,8 +28,7 @@ def covariance(clip: ArrayLike, shrinkage: float = 1e-3) -> Array:
 @lru_cache(maxsize=1024)
 def hierarchy(frames: int, levels: int) -> tuple[slice, ...]:
     """The windows of a temporal hierarchy: the whole, then 3 halves that overlap, then 7 quarters, and so on."""
-    if levels < 1:
-        raise InputError(f"a hierarchy needs at least one level, not {levels}")
+    levels = as_count(levels, "levels", 1, 10)
     steps = [(place, frames / 2 ** (level + 1)) for level in range(levels) for place in range(2 ** (level + 1) - 1)]
     return tuple(slice(int(place * step), int(np.ceil((place + 2) * step))) for place, step in steps)
 
@@ -72,8 +70,7 @@ class CovarianceClassifier(PrototypeClassifier):
         self.max_prototypes = max_prototypes
 
     def _describe(self, clips: list[Array]) -> Array:
-        if self.metric not in SPD_METRICS:
-            raise InputError(f"unknown metric {self.metric!r}; choose from {', '.join(SPD_METRICS)}")
+        choice(SPD_METRICS, self.metric, "metric")
         size = clips[0].shape[1] + 1
         matrices = np.empty((len(clips), len(hierarchy(1, self.levels)), size, size))
         for clip, moments in zip(clips, matrices, strict=True):

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from body4d.temporal.clips import as_clips
+from body4d.temporal.clips import as_clips, choice
 from body4d.temporal.estimator import clone
 from body4d.temporal.representation import Representation
 from sensors.arrays import Array
@@ -17,6 +17,10 @@ METHODS = {
     "dtw": "body4d.temporal.dtw:DtwClassifier",
     "srvf": "body4d.temporal.srvf_classifier:SrvfClassifier",
     "covariance": "body4d.temporal.covariances:CovarianceClassifier",
+    "lds": "body4d.temporal.lds_classifier:LdsClassifier",
+    "phase": "body4d.temporal.phase:PhaseClassifier",
+    "hmm": "body4d.temporal.hmm_classifier:HmmClassifier",
+    "lstm": "body4d.temporal.lstm_classifier:LstmClassifier",
 }
 
 # Each function takes checked clips `a`, `b` or None, and options.
@@ -26,6 +30,13 @@ METRICS: dict[str, tuple[str, dict[str, Any]]] = {
     "log-euclidean": ("body4d.temporal.covariances:covariance_distances", {"metric": "log-euclidean"}),
     "affine-invariant": ("body4d.temporal.covariances:covariance_distances", {"metric": "affine-invariant"}),
     "stein": ("body4d.temporal.covariances:covariance_distances", {"metric": "stein"}),
+    "bures": ("body4d.temporal.gram:fixed_rank_distances", {"metric": "bures"}),
+    "bonnabel-sepulchre": ("body4d.temporal.gram:fixed_rank_distances", {"metric": "bonnabel-sepulchre"}),
+    "lds": ("body4d.temporal.lds:lds_distances", {"metric": "geodesic"}),
+    "geodesic": ("body4d.temporal.lds:lds_distances", {"metric": "geodesic"}),
+    "projection": ("body4d.temporal.lds:lds_distances", {"metric": "projection"}),
+    "martin": ("body4d.temporal.lds:lds_distances", {"metric": "martin"}),
+    "phase": ("body4d.temporal.phase:phase_distances", {}),
 }
 
 
@@ -33,9 +44,7 @@ def make_representation(method: str | Representation) -> Representation:
     """A new, unfitted representation from its name in `METHODS` or from an example of it."""
     if isinstance(method, Representation):
         return clone(method)
-    if method.lower() not in METHODS:
-        raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
-    return resolve_name(METHODS[method.lower()])()
+    return resolve_name(choice(METHODS, method.lower(), "method"))()
 
 
 def pairwise(
@@ -43,15 +52,12 @@ def pairwise(
 ) -> Array:
     """The (len(a), len(b)) distances between lists of (frames, channels) clips of any lengths.
 
-    Without `b`, those within `a`. `metric` is a name in `METRICS`, and `options` go to its function:
-    `band` for DTW, `levels` and `shrinkage` for the covariance measures.
+    Without `b`, those within `a`. `metric` is a name in `METRICS`, and `options` go to its function,
+    such as `band` for DTW, `remove_scale` for SRVF or `order` for the measures between linear systems.
     """
-    name = metric.lower().replace("_", "-")
-    if name not in METRICS:
-        raise InputError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
+    function, fixed = choice(METRICS, metric.lower().replace("_", "-"), "metric")
     first = as_clips(a)
     second = None if b is None or b is a else as_clips(b, first[0].shape[1] if first else None)
     if not first or (second is not None and not second):
         raise InputError("there are no clips to compare")
-    function, fixed = METRICS[name]
     return resolve_name(function)(first, second, **fixed, **options)

@@ -7,6 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
+
+from sensors.arrays import Array
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _WORKER = "body4d-worker"
@@ -34,6 +38,19 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
             return list(pool.map(function, items))
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def by_rows(rows: int, columns: int | None, from_one: Callable[[int, slice], Array]) -> Array:
+    """A matrix of distances, from a function of one row and a slice of the columns.
+
+    With no `columns` it is symmetric, and only the part above the diagonal is asked for.
+    """
+    if columns is not None:
+        return np.array(thread_map(lambda row: from_one(row, slice(columns)), range(rows)))
+    upper = np.zeros((rows, rows))
+    for row, values in enumerate(thread_map(lambda row: from_one(row, slice(row + 1, rows)), range(rows - 1))):
+        upper[row, row + 1 :] = values
+    return upper + upper.T
 
 
 @cache

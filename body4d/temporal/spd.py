@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from body4d.temporal.clips import squared_distances
-from body4d.temporal.parallel import thread_map
+from body4d.temporal.clips import choice, squared_distances
+from body4d.temporal.parallel import by_rows
 from sensors.arrays import Array
 from sensors.errors import InputError
 
@@ -34,21 +34,21 @@ def log_euclidean(a: Array, b: Array | None) -> Array:
 
 def affine_invariant(a: Array, b: Array | None) -> Array:
     """‖log(A^-½ B A^-½)‖ (Pennec, Fillard and Ayache, 2006)."""
+    from body4d.temporal.spd_spectra import log_norms
 
-    def from_one(matrix: Array, others: Array) -> Array:
-        whitener = np.linalg.inv(np.linalg.cholesky(matrix))
-        return np.linalg.norm(np.log(np.linalg.eigvalsh(whitener @ others @ whitener.T)), axis=1)
-
-    return _by_rows(a, b, from_one)
+    whiteners, factors = np.tril(np.linalg.inv(np.linalg.cholesky(a))), np.linalg.cholesky(a if b is None else b)
+    return by_rows(len(a), None if b is None else len(b), lambda row, part: log_norms(whiteners[row], factors[part]))
 
 
 def stein(a: Array, b: Array | None) -> Array:
     """The root of log det((A + B) / 2) - log det(AB) / 2, which is a metric (Sra, 2012)."""
-    own, other = _log_determinants(a), _log_determinants(a if b is None else b)
-    joint = _by_rows(a, b, lambda matrix, others: _log_determinants((matrix + others) / 2))
-    if b is None:
-        np.fill_diagonal(joint, own)
-    return np.sqrt(np.maximum(joint - (own[:, None] + other) / 2, 0))
+    others = a if b is None else b
+    own, other = _log_determinants(a), _log_determinants(others)
+
+    def from_one(row: int, part: slice) -> Array:
+        return np.sqrt(np.maximum(_log_determinants((a[row] + others[part]) / 2) - (own[row] + other[part]) / 2, 0))
+
+    return by_rows(len(a), None if b is None else len(b), from_one)
 
 
 SPD_METRICS = {"log-euclidean": log_euclidean, "affine-invariant": affine_invariant, "stein": stein}
@@ -56,17 +56,47 @@ SPD_METRICS = {"log-euclidean": log_euclidean, "affine-invariant": affine_invari
 
 def spd_distances(a: ArrayLike, b: ArrayLike | None = None, metric: str = "log-euclidean") -> Array:
     """All distances between two stacks of SPD matrices, or within one, by a measure in `SPD_METRICS`."""
-    if metric not in SPD_METRICS:
-        raise InputError(f"unknown metric {metric!r}; choose from {', '.join(SPD_METRICS)}")
     first, second = as_spd(a), None if b is None else as_spd(b)
     if second is not None and first.shape[1] != second.shape[1]:
         raise InputError(f"matrices of sizes {first.shape[1]} and {second.shape[1]} cannot be compared")
-    return SPD_METRICS[metric](first, second)
+    return choice(SPD_METRICS, metric, "metric")(first, second)
+
+
+def spd_mean(matrices: ArrayLike, metric: str = "affine-invariant", iterations: int = 100) -> Array:
+    """The matrix with the least summed squared distance to all, under `affine-invariant` or `log-euclidean`."""
+    stack = as_spd(matrices)
+    mean = matrix_function(matrix_function(stack, np.log).mean(axis=0), np.exp)
+    for _ in range(choice({"affine-invariant": iterations, "log-euclidean": 0}, metric, "metric")):
+        whitener = matrix_function(mean, lambda values: values**-0.5)
+        values, vectors = np.linalg.eigh(whitener @ stack @ whitener)
+        logs = np.log(values)
+        slope = ((vectors * logs[:, None]) @ vectors.swapaxes(1, 2)).mean(axis=0)
+        if np.linalg.norm(slope) < 1e-8:
+            break
+        # Whole steps overshoot when the matrices are far apart. This one suits the bounds on the curvature.
+        halves = np.maximum(np.ptp(logs, axis=1) / 2, 1e-8)
+        mean = spd_exp(flatten(slope) * 2 / (1 + np.mean(halves / np.tanh(halves))), mean)
+    return mean
+
+
+def spd_log(matrices: ArrayLike, base: ArrayLike) -> Array:
+    """(count, size (size + 1) / 2) tangent vectors at `base`. Their norms are the affine-invariant distances."""
+    whitener = matrix_function(as_spd(base)[0], lambda values: values**-0.5)
+    return flatten(matrix_function(whitener @ as_spd(matrices) @ whitener, np.log))
+
+
+def spd_exp(tangents: ArrayLike, base: ArrayLike) -> Array:
+    """The matrices that tangent vectors at `base` lead to: the reverse of `spd_log`."""
+    root, vectors = matrix_function(as_spd(base)[0], np.sqrt), np.asarray(tangents, dtype=np.float64)
+    rows, columns = np.triu_indices(len(root))
+    logs = np.empty((*vectors.shape[:-1], *root.shape))
+    logs[..., rows, columns] = logs[..., columns, rows] = vectors / flatten(np.ones_like(root))
+    return root @ matrix_function(logs, np.exp) @ root
 
 
 def as_spd(matrices: ArrayLike) -> Array:
     """A checked (count, size, size) stack; a single matrix becomes a stack of one."""
-    stack = np.array(matrices, dtype=np.float64, ndmin=3, copy=None)
+    stack = np.array(matrices, dtype=np.float64, order="C", ndmin=3, copy=None)
     if stack.ndim != 3 or stack.shape[1] != stack.shape[2] or not stack.size or not np.isfinite(stack).all():
         raise InputError(f"expected finite square matrices, not an array of shape {stack.shape}")
     if (np.abs(stack - stack.swapaxes(1, 2)).max(axis=(1, 2)) > 1e-6 * np.abs(stack).max(axis=(1, 2))).any():
@@ -80,12 +110,3 @@ def as_spd(matrices: ArrayLike) -> Array:
 
 def _log_determinants(matrices: Array) -> Array:
     return 2 * np.log(np.diagonal(np.linalg.cholesky(matrices), axis1=1, axis2=2)).sum(axis=1)
-
-
-def _by_rows(a: Array, b: Array | None, from_one: Callable[[Array, Array], Array]) -> Array:
-    if b is not None:
-        return np.array(thread_map(lambda matrix: from_one(matrix, b), a))
-    upper = np.zeros((len(a), len(a)))
-    for row, values in enumerate(thread_map(lambda row: from_one(a[row], a[row + 1 :]), range(len(a) - 1))):
-        upper[row, row + 1 :] = values
-    return upper + upper.T

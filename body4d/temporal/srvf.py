@@ -72,7 +72,7 @@ def srvf_align(a: ArrayLike, b: ArrayLike, steps: int | None = None, **options: 
     warp[own_order] = (places + order[0]) % len(second)
     square = inner(roots, roots).sum() - 2 * inner(roots[0], matched)
     aligned = interpolate(np.concatenate([second, second[:1]]), warp) @ rotation
-    return ElasticMatch(float(_from_squares(max(square, 0), kind)), warp, aligned, rotation)
+    return ElasticMatch(float(_from_squares(np.maximum(square, 0), kind)), warp, aligned, rotation)
 
 
 def srvf_distances(
@@ -106,7 +106,7 @@ def srvf_partial_distances(a: ArrayLike, b: ArrayLike, **options: bool) -> tuple
     as_count(first.shape[-2], "the number of points", 2, MAX_STEPS)
     loops = (np.concatenate([c, c[..., :1, :]], axis=-2) if kind.closed else c for c in (first, second))
     first, second = map(to_roots, loops)
-    shared = ~(np.isnan(first).any(axis=-1) | np.isnan(second).any(axis=-1))
+    shared: Array = np.isfinite(first.sum(axis=-1) + second.sum(axis=-1))
     first, second = (np.where(shared[..., None], r, 0).reshape(-1, *r.shape[-2:]) for r in (first, second))
     if kind.remove_scale:
         first, second = unit_length(first), unit_length(second)

@@ -69,7 +69,8 @@ def _run(a: Array, b: Array, rows: Array, columns: Array, matches: Matches) -> A
 
 def _tabulate_moves() -> tuple[Array, Array, Array]:
     """(down, across, first cell, end) of each move; (up, left) of each cell; and its weight."""
-    moves, cells, weights = [], [], []
+    moves, weights = [], []
+    cells: list[tuple[int, int]] = []
     for down, across in dict.fromkeys(move for slope in _SLOPES for move in (slope, slope[::-1])):
         area = down * across
         cuts = sorted({*range(0, area + 1, down), *range(0, area + 1, across)})

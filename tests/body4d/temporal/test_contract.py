@@ -13,6 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 from body4d.learning import load_model, save_model
 from body4d.temporal import METHODS, METRICS, pairwise
 from body4d.temporal.families import make_representation
+from sensors import InputError
 
 
 def oscillations(seed, each=8):
@@ -44,9 +45,24 @@ def test_metrics_are_symmetric_zero_on_self_and_blind_to_rotation(metric, seed):
     assert all(map(np.array_equal, clips, originals))
 
 
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+def test_metrics_are_finite_on_tiny_still_wide_and_long_clips(metric, unit):
+    rng = np.random.default_rng(0)
+    for channels, long in ((1, 3000), (75, 40)):
+        clips = [unit * rng.normal(size=(frames, channels)) for frames in (1, 2, 20, long)]
+        clips += [np.full((20, channels), 0.3 * unit), np.zeros((6, channels))]
+        distances = pairwise(clips, metric=metric)
+        assert np.isfinite(distances).all()
+        np.testing.assert_allclose(
+            pairwise(clips[:4], clips[2:4], metric)[2:], distances[2:4, 2:4], 1e-3, 1e-3 * unit + 1e-4
+        )
+
+
 @pytest.fixture(scope="module", params=METHODS)
 def fitted(request):
-    return make_representation(request.param).fit(*oscillations(0))
+    quick = {"epochs": 4, "hidden": 16} if request.param == "lstm" else {}
+    return make_representation(request.param).set_params(**quick).fit(*oscillations(0))
 
 
 def test_it_learns_and_gives_probabilities(fitted):
@@ -88,7 +104,19 @@ def test_two_tiny_clips_with_a_constant_channel_give_a_finite_model(fitted):
     assert np.isfinite(clone(fitted).fit(clips, [0, 1]).predict_proba(clips)).all()
 
 
-@pytest.mark.parametrize("method", ["dtw", "covariance"])
+def test_motionless_clips_and_a_single_class_give_a_finite_model(fitted):
+    clips = [np.ones((frames, 2)) for frames in (1, 9, 9, 30)]
+    for labels in ("aabb", "aaaa"):
+        assert np.isfinite(clone(fitted).fit(clips, labels).predict_proba(clips)).all()
+
+
+@pytest.mark.parametrize("clip", [np.empty((0, 3)), np.full((9, 3), np.nan), np.ones((9, 2))])
+def test_empty_nan_and_misshapen_clips_are_refused(fitted, clip):
+    with pytest.raises(InputError, match="clip 0"):
+        fitted.predict([clip])
+
+
+@pytest.mark.parametrize("method", ["dtw", "srvf", "covariance", "lds", "phase"])
 def test_the_model_stays_bounded_as_data_grow(method):
     model = make_representation(method).set_params(max_prototypes=9).fit(*oscillations(0, each=100))
     assert len(model.prototypes_) == 9

@@ -1,8 +1,20 @@
 import numpy as np
 import pytest
 from pyriemann.geometry.distance import pairwise_distance
+from pyriemann.geometry.mean import mean_logeuclid, mean_riemann
+from pyriemann.geometry.tangentspace import tangent_space
 
-from body4d.temporal import covariance, covariance_hierarchy, spd_distances
+from body4d.temporal import (
+    covariance,
+    covariance_hierarchy,
+    gram_distances,
+    gram_factor,
+    gram_mean,
+    spd_distances,
+    spd_exp,
+    spd_log,
+    spd_mean,
+)
 from body4d.temporal.spd import flatten, matrix_function
 from body4d.temporal.spd_batch import flat_logarithms
 from sensors import InputError
@@ -36,6 +48,40 @@ def test_measures_agree_with_pyriemann(ours, theirs):
     expected = pairwise_distance(matrices, metric=theirs)
     np.testing.assert_allclose(spd_distances(matrices, metric=ours), expected, atol=1e-6)
     np.testing.assert_allclose(spd_distances(matrices[:2], matrices[2:], ours), expected[:2, 2:], atol=1e-6)
+
+
+@pytest.mark.parametrize("spread", [0, 1e-7, 1e-4, 1e-2, 1, 8])
+@pytest.mark.parametrize("size", [1, 2, 60])
+def test_the_affine_invariant_distance_of_known_eigenvalues(size, spread):
+    mixing = np.linalg.qr(RNG.normal(size=(size, size)))[0] * np.geomspace(1, 30, size)
+    logs = spread * RNG.uniform(-1, 1, size)
+    distance = spd_distances(mixing @ mixing.T, mixing * np.exp(logs) @ mixing.T, "affine-invariant")
+    assert distance[0, 0] == pytest.approx(np.linalg.norm(logs), rel=1e-4, abs=1e-11)
+
+
+def test_means_and_tangent_vectors_agree_with_pyriemann():
+    matrices = np.array([covariance(RNG.normal(size=(7, 8))) for _ in range(9)])
+    mean = spd_mean(matrices)
+    np.testing.assert_allclose(mean, mean_riemann(matrices, maxiter=500), atol=1e-6)
+    np.testing.assert_allclose(spd_mean(matrices, "log-euclidean"), mean_logeuclid(matrices), atol=1e-9)
+    np.testing.assert_allclose(spd_log(matrices, mean), tangent_space(matrices, mean), atol=1e-8)
+    np.testing.assert_allclose(spd_exp(spd_log(matrices, mean), mean), matrices, atol=1e-8)
+
+
+def test_at_full_rank_the_gram_measures_are_the_usual_ones():
+    clips = RNG.normal(size=(5, 12, 4))
+    factors, matrices = [gram_factor(clip, 4) for clip in clips], np.array([covariance(clip, 0) for clip in clips])
+    np.testing.assert_allclose(gram_distances(factors), pairwise_distance(matrices, metric="wasserstein"), atol=1e-6)
+    expected = spd_distances(matrices, metric="affine-invariant")
+    np.testing.assert_allclose(gram_distances(factors, metric="bonnabel-sepulchre"), expected, atol=1e-6)
+
+
+def test_gram_matrices_of_rank_one_worked_out_by_hand():
+    a, b = np.array([[2.0], [0], [0]]), -3 * np.array([[np.cos(0.4)], [np.sin(0.4)], [0]])
+    assert gram_distances(a, b)[0, 0] == pytest.approx(np.linalg.norm(a + b))
+    closeness = gram_distances(a, b, "bonnabel-sepulchre", weight=0.5)[0, 0]
+    assert closeness == pytest.approx(np.sqrt(0.4**2 + 0.5 * np.log(9 / 4) ** 2))
+    np.testing.assert_allclose(gram_mean([a, b]), (a - b) / 2)
 
 
 def test_a_singular_matrix_is_refused():

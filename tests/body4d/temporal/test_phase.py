@@ -2,7 +2,15 @@ import numpy as np
 import pytest
 from scipy.integrate import odeint
 
-from body4d.temporal import choose_delay, choose_dimension, delay_embedding, divergence_curve, lyapunov_exponent
+from body4d.temporal import (
+    choose_delay,
+    choose_dimension,
+    delay_embedding,
+    divergence_curve,
+    lyapunov_exponent,
+    pairwise,
+    shape_distribution,
+)
 from sensors import InputError
 
 SINE = np.sin(np.arange(3000) * 0.1)
@@ -44,6 +52,21 @@ def test_the_logistic_map_loses_one_bit_a_step(unit):
 @pytest.mark.parametrize("series", [SINE, np.tile(SINE[:63], 20), np.ones(200), np.zeros((200, 2))])
 def test_regular_motion_does_not_diverge(series):
     assert lyapunov_exponent(series) == pytest.approx(0, abs=1e-3)
+
+
+def test_the_shape_distributions_of_a_circle():
+    angles = np.linspace(0, 2 * np.pi, 500, endpoint=False)
+    circle = 7 + 3 * np.column_stack([np.cos(angles), np.sin(angles)])
+    assert shape_distribution(circle, "D1", bins=6).tolist() == [0, 1, 0, 0, 0, 0]
+    assert shape_distribution(circle, "DT", bins=4).tolist() == [1, 0, 0, 0]
+    np.testing.assert_allclose(shape_distribution(circle, "D2", bins=4), [1 / 3, 2 / 3, 0, 0], atol=0.02)
+    # No triangle in a unit circle has more area than the equilateral one, whose root is 1.14.
+    assert np.flatnonzero(shape_distribution(circle, "D3", bins=40))[-1] == 11
+
+
+def test_an_attractor_keeps_its_shape_from_one_stretch_to_the_next(lorenz):
+    distances = pairwise([lorenz[:4000], lorenz[4000:9000], SINE * lorenz.std() / SINE.std()], metric="phase")
+    assert distances[0, 1] < 0.3 * distances[0, 2]
 
 
 def test_a_short_series_is_refused():

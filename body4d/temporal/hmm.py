@@ -1,0 +1,124 @@
+"""Hidden Markov models with Gaussian states (Rabiner, 1989): likelihoods of many clips, and their phases."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from body4d.temporal.clips import as_clips
+from body4d.temporal.parallel import thread_map
+from body4d.temporal.representation import batches
+from sensors.arrays import Array
+from sensors.errors import InputError
+
+# A sum of scaled probabilities below this may have lost terms to underflow, and is redone in logarithms.
+_UNDERFLOW = 1e-280
+
+
+class HiddenMarkovModel(NamedTuple):
+    """A chain of states, each of which emits frames from a Gaussian with a diagonal covariance."""
+
+    start: Array
+    """(states,) probabilities of the first state."""
+    transitions: Array
+    """(states, states) probabilities of going from the row's state to the column's."""
+    means: Array
+    variances: Array
+    """(states, channels), like `means`."""
+
+    def log_likelihoods(self, clips: Iterable[ArrayLike]) -> Array:
+        """The logarithm of each (frames, channels) clip's probability density."""
+        chain, gaussians = self._prepared()
+        checked = as_clips(clips, gaussians[0].shape[1])
+
+        def score(places: Array) -> list[float]:
+            return [_forward(*chain, _emissions(checked[place], *gaussians)) for place in places]
+
+        return np.array([value for part in thread_map(score, batches(len(checked))) for value in part])
+
+    def decode(self, clip: ArrayLike) -> Array:
+        """The state of each frame on the likeliest path, by Viterbi's algorithm. In a left-right model, its phase."""
+        chain, gaussians = self._prepared()
+        (frames,) = as_clips([clip], gaussians[0].shape[1])
+        return _viterbi(*chain, _emissions(frames, *gaussians))
+
+    def _prepared(self) -> tuple[tuple[Array, Array], tuple[Array, Array, Array]]:
+        start, transitions, means, variances = (np.array(part, dtype=np.float64, order="C") for part in self)
+        states = means.shape[:1]
+        if means.ndim != 2 or (start.shape, transitions.shape, variances.shape) != (states, states * 2, means.shape):
+            raise InputError("a model takes (states,), (states, states) and two (states, channels) arrays")
+        if not (variances > 0).all():
+            raise InputError("a model's variances must be positive")
+        return (start, transitions), (means, 1 / variances, np.log(2 * np.pi * variances).sum(axis=1))
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+def _emissions(frames: Array, means: Array, precisions: Array, constants: Array) -> Array:
+    """(frames, states) log densities."""
+    states, channels = means.shape
+    result = np.empty((len(frames), states))
+    for frame in range(len(frames)):
+        for state in range(states):
+            total = constants[state]
+            for channel in range(channels):
+                total += (frames[frame, channel] - means[state, channel]) ** 2 * precisions[state, channel]
+            result[frame, state] = -total / 2
+    return result
+
+
+@njit(nogil=True, cache=True)
+def _forward(start: Array, transitions: Array, logs: Array) -> float:
+    """Each row of the emissions in `logs` becomes the log probability of the frames so far, ending in each state."""
+    frames, states = logs.shape
+    scaled, top = np.empty(states), 0.0
+    for frame in range(frames):
+        for state in range(states):
+            if frame == 0:
+                logs[0, state] += np.log(start[state])
+                continue
+            total = 0.0
+            for source in range(states):
+                total += scaled[source] * transitions[source, state]
+            exact = total > _UNDERFLOW
+            logs[frame, state] += top + np.log(total) if exact else _arrival(logs[frame - 1], transitions, state)
+        top = -np.inf
+        for state in range(states):
+            top = max(top, logs[frame, state])
+        if top == -np.inf:
+            return top
+        for state in range(states):
+            scaled[state] = np.exp(logs[frame, state] - top) if logs[frame, state] - top > -700 else 0.0
+    return top + np.log(scaled.sum())
+
+
+@njit(nogil=True, cache=True)
+def _arrival(logs: Array, transitions: Array, state: int) -> float:
+    top, total = -np.inf, 0.0
+    for source in range(len(logs)):
+        if transitions[source, state] > 0:
+            top = max(top, logs[source])
+    for source in range(len(logs)):
+        if transitions[source, state] > 0 and logs[source] - top > -700:
+            total += np.exp(logs[source] - top) * transitions[source, state]
+    return top + np.log(total)
+
+
+@njit(nogil=True, cache=True)
+def _viterbi(start: Array, transitions: Array, logs: Array) -> Array:
+    (frames, states), steps = logs.shape, np.log(transitions)
+    sources, path = np.zeros((frames, states), np.intp), np.zeros(frames, np.intp)
+    for state in range(states):
+        logs[0, state] += np.log(start[state])
+    for frame in range(1, frames):
+        for state in range(states):
+            best = -np.inf
+            for source in range(states):
+                if logs[frame - 1, source] + steps[source, state] > best:
+                    best, sources[frame, state] = logs[frame - 1, source] + steps[source, state], source
+            logs[frame, state] += best
+    path[-1] = logs[-1].argmax()
+    for frame in range(frames - 1, 0, -1):
+        path[frame - 1] = sources[frame, path[frame]]
+    return path

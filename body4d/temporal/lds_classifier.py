@@ -1,0 +1,37 @@
+"""Classifying clips as points on a Grassmann manifold (Slama, Wannous, Daoudi and Srivastava, 2015)."""
+
+import numpy as np
+
+from body4d.temporal.clips import as_count, resize
+from body4d.temporal.lds import fit_lds, observability
+from body4d.temporal.representation import PrototypeClassifier, batches
+from sensors.arrays import Array
+
+
+class LdsClassifier(PrototypeClassifier):
+    """Classifies by projection distances between observability subspaces, with clips first resized to `frames`."""
+
+    def __init__(
+        self, order: int = 5, horizon: int = 12, frames: int = 24, components: int = 32, max_prototypes: int = 1024
+    ):
+        self.order = order
+        self.horizon = horizon
+        self.frames = frames
+        self.components = components
+        self.max_prototypes = max_prototypes
+
+    def _describe(self, clips: list[Array]) -> Array:
+        systems = (fit_lds(resize(clip, as_count(self.frames, "frames")), self.order) for clip in clips)
+        return np.stack([observability(system, self.horizon).T for system in systems])
+
+    def _compare(self, descriptions: Array | None) -> Array:
+        prototypes = self.prototypes_.astype(np.float64)
+        queries = prototypes if descriptions is None else descriptions
+        (count, order, size), distances = prototypes.shape, np.empty((len(queries), len(prototypes)))
+        ranks = prototypes.any(axis=2).sum(axis=1)
+        for places in batches(len(queries)):
+            part = queries[places]
+            products = (part.reshape(-1, size) @ prototypes.reshape(-1, size).T).reshape(-1, order, count, order)
+            shared = np.einsum("aibj,aibj->ab", products, products)
+            distances[places] = (part.any(axis=2).sum(axis=1)[:, None] + ranks) / 2 - shared
+        return np.maximum(distances, 0)
