@@ -59,11 +59,11 @@ def turn_y_up(positions: Array, up: str) -> Array:
 def guess_up(positions: Array, layout: Layout) -> str | None:
     """The axis along which the body stands: `y`, `-y` or `z`. None where that is in doubt."""
     top = middle(positions, layout, "shoulder", "neck", "head", "nose")
-    bottom = middle(positions, layout, "hip", "pelvis", "spine", "ankle")
+    bottom = middle(positions, layout, "hip", "pelvis", "spine", "chest", "ankle")
     if top is None or bottom is None:
         top, bottom = middle(positions, layout, "head", "nose"), middle(positions, layout, "shoulder", "neck")
     if top is None or bottom is None:
-        return None
+        return _up_of_legs(positions, layout)
     trunk = unit(top - bottom)
     seen = np.isfinite(trunk).all(axis=1)
     if not seen.any():
@@ -76,6 +76,21 @@ def guess_up(positions: Array, layout: Layout) -> str | None:
     if upright > 0.05 or (upright > 0 and not inverted):
         return "y"
     return "-y" if inverted > 0.05 else None
+
+
+def _up_of_legs(positions: Array, layout: Layout) -> str | None:
+    """With no trunk to go by, only legs that stay under the hips count: raised ones point anywhere."""
+    hips, feet = middle(positions, layout, "hip", "pelvis"), middle(positions, layout, "ankle", "heel", "foot")
+    if hips is None or feet is None or not (seen := np.isfinite(hips - feet).all(axis=1)).any():
+        return None
+    legs = np.median(unit(hips - feet)[seen], axis=0)
+    if abs(legs[1]) > 0.85:
+        return "y" if legs[1] > 0 else "-y"
+    return (
+        "z"
+        if legs[-1] > 0.85 and _stands_on_z(positions[seen], layout, (hips + (hips - feet) / 2)[seen], hips[seen])
+        else None
+    )
 
 
 def up_in_room(metres: Array, layout: Layout, stated: str | None) -> str | None:
@@ -107,7 +122,7 @@ def _stands_on_z(positions: Array, layout: Layout, top: Array, bottom: Array) ->
     across = leftward(positions, layout, "hip", "shoulder")
     if across is not None and 0.45 < finite_median(np.abs(unit(across)[:, 1])) < 0.9:
         return True
-    if _spread(bottom[:, 1]) > 0.3 * height:
+    if _spread(bottom[:, 1]) > 0.3 * height or _spread(bottom[:, 0]) > 0.6 * height:
         return True
     floor = (finite_median(bottom[:, 2]) - 0.53 * height if feet is None else finite_median(feet[:, 2])) / height
     level = finite_median(bottom[:, 1]) / height

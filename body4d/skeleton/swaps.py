@@ -47,14 +47,16 @@ def find_swaps(sequence: SkeletonSequence, longest: float = LONGEST_SWAP) -> lis
     usual = np.nansum(finite_median(lengths(across[:, :feet])))
     steps = np.diff(times, prepend=-np.inf, append=np.inf)
     sharp = (gain > usual) & (gain > undone[:, :feet].sum(axis=1)) & (steps < _LONGEST_STEP)
-    free, edges, swaps = gain >= 0, np.append(times, times[-1]), []
+    free, taken, edges = gain >= 0, np.zeros(len(gain), bool), np.append(times, times[-1])
+    swaps: list[tuple[int, int, list[str]]] = []
     for cut in sorted(np.flatnonzero(sharp).tolist(), key=lambda cut: -gain[cut]):
         if not free[cut]:
             continue
-        near = np.arange(*np.searchsorted(edges, [edges[cut] - longest, edges[cut] + longest + 1e-9]))
-        near = near[free[near] & (near != cut) & (np.abs(near - cut) < len(times) / 3)]
+        low, high = np.searchsorted(edges, [edges[cut] - longest, edges[cut] + longest + 1e-9])
         near = [
-            end for end in near.tolist() if not any(min(cut, end) < b and a < max(cut, end) for a, b, _ in swaps[-50:])
+            end
+            for end in range(low, high)
+            if free[end] and 0 < abs(end - cut) < len(times) / 3 and not taken[min(cut, end) : max(cut, end)].any()
         ]
         # The nearest clear cut ends the swap. Without one, it ended as the legs passed, or with the recording.
         clear = [end for end in near if sharp[end]]
@@ -63,7 +65,7 @@ def find_swaps(sequence: SkeletonSequence, longest: float = LONGEST_SWAP) -> lis
             votes = gains[[first, after]].sum(axis=0)
             moved = [p for place, p in enumerate(parts) if place < feet or votes[place] > (0 if p == "hip" else -1e-9)]
             swaps.append((first, after, moved))
-            free[first : after + 1] = False
+            free[first : after + 1], taken[first:after] = False, True
     return sorted((int(frames[first]), int(frames[after - 1]) + 1, moved) for first, after, moved in swaps)
 
 

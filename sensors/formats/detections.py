@@ -12,6 +12,7 @@ from sensors.skeleton import SkeletonSequence
 from sensors.tracking import link, main_first
 
 MAX_TRACKS = 1000
+MAX_POINTS = 100_000_000
 
 
 def as_tracks(
@@ -39,10 +40,12 @@ def as_tracks(
     groups = _by_position(every.positions, frames, times, seen) if ids is None else _by_id(np.asarray(ids), seen)
     if len(groups) > MAX_TRACKS:
         raise InputError(f"has {len(groups)} tracks, more than the limit of {MAX_TRACKS}; split it")
+    if sum(np.ptp(frames[rows]) + 1 for rows in groups.values()) * len(layout.joints) > MAX_POINTS:
+        raise InputError(f"its tracks span more than the limit of {MAX_POINTS:,} joint positions; split it")
     tracks = []
     for number, rows in groups.items():
         first, places = frames[rows].min(), frames[rows] - frames[rows].min()
-        fields = {"times": times[first : first + places.max() + 1], "track": number}
+        fields: dict[str, Any] = {"times": times[first : first + places.max() + 1], "track": number}
         for name, blank in (("positions", np.nan), ("confidence", 0.0)):
             if (values := getattr(every, name)) is not None:
                 fields[name] = np.full((places.max() + 1, *values.shape[1:]), blank)

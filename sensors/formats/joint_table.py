@@ -1,7 +1,10 @@
 """Tables of joints: plain CSV, and what Kinect and MediaPipe scripts write, wide or long, with or without a header."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -9,86 +12,76 @@ import numpy as np
 
 from sensors.arrays import Array
 from sensors.errors import InputError
-from sensors.formats.clock import counted
-from sensors.formats.columns import Columns, described_header, parse_header
-from sensors.formats.description import NAME, described
+from sensors.formats.columns import Columns, parse_header
+from sensors.formats.description import described
 from sensors.formats.detections import as_tracks
-from sensors.formats.numbered import fitting_layout, name_joints, stated_layout
+from sensors.formats.headers import find_table
+from sensors.formats.numbered import fitting_layout, name_joints
 from sensors.formats.options import ReadOptions
 from sensors.formats.picture import conventions
-from sensors.formats.table import Table, read_bare_table, read_table
+from sensors.formats.table import Table
+from sensors.formats.table_clock import table_clock
 from sensors.joints import HAND_JOINTS, words
 from sensors.layouts import LAYOUTS, Layout, as_layout
 from sensors.markers import joint_centres
 from sensors.skeleton import MAX_JOINTS, SkeletonSequence
 
-KINECT_RATE = 30.0
 _STATES = {"nottracked": 0, "none": 0, "false": 0, "inferred": 1, "low": 1, "tracked": 2, "true": 2, "medium": 2}
-# Steps of time that can only be in these units, for 14 to 125 frames a second.
-_TICKS = {"milliseconds": 1e-3, "microseconds": 1e-6, "ticks of 100 ns": 1e-7, "nanoseconds": 1e-9}
-_USUAL_STEPS = (0.008, 0.07)
 
 
 def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     stated_rate, options = options.rate, described(path, options)
-    table = read_table(path, lambda header: parse_header(tuple(header)) is not None) or _headerless(path, options)
-    columns = table and parse_header(tuple(table.header))
-    if table is None or columns is None:
+    table = find_table(path, options)
+    if table is None or (columns := parse_header(tuple(table.header))) is None:
         return None
-    remarks = dict(re.findall(r"\b(units|up): *([\w-]+)", " ".join(s for s in table.above if "body4d" in s)))
+    remarks = dict(re.findall(r"\b(units|up): *([\w-]+)", " ".join(line for line in table.above if "body4d" in line)))
     options = replace(
         options,
         units=options.units or remarks.get("units") or columns.units,
         up=options.up or remarks.get("up"),
         rate=stated_rate if "time" in columns.roles else options.rate,
     )
-    clock = next((role for role in ("time", "frame")[bool(options.rate) :] if role in columns.roles), None)
-    values, stamps = _values(table, columns, clock)
-    ids = table.keys(columns.roles["track"]) if "track" in columns.roles else None
-    names, stamped = list(columns.joints), np.isfinite(stamps)
-    if not stamped.all() and (columns.is_long or stamped.mean() < 0.8):
-        raise InputError(f"row {stamped.argmin() + 1} under the header has no {clock}; fill it in or delete the row")
-    left_out = [f"{(~stamped).sum()} rows have no {clock}, and were left out"] * (not stamped.all())
-    if left_out:
-        values, stamps, ids = values[stamped], stamps[stamped], None if ids is None else ids[stamped]
-    if columns.is_long:
-        names, values, rows = _widened(table, columns, values[:, 0], stamps, ids)
-        stamps, ids = stamps[rows], None if ids is None else ids[rows]
-    layout, values, notes = _named(names, values, options)
+    clock = next(
+        (role for role in (("frame", "time") if options.rate else ("time", "frame")) if role in columns.roles), None
+    )
+    names, values, stamps, ids, notes = _rows(table, columns, clock)
+    layout, values, named = _named(names, values, options)
     dimensions = len(columns.axes)
     facts = conventions(values[..., :dimensions], layout, options)
-    if ids is not None and len(set(ids.tolist())) > 1 and clock:
-        stamps, frames = np.unique(stamps, return_inverse=True)
-    else:
-        ids, frames = None, np.arange(len(values))
-    facts |= (timing := _timing(stamps, clock, columns, "custom" if remarks else layout.name, options)) | {
-        "notes": left_out + notes + facts["notes"] + timing["notes"],
+    stamps, frames = _frames(stamps, ids, clock)
+    timing = table_clock(stamps, clock, columns, "custom" if remarks else layout.name, options.rate)
+    facts |= timing | {
+        "notes": notes + named + facts["notes"] + timing["notes"],
         "confidence": _shares(values[..., dimensions]) if values.shape[2] > dimensions else None,
     }
-    if ids is None:
+    if frames is None:
         return [SkeletonSequence(joints=layout, **facts)]
     return as_tracks(layout=layout, frames=frames, ids=ids, **facts)
 
 
-def _headerless(path: Path, options: ReadOptions) -> Table | None:
-    table = read_bare_table(path)
-    if table is None:
-        return None
-    width, columns, layout = len(table.header), options.columns, options.layout
-    if not layout and not columns and width in (4 * 20, 4 * 25):
-        first = table.numbers(range(width))[:50].reshape(-1, width // 4, 4)
-        if np.isin(first[..., 3], (0, 1, 2)).all() and (fitting := fitting_layout(first[..., :3]) or "").startswith(
-            "kinect"
-        ):
-            layout, columns = fitting, "x,y,z,state"
-    if not layout:
-        raise InputError(
-            f"has {width} columns and no header; describe it with --layout, --columns and --rate, or once in {NAME}"
-        )
-    header = described_header(columns or "x,y,z", stated_layout(layout).joints)
-    if len(header) != width:
-        raise InputError(f"has {width} columns, but the layout and columns describe {len(header)}; check --columns")
-    return replace(table, header=header)
+def _rows(table: Table, columns: Columns, clock: str | None) -> tuple[list[str], Array, Array, Array | None, list[str]]:
+    """The joints' names; the values, stamp and person of each pose; and notes."""
+    values, stamps = _values(table, columns, clock)
+    ids = table.keys(columns.roles["track"]) if "track" in columns.roles else None
+    names, stamped, notes = list(columns.joints), np.isfinite(stamps), []
+    if columns.is_long and stamped.all():
+        names, values, rows = _widened(table, columns, values[:, 0], stamps, ids)
+    elif columns.is_long or stamped.mean() < 0.8:
+        raise InputError(f"row {stamped.argmin() + 1} under the header has no {clock}; fill it in or delete the row")
+    elif len(rows := np.flatnonzero(stamped)) < len(stamps):
+        values, notes = values[rows], [f"{len(stamps) - len(rows)} rows have no {clock}, and were left out"]
+    several = ids is not None and (ids != ids[0]).any()
+    return names, values, stamps[rows], ids[rows] if ids is not None and several else None, notes
+
+
+def _frames(stamps: Array, ids: Array | None, clock: str | None) -> tuple[Array, Array | None]:
+    """The stamps of the frames and, where poses share frames, the frame of each."""
+    if ids is not None and clock is None:
+        counts: dict[Any, Iterator[int]] = defaultdict(count)
+        stamps = np.array([next(counts[name]) for name in ids.tolist()], dtype=float)
+    if ids is not None or (clock == "frame" and (np.diff(stamps) == 0).any() and (np.diff(stamps) >= 0).all()):
+        return np.unique(stamps, return_inverse=True)
+    return stamps, None
 
 
 def _values(table: Table, columns: Columns, clock: str | None) -> tuple[Array, Array]:
@@ -165,34 +158,6 @@ def _named(names: list[str], values: Array, options: ReadOptions) -> tuple[Layou
             ["joint centres were placed from the markers"],
         )
     return as_layout(names), values, []
-
-
-def _timing(stamps: Array, clock: str | None, columns: Columns, layout: str, options: ReadOptions) -> dict[str, Any]:
-    if clock == "time":
-        steps = np.diff(stamps)
-        step = np.median(steps[steps > 0]) if (steps > 0).any() else 0
-        if len(steps) and not steps.any():
-            raise InputError("all its times are the same; export them with more digits, or give the rate with --rate")
-        if columns.tick or step < 1:
-            return {"times": stamps * (columns.tick or 1), "notes": []}
-        for name, tick in _TICKS.items():
-            if _USUAL_STEPS[0] <= step * tick <= _USUAL_STEPS[1]:
-                return {"times": stamps * tick, "notes": [f"its times step by {step:g}, so they are read as {name}"]}
-        raise InputError(
-            f"its times step by {step:g}, too much for seconds; name the column `time_ms` if it holds "
-            "milliseconds, `time_s` if seconds, or give the frame rate with --rate"
-        )
-    stamps = stamps if clock else np.arange(len(stamps), dtype=float)
-    ours = [*columns.roles.values(), *(place for fields in columns.joints.values() for place in fields.values())]
-    if not options.rate and "kinect" in layout and (clock or min(ours) == 0):
-        note = f"the file has no clock, so a Kinect's {KINECT_RATE:g} frames a second are used"
-        return {"times": stamps / KINECT_RATE, "notes": [note]}
-    if not options.rate and not clock and (layout == "custom" or min(ours) > 0):
-        raise InputError(
-            "has no `time` column, so its rows may be separate poses; if they are a recording, add one in seconds "
-            "or give the frame rate with --rate"
-        )
-    return counted(stamps, options.rate)
 
 
 def _shares(confidence: Array) -> Array:

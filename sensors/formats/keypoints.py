@@ -135,11 +135,11 @@ def _annotations(content: dict[str, Any], hands: bool) -> _Found:
         for place, one in enumerate(annotated)
         if any(values := [value for part in parts for value in one.get(part, [])])
     ]
-    names = next((kind["keypoints"] for kind in content.get("categories", []) if kind.get("keypoints")), [])
+    names: list[str] = next((kind["keypoints"] for kind in content.get("categories", []) if kind.get("keypoints")), [])
     layout = (
         "mediapipe-hands" if hands else "coco-feet" if annotated and "foot_kpts" in annotated[0] else ",".join(names)
     )
-    notes = (f"its {len(images)} pictures are no video, so each person is a track of one frame",) * stills
+    notes = (f"its {len(images)} pictures are no video, so each person is a track of one frame",) if stills else ()
     return _Found(list(frames.values()), people, layout, top_confidence=2.0, notes=notes)
 
 

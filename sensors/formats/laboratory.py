@@ -40,7 +40,7 @@ def marker_tracks(
                 False,
             )
         ]
-    tracks = []
+    tracks: list[SkeletonSequence] = []
     for joints, placed in bodies:
         positions, layout = np.stack(list(joints.values()), axis=1).astype(float), as_layout(joints)
         notes = ["joint centres were placed from the markers"] * placed

@@ -38,8 +38,18 @@ def fitting_layout(positions: Array) -> str | None:
     apart = finite_median(lengths(sample[:, :, None] - sample[:, None]))
     costs = {}
     for name in names:
+        if not _trunk_is_in_order(apart, as_layout(name)):
+            continue
         bones = apart[tuple(np.transpose(as_layout(name).bones))]
         bones = bones[np.isfinite(bones)]
         if len(bones) and bones.max() < _LONGEST_BONE * np.nanmax(apart) and bones.mean() < 0.5 * np.nanmean(apart):
             costs[name] = np.mean(bones**2)
     return min(costs, key=costs.__getitem__, default=None)
+
+
+def _trunk_is_in_order(apart: Array, layout: Layout) -> bool:
+    """Whether the pelvis is nearer the hips than the shoulders. Some orders differ only in the spine's direction."""
+    if "pelvis" not in layout:
+        return True
+    pelvis, hip, shoulder = layout.indices(["pelvis", "left_hip", "left_shoulder"])
+    return not apart[pelvis, hip] > apart[pelvis, shoulder]

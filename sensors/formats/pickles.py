@@ -27,7 +27,8 @@ class _Array(np.ndarray):
     def __setstate__(self, state: Any) -> None:
         shape, kind, fortran, data = state[-4:]
         values = _from_buffer(data, kind, shape, "F" if fortran else "C")
-        super().__setstate__((values.shape, values.dtype, False, values.tobytes()))
+        checked: Any = (values.shape, values.dtype, False, values.tobytes())
+        super().__setstate__(checked)
 
 
 def _from_buffer(data: Any, kind: _Type, shape: Any, order: Any) -> Any:

@@ -17,8 +17,16 @@ _SHAPES = {"16:9": 16 / 9, "4:3": 4 / 3, "1:1": 1.0, "3:4": 3 / 4, "9:16": 9 / 1
 
 def conventions(positions: Array, layout: Layout, options: ReadOptions) -> dict[str, Any]:
     """The `positions`, `units`, `up` and `notes` for points that may be in a picture's pixels or in shares of it."""
-    kept = {"positions": positions, "units": options.units, "up": options.up, "notes": []}
+    kept: dict[str, Any] = {"positions": positions, "units": options.units, "up": options.up, "notes": []}
     origin = middle(positions, layout, "hip", "wrist")
+    if (
+        layout.name == "mediapipe"
+        and positions.shape[2] == 3
+        and origin is not None
+        and np.nanmax(np.abs(origin)) < 0.05
+    ):
+        # World landmarks. Their y points down, which someone lying down would not show.
+        return kept | {"up": options.up or ("y" if _stands_along_y(positions, layout) else "-y")}
     if options.units not in (None, NO_UNITS) or options.up == "y":
         return kept
     if positions.shape[2] == 3 and (origin is None or not _is_depth_relative(positions, origin)):

@@ -1,6 +1,7 @@
 """TRC: marker positions as text, from Motion Analysis, OpenSim, OpenCap and Pose2Sim."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def write(sequence: SkeletonSequence, path: PathLike, overwrite: bool = False) -
     require_3d(sequence, "TRC")
     require_clock(sequence, "TRC")
     count, joints, rate = len(sequence), sequence.joints, f"{sequence.rate or ASSUMED_RATE:.7g}"
-    header = [
+    header: list[list[Any]] = [
         ["PathFileType", 4, "(X/Y/Z)", _SOFTWARE],
         _FACTS,
         [rate, rate, count, len(joints), "mm" if sequence.metric else "none", rate, 1, count],

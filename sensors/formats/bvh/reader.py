@@ -11,6 +11,7 @@ from sensors.conventions import METRES_PER_UNIT, NO_UNITS, guess_units, up_in_ro
 from sensors.errors import InputError
 from sensors.formats.bvh.hierarchy import CLOCK, LOST, OUR_ROOTS, Node, parse_hierarchy, place_nodes
 from sensors.formats.bvh.rigs import name_nodes
+from sensors.formats.detections import MAX_POINTS
 from sensors.formats.number_rows import parse_spaced_rows
 from sensors.formats.options import ReadOptions
 from sensors.formats.text import read_lines
@@ -18,7 +19,6 @@ from sensors.layouts import Layout, as_layout
 from sensors.skeleton import SkeletonSequence
 from sensors.tracking import main_first
 
-MAX_POINTS = 100_000_000
 _MOTION = re.compile(r"\bMOTION\s+Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE)
 # The CMU data, and the many sets made on its rig, keep the length unit of its ASF files.
 _CMU_JOINTS = {"LHipJoint", "RHipJoint", "LowerBack", "LeftFingerBase"}
@@ -37,7 +37,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
     if nodes[0].name in OUR_ROOTS:
         return [_ours(nodes, motion, positions, times, options)]
     roots = [place for place, node in enumerate(nodes) if node.parent < 0]
-    tracks = []
+    tracks: list[SkeletonSequence] = []
     for first, after in zip(roots, [*roots[1:], len(nodes)], strict=True):
         own = [Node(node.name, node.parent - first, node.offset) for node in nodes[first:after]]
         tracks.append(_person(own, positions[:, first:after], times, options).replace(track=len(tracks)))
@@ -78,7 +78,7 @@ def _person(nodes: list[Node], positions: Array, times: Array, options: ReadOpti
             notes.append(f"lengths are in the CMU rig's unit, {100 * _CMU_METRES:.2f} cm")
         elif _HEIGHTS_IN_INCHES[0] < height < _HEIGHTS_IN_INCHES[1]:
             units = "in"
-    scale = 1.7 / height if height else METRES_PER_UNIT.get(units, 1.0)
+    scale = 1.7 / height if height else METRES_PER_UNIT.get(units or NO_UNITS, 1.0)
     up = options.up or up_in_room(positions * scale, layout, "y")
     sequence = SkeletonSequence(positions, layout, times=times, units=units, up=up, notes=notes)
     # Positions are computed here, so one at the origin is not a lost one.

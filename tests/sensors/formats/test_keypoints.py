@@ -150,7 +150,7 @@ def test_arrays(tmp_path):
     for name, options in {"a.npz": {}, "a.npy": {}, "gcn.npy": {}, "flat.npy": {"layout": CLIP.joints}}.items():
         np.testing.assert_allclose(load(tmp_path / name, **options).select(CLIP.joints).positions, CLIP.positions)
     assert load(tmp_path / "a.npz").times[0] == 3
-    np.save(tmp_path / "a.npy", CLIP.positions[:, np.random.default_rng(0).permutation(20)])
+    np.save(tmp_path / "a.npy", CLIP.positions[:, np.r_[3, 2, 1, 0, 4:20]])
     with pytest.raises(InputError, match="--layout"):
         load(tmp_path / "a.npy")
 

@@ -4,7 +4,7 @@ import ezc3d
 import numpy as np
 import pytest
 
-from sensors import InputError, load, load_tracks, save
+from sensors import InputError, SkeletonSequence, load, load_tracks, save
 from sensors.anatomy import leftward, middle
 from sensors.arrays import finite_median, lengths, unit
 from sensors.markers import joint_centres
@@ -126,3 +126,10 @@ def test_centres_from_skin_markers_are_near_the_laboratorys_own(data):
         "left_shoulder": "LCLO",
     }.items():
         assert finite_median(lengths(joints[joint] - paths[label])) < 20
+
+
+def test_walks_saved_as_bare_tables_still_stand_on_z(data):
+    for file in (data / "clinical-gait/c3d-org").glob("*.c3d"):
+        walk = load(file)
+        in_room = walk.positions[..., [0, 2, 1]] * [1000, -1000, 1000]
+        assert SkeletonSequence(in_room, walk.joints, walk.rate).source_up == "z", file

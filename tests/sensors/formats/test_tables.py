@@ -133,3 +133,32 @@ def test_holistic_tables_give_the_body_or_the_hands(tmp_path, data):
         tmp_path / "a.csv", header, np.c_[range(5), np.hstack([body, body[:, :21], body[:, :21]]).reshape(5, -1)]
     )
     assert (load(path).layout.name, load(path, kind="hands").layout.name) == ("mediapipe", "mediapipe-hands")
+
+
+@pytest.mark.parametrize("leading", [["time", "person"], ["person"], ["frame"]])
+def test_two_people_are_never_read_as_one(tmp_path, leading):
+    aside = CLIP.replace(positions=0.9 * CLIP.positions + [2, 0, 0])
+    rows = [
+        [*({"time": time, "frame": frame, "person": name}[key] for key in leading), *clip.positions[frame].ravel()]
+        for frame, time in enumerate(CLIP.times)
+        for name, clip in (("ann", CLIP), ("bo", aside))
+    ]
+    header = [*leading, *(f"{joint}_{axis}" for joint in CLIP.joints for axis in "xyz")]
+    main, other = load_tracks(table(tmp_path / "a.csv", header, rows), rate=30)
+    assert_is_clip(main)
+    np.testing.assert_allclose(other.positions, aside.positions)
+
+
+def test_names_over_axes(tmp_path):
+    above = [["Trajectories"], ["", "", *(cell for joint in CLIP.joints for cell in (f"Ann:{joint}", "", ""))]]
+    header = [["Frame", "Sub Frame", *"XYZ" * 20], ["", "", *["mm"] * 60]]
+    rows = np.c_[np.arange(40), np.zeros(40), CLIP.positions.reshape(40, -1) * 1000]
+    assert_is_clip(load(table(tmp_path / "a.csv", None, [*above, *header, *rows]), rate=30))
+
+
+def test_world_landmarks_of_someone_lying_down_keep_the_floor_below(tmp_path):
+    points = np.random.default_rng(0).normal(0, 0.3, (33, 3))
+    points[[11, 12, 23, 24, 0]] = [[0.2, 0, 0.5], [-0.2, 0, 0.5], [0.1, 0, 0], [-0.1, 0, 0], [0, -0.1, 0.7]]
+    header = ["time", *(f"{joint}_{axis}" for joint in LAYOUTS["mediapipe"] for axis in "xyz")]
+    read = load(table(tmp_path / "a.csv", header, [[0, *points.ravel()]]), units="m")
+    assert read.joint("nose")[0] == pytest.approx([0, 0.1, -0.7])

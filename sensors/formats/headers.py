@@ -1,0 +1,59 @@
+"""Finding the header of a table of joints: on one line, on two, or in a description."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from sensors.errors import InputError
+from sensors.formats.columns import described_header, parse_header
+from sensors.formats.description import NAME
+from sensors.formats.numbered import fitting_layout, stated_layout
+from sensors.formats.options import ReadOptions
+from sensors.formats.table import Table, read_bare_table, read_table
+
+
+def find_table(path: Path, options: ReadOptions) -> Table | None:
+    """The table, with a name for each column."""
+    table = read_table(path, lambda header: _is_axes(header) or parse_header(tuple(header)) is not None)
+    if table is None:
+        return _headerless(path, options)
+    return _with_names_above(table) if _is_axes(table.header) and table.above else table
+
+
+def _is_axes(header: list[str]) -> bool:
+    return [name.lower().partition(" (")[0] for name in header].count("x") > 1
+
+
+def _with_names_above(table: Table) -> Table:
+    """Vicon Nexus and DeepLabCut put each joint's name over its x, y and z."""
+    above = [cell.strip(' "') for cell in table.above[-1].split(table.separator)] + [""] * len(table.header)
+    first = [name.lower()[:1] for name in table.header].index("x")
+    joints = above[first:]
+    for place in range(1, len(joints)):
+        joints[place] = joints[place] or joints[place - 1]
+    leading = ["frame" if name == "coords" else name for name in table.header[:first]]
+    return replace(
+        table, header=leading + [f"{j} {name}" for j, name in zip(joints, table.header[first:], strict=False)]
+    )
+
+
+def _headerless(path: Path, options: ReadOptions) -> Table | None:
+    table = read_bare_table(path)
+    if table is None:
+        return None
+    width, columns, layout = len(table.header), options.columns, options.layout
+    if not layout and not columns and width in (4 * 20, 4 * 25):
+        first = table.numbers(range(width))[:50].reshape(-1, width // 4, 4)
+        if np.isin(first[..., 3], (0, 1, 2)).all() and (fitting := fitting_layout(first[..., :3]) or "").startswith(
+            "kinect"
+        ):
+            layout, columns = fitting, "x,y,z,state"
+    if not layout:
+        raise InputError(
+            f"has {width} columns and no header; describe it with --layout, --columns and --rate, or once in {NAME}"
+        )
+    header = described_header(columns or "x,y,z", stated_layout(layout).joints)
+    if len(header) != width:
+        raise InputError(f"has {width} columns, but the layout and columns describe {len(header)}; check --columns")
+    return replace(table, header=header)
