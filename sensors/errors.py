@@ -51,6 +51,8 @@ def blaming(path: str | os.PathLike[str] | None) -> Iterator[None]:
         if error.path is None and path is not None:
             error.path = os.fspath(path)
         raise
+    except BrokenPipeError:
+        raise  # Whoever read our output has stopped, which is no fault of the input.
     except FileNotFoundError as error:
         raise InputError("no such file or folder; check the path", path or error.filename) from error
     except OSError as error:
