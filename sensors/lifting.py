@@ -14,8 +14,19 @@ from sensors.layouts import Layout
 
 # Metres from the skin to a landmark in an adult, by the last word of its name. Others, as on the face, are near 0.
 _BURIED = {
-    "pelvis": 0.1, "spine": 0.11, "chest": 0.11, "neck": 0.06, "head": 0.09, "shoulder": 0.055, "hip": 0.09,
-    "elbow": 0.038, "wrist": 0.026, "hand": 0.025, "knee": 0.055, "ankle": 0.037, "foot": 0.02,
+    "pelvis": 0.1,
+    "spine": 0.11,
+    "chest": 0.11,
+    "neck": 0.06,
+    "head": 0.09,
+    "shoulder": 0.055,
+    "hip": 0.09,
+    "elbow": 0.038,
+    "wrist": 0.026,
+    "hand": 0.025,
+    "knee": 0.055,
+    "ankle": 0.037,
+    "foot": 0.02,
 }
 _ON_SKIN = 0.005
 _STEP = 0.01

@@ -156,7 +156,7 @@ def _blank_lost_points(points: Array, layout: Layout) -> None:
         return
     empty = zero.all(axis=1)
     for root in layout.indices(["pelvis"] if "pelvis" in layout else layout.joints[:1]):
-        if zero[:, root].all():
+        if (zero | lost)[:, root].all():
             zero[:, root] = empty
     points[zero | lost] = np.nan
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ def read(path: Path, options: ReadOptions) -> list[Any] | None:
         return None
     if options.kind not in (None, "depth"):
         return read_people(path, options)
-    times = [shot.time for shot in _shots(path, ("DEPTH",))]
+    times = [time for time, _, _ in _packets(path, ("DEPTH",), -math.inf)]
     return [recorded_depth(rig, times, partial(_depth_from, path.absolute(), np.array(times)), options)]
 
 
@@ -63,7 +63,17 @@ def _rig(path: Path, with_colour: bool) -> Rig | None:
 
 
 def _shots(path: Path, titles: tuple[str, ...], start: float = -math.inf) -> Shots:
-    """The pictures of some streams, on the clock that the SDK reports."""
+    for time, is_depth, packet in _packets(path, titles, start):
+        if is_depth and packet.stream.name != "rawvideo":
+            # Depth that was compressed afterwards, as with FFV1, needs every frame to decode the next.
+            picture = _decoded(packet, is_depth)
+            yield Shot(time, is_depth, repeat(picture).__next__)
+        else:
+            yield Shot(time, is_depth, partial(_decoded, packet, is_depth))
+
+
+def _packets(path: Path, titles: tuple[str, ...], start: float) -> Iterator[tuple[float, bool, Any]]:
+    """Each packet of some streams, with its time as the SDK reports it and whether it is of the first."""
     with _open(path) as container:
         streams = [_titled(container)[title] for title in titles]
         for stream in streams:
@@ -73,12 +83,12 @@ def _shots(path: Path, titles: tuple[str, ...], start: float = -math.inf) -> Sho
         offset = int(stated) / 1e9 if stated.isdecimal() else 0.0
         try:
             if start > offset + 1:
-                container.seek(int(min(start - offset - 0.1, 1e9) * av.time_base))
+                container.seek(int(min(start - offset - 0.1, 1e9) / streams[0].time_base), stream=streams[0])
             for packet in container.demux(streams):
                 if packet.size and packet.pts is not None:
                     is_depth = packet.stream.index == streams[0].index
                     time = float(packet.pts * packet.time_base) + offset
-                    yield Shot(time, is_depth, partial(_decoded, packet, is_depth))
+                    yield time, is_depth, packet
         except (av.InvalidDataError, av.EOFError):
             return
 

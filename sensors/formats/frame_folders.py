@@ -31,9 +31,8 @@ def numbered_files(path: Path, *suffixes: str) -> list[Path]:
     series = defaultdict(list)
     for file in frame_files(path, *suffixes):
         series[re.sub(r"\d+", "#", file.name.lower())].append(file)
-    names = list(series)
-    for wanted in ("#", "depth"):
-        names = [name for name in names if wanted in name] or names
+    names = [name for name in series if "depth" in name] or list(series)
+    names = [name for name in names if len(series[name]) > 1] or names
     if len(names) > 1:
         examples = " and ".join(series[name][0].name for name in names[:2])
         raise InputError(f"holds files that are not frames of one series, such as {examples}; name one of them")

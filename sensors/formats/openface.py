@@ -18,7 +18,7 @@ from sensors.surface import SurfaceSequence
 from sensors.tracking import prominence
 
 _POSE = ("pose_Tx", "pose_Ty", "pose_Tz", "pose_Rx", "pose_Ry", "pose_Rz")
-_FACTS = ("frame", "face_id", "face", "timestamp", "confidence", "success")
+_FACTS = ("frame", "face_id", "face", "timestamp", "confidence", "success", "metric")
 _ACTION_UNIT = re.compile(r"AU\d\d_[rc]", re.IGNORECASE)
 # Other actions, such as blend shapes, are written under this prefix.
 _ACTION = "action_"
@@ -68,7 +68,7 @@ def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
         SurfaceSequence(
             **{name: array[faces == face] for name, array in frames.items()},
             action_names=actions,
-            metric=scale is not None,
+            metric=scale is not None and bool(np.all(fact.get("metric", 1))),
             track=int(face),
             **timing,
         )
@@ -78,12 +78,10 @@ def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
 
 
 def write(sequence: SurfaceSequence, path: PathLike, overwrite: bool = False) -> None:
-    """Write landmarks of any scheme in OpenFace's columns, units and axes."""
+    """Write landmarks of any scheme in OpenFace's columns, units and axes. A size that is a guess is marked."""
     if sequence.landmarks is None:
         raise InputError("can hold face landmarks, but not meshes or clouds; write a folder, .ply or .obj")
     frames, count, dimensions = sequence.landmarks.shape
-    if dimensions == 3 and not sequence.metric:
-        raise InputError("holds millimetres, but these landmarks have no unit; write them as .b4d")
     columns: dict[str, Array] = {
         "frame": np.arange(1, frames + 1),
         "face_id": np.full(frames, sequence.track),
@@ -91,6 +89,8 @@ def write(sequence: SurfaceSequence, path: PathLike, overwrite: bool = False) ->
         **({} if sequence.confidence is None else {"confidence": sequence.confidence.round(6)}),
         "success": np.isfinite(sequence.landmarks).any(axis=(1, 2)).astype(int),
     }
+    if dimensions == 3 and not sequence.metric:
+        columns["metric"] = np.zeros(frames, int)
     if sequence.pose is not None:
         columns |= zip(_POSE, _pose_rows(sequence.pose).round(6).T, strict=True)
     points = (sequence.landmarks * HALF_TURN[:dimensions] * (1000 if dimensions == 3 else 1)).round(3)

@@ -18,12 +18,12 @@ def view(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write a page that plays a recording in 3D."""
+    """Write a page that plays a recording: skeletons, depth, scans or faces."""
     from sensors import load_tracks
     from tasks.reports.recording import write_recording
 
     with Terminal(as_json, about=path) as terminal:
-        page = output or f"{Path(path).stem}.html"
+        page = output or f"{Path(path).resolve().stem}.html"
         write_recording(load_tracks(path, **reading), path, page)
         terminal.say(f"Wrote {page}")
         terminal.emit({"path": path, "page": page})

@@ -44,7 +44,7 @@ def player(
         "margin": dict.fromkeys("tblr", 0),
         "legend": {"orientation": "h", "x": 0, "y": 1},
         "uirevision": "keep",
-        "scene": _scene(points, tracks[0]),
+        "scene": scene(points, main.metric, _eye(main)),
     }
     digits = 4 - int(np.log10(max(np.nanmax(np.abs(points)), 1e-9)))
     motion = {"times": times.round(4), "frames": points.round(digits), "traces": traces, "layout": layout}
@@ -93,16 +93,16 @@ def _dots(track: SkeletonSequence, offset: int, marker: dict[str, Any]) -> dict[
     return {"points": list(range(offset, offset + len(track.joints))), "style": style}
 
 
-def _scene(points: Array, main: SkeletonSequence) -> dict[str, Any]:
-    """Equal scales on all axes, seen from the front of the main person and a little to one side."""
+def scene(points: Array, metric: bool, eye: Array) -> dict[str, Any]:
+    """Equal scales on all axes around points in plotly's axes, seen from the direction `eye` in ours."""
     low, high = np.nanpercentile(points.reshape(-1, 3), [0.05, 99.95], axis=0)
     longest = (high - low).max() or 1.0
     sizes = np.maximum(high - low, 0.6 * longest) + 0.1 * longest
-    scene: dict[str, Any] = {
+    axes: dict[str, Any] = {
         f"{axis}axis": {
             "range": [centre - size / 2, centre + size / 2],
             "title": {"text": ""},
-            "showticklabels": axis == "z" and main.metric,
+            "showticklabels": axis == "z" and metric,
             "ticksuffix": " m",
             "showspikes": False,
             "zeroline": False,
@@ -111,9 +111,14 @@ def _scene(points: Array, main: SkeletonSequence) -> dict[str, Any]:
         }
         for axis, centre, size in zip("xyz", (low + high) / 2, sizes, strict=True)
     }
+    camera = {"eye": dict(zip("xyz", 1.8 * unit(to_plotly_axes(eye)), strict=True))}
+    ratios = dict(zip("xyz", sizes / sizes.max(), strict=True))
+    return axes | {"camera": camera, "aspectmode": "manual", "aspectratio": ratios}
+
+
+def _eye(main: SkeletonSequence) -> Array:
+    """In front of the main person and a little to one side."""
+    if main.dimensions == 2:
+        return np.array([0.0, 0.0, 1.0])
     seen = main.positions[np.isfinite(main.positions).any(axis=(1, 2))][:30]
-    eye = np.array([0.0, 0.0, 1.0])
-    if main.dimensions == 3:
-        eye = np.nan_to_num(Body(seen, main.layout).mean_facing @ [-0.45, 0.25, 1], nan=1)
-    scene["camera"] = {"eye": dict(zip("xyz", 1.8 * unit(to_plotly_axes(eye)), strict=True))}
-    return scene | {"aspectmode": "manual", "aspectratio": dict(zip("xyz", sizes / sizes.max(), strict=True))}
+    return np.nan_to_num(Body(seen, main.layout).mean_facing @ [-0.45, 0.25, 1], nan=1)

@@ -1,17 +1,39 @@
 """The page of `body4d view`."""
 
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 from body4d.summaries import summarise
-from sensors import SkeletonSequence
+from sensors import Surface, SurfaceSequence
 from sensors.files import PathLike
-from tasks.reports.page import paragraph, write_page
+from tasks.reports.page import Block, heading, paragraph, write_page
 from tasks.reports.player import player
+from tasks.reports.scenes import depth_player, face_player, surface_player
 
 
-def write_recording(tracks: Sequence[SkeletonSequence], title: str, path: PathLike) -> None:
+def write_recording(tracks: Sequence[Any], title: str, path: PathLike) -> None:
     """A page that plays a recording, with what `info` would say of it."""
     facts = summarise(tracks[0])
-    line = f"{facts['frames']} frames, {facts['duration']:.1f} s, {len(facts['joints'])} joints. Drag to turn it."
+    content, blocks = _shown(tracks, facts)
+    length = f"{facts['frames']} frames, {facts['duration']:.1f} s" if facts["frames"] > 1 else "One frame"
     notes = [paragraph(note, "warning") for note in facts["notes"]]
-    write_page(path, title, [paragraph(line, "quiet"), *notes, player(tracks, height=600)])
+    write_page(path, title, [paragraph(f"{length}, {content}", "quiet"), *notes, *blocks])
+
+
+def _shown(tracks: Sequence[Any], facts: dict[str, Any]) -> tuple[str, list[Block]]:
+    main = tracks[0]
+    if main.kind == "skeleton":
+        return f"{len(main.joints)} joints. Drag to turn it.", [player(tracks, height=600)]
+    if main.kind == "face":
+        return f"{facts['points']} face landmarks. Drag to turn it.", [face_player(tracks)]
+    if main.kind == "surface":
+        return f"{facts['points']:,} points. Drag to turn it.", [surface_player(main)]
+    blocks, middle = [depth_player(main)], len(main) // 2
+    if main.camera and len(points := main.cloud(middle)):
+        # The far half of a room would leave a person at the camera too small to see.
+        near = points[-points[:, 2] <= 3 * np.percentile(-points[:, 2], 10)]
+        cloud = SurfaceSequence([Surface(near if len(near) else points)], metric=main.metric)
+        blocks += [heading(f"The near part at {main.times[middle]:.2f} s, in 3D"), surface_player(cloud)]
+    return f"{main.size[1]} x {main.size[0]} depth. White is missing.", blocks

@@ -1,0 +1,180 @@
+"""Recordings are real or written as the camera's recorder does. The live camera is a stand-in for pyk4a 1.5."""
+
+import json
+import pickle
+import sys
+from fractions import Fraction
+from types import SimpleNamespace
+
+import av
+import numpy as np
+import pytest
+
+from sensors import InputError, load
+from sensors.devices import CameraError, azure, open_source
+from sensors.devices.rgbd import Shot, _paired
+from sensors.formats import azure_mkv
+from sensors.formats.options import ReadOptions
+
+PEOPLE = ReadOptions(kind="skeleton")
+
+
+def entry(focal, size, shift):
+    numbers = [0.5, 0.5, focal, focal * size[0] / size[1], *[0] * 10]
+    placing = {"Rotation": np.eye(3).ravel().tolist(), "Translation": [shift, 0, 0]}
+    return {"Intrinsics": {"ModelParameters": numbers}, "Rt": placing, "SensorWidth": size[0], "SensorHeight": size[1]}
+
+
+CALIBRATION = json.dumps(
+    {"CalibrationInformation": {"Cameras": [entry(0.5, (1024, 1024), 0), entry(0.5, (4096, 3072), -0.032)]}}
+)
+
+
+def write_recording(path, captures, codec="rawvideo"):
+    """Each capture is (milliseconds, whether it has depth, whether it has colour). Its number is in its pixels."""
+    with av.open(str(path), "w", options={"allow_raw_vfw": "1", "write_crc32": "0"}) as container:
+        container.metadata["K4A_START_OFFSET_NS"] = "500000000"
+        streams = {}
+        for title, name, pixels, size in (
+            ("COLOR", "mjpeg", "yuvj422p", (320, 180)),
+            ("DEPTH", codec, "gray16be" if codec == "rawvideo" else "gray16le", (320, 288)),
+        ):
+            streams[title] = stream = container.add_stream(name, 10, width=size[0], height=size[1], pix_fmt=pixels)
+            stream.metadata["title"], stream.codec_context.time_base = title, Fraction(1, 1000)
+        container.add_attachment("calibration.json", "application/octet-stream", CALIBRATION.encode())
+        for number, (milliseconds, *present) in enumerate(captures):
+            depth = av.VideoFrame.from_ndarray(np.full((288, 320), 1000 + number, np.uint16), "gray16le")
+            colour = av.VideoFrame.from_ndarray(np.full((180, 320, 3), [200, 0, 5 * number], np.uint8), "rgb24")
+            for title, picture, wanted in zip(("DEPTH", "COLOR"), (depth, colour), present, strict=True):
+                picture.pts, picture.time_base = milliseconds, Fraction(1, 1000)
+                container.mux(streams[title].encode(picture) if wanted else [])
+    if codec == "rawvideo":
+        data = bytearray(path.read_bytes())
+        header = data.index(np.array([40, 320], "<i4").tobytes())
+        data[header + 8 : header + 12], data[header + 16 : header + 20] = (288).to_bytes(4, "little"), b"b16g"
+        path.write_bytes(data)
+    return path
+
+
+@pytest.mark.parametrize("codec", ["rawvideo", "ffv1"])
+def test_depth_is_read_in_any_order_and_seeking_passes_dropped_frames(tmp_path, codec):
+    stamps = [100 * frame for frame in range(44) if frame not in (14, 15, 16)]
+    path = write_recording(tmp_path / "take.mkv", [(stamp, True, True) for stamp in stamps], codec)
+    sequence = pickle.loads(pickle.dumps(load(path)))
+    np.testing.assert_allclose(sequence.times, np.array(stamps) / 1000 + 0.5)
+    order = [0, 1, 1, 40, 20, 23, 2]
+    assert [sequence.raw(frame)[9, 9] - 1000 for frame in order] == order
+    with open_source(path, "depth") as source:
+        source.seek(2)
+        assert next(source).time == pytest.approx(2.2)
+    paired = next(frame for frame in azure_mkv.captures(path, PEOPLE, 2.0) if frame.time >= 2)
+    assert (paired.time, np.median(paired.depth.raw()[40:-40, 100:-100])) == (pytest.approx(2.2), 1014)
+
+
+def test_incomplete_captures_come_empty_and_a_cut_file_stops_cleanly(tmp_path):
+    present = [(True, True), (True, False), (False, True), (True, True), (True, True)]
+    path = write_recording(tmp_path / "take.mkv", [(100 * frame, *flags) for frame, flags in enumerate(present)])
+    frames = list(azure_mkv.captures(path, PEOPLE))
+    assert [frame.depth is not None and frame.colour is not None for frame in frames] == [
+        True,
+        False,
+        False,
+        True,
+        True,
+    ]
+    np.testing.assert_allclose(frames[3].colour[90, 160], [200, 0, 15], atol=4)
+    path.write_bytes(path.read_bytes()[:-50_000])
+    assert [frame.raw()[0, 0] for frame in load(path)] == [1000, 1001, 1003]
+
+
+def test_the_real_recording(data):
+    path = data / "format-samples/sensors/azure-kinect/recording.mkv"
+    sequence = load(path)
+    camera = sequence.camera
+    assert sequence.times[0] == pytest.approx(0.463945 + 0.336277)
+    np.testing.assert_allclose([camera.fx, camera.fy, camera.cx, camera.cy], [504.6, 504.7, 332.8, 348.8], atol=0.06)
+    with av.open(str(path)) as container:
+        np.testing.assert_array_equal(sequence.raw(), next(container.decode(video=1)).to_ndarray())
+    (frame,) = azure_mkv.captures(path, PEOPLE)
+    # The mug covers this part of the colour picture, and the wall the part above it.
+    under = np.nanmedian(frame.depth.depth()[np.array([340, 410]) * 594 // 720, 300:400], axis=1)
+    assert under[0] > 2 * under[1]
+
+
+@pytest.fixture
+def kinect(monkeypatch):
+    class K4AException(Exception):
+        pass
+
+    class PyK4A:
+        calibration_raw = CALIBRATION + "\0"
+
+        def __init__(self, config, device_id):
+            self.number, self.opened, self.is_running, self.config = device_id, False, False, config
+            module.device = self
+
+        def start(self):
+            self.opened = self.number == 0
+            if not self.opened:
+                raise K4AException
+            self.is_running = True
+
+        def get_capture(self, timeout):
+            assert timeout > 0
+            if not module.captures:
+                raise K4AException
+            return module.captures.pop(0)
+
+        def stop(self):
+            self.opened = self.is_running = False
+
+    def capture(microseconds, depth, colour):
+        return SimpleNamespace(
+            depth=np.full((576, 640), 2000, np.uint16) if depth else None,
+            color=np.full((720, 1280, 4), [1, 2, 3, 255], np.uint8) if colour else None,
+            depth_timestamp_usec=microseconds * depth,
+            color_timestamp_usec=microseconds * colour,
+        )
+
+    module = SimpleNamespace(
+        K4AException=K4AException,
+        PyK4A=PyK4A,
+        Config=SimpleNamespace,
+        ColorResolution=SimpleNamespace(OFF=0, RES_720P=1),
+        ImageFormat=SimpleNamespace(COLOR_BGRA32=3),
+        DepthMode=SimpleNamespace(NFOV_UNBINNED=2),
+        FPS=SimpleNamespace(FPS_30=2),
+        connected_device_count=lambda: 1,
+        captures=[capture(100_000, True, True), capture(133_333, False, True)],
+    )
+    monkeypatch.setitem(sys.modules, "pyk4a", module)
+    return module
+
+
+def test_the_live_camera_aligns_depth_and_is_released_when_unplugged(kinect):
+    frames = azure.stream(0, colour=True)
+    whole, partial = next(frames), next(frames)
+    assert (whole.time, whole.colour[0, 0].tolist(), partial.time, partial.depth) == (0.1, [3, 2, 1], 0.133333, None)
+    assert whole.depth.size == (576, 1024)
+    np.testing.assert_allclose(whole.depth.points()[287, 511], [0.03, 0.002, -2], atol=1e-3)
+    with pytest.raises(CameraError, match="stopped sending"):
+        next(frames)
+    assert not kinect.device.opened
+    with pytest.raises(CameraError, match="cannot be opened"):
+        next(azure.stream(len(azure.connected()), colour=False))
+
+
+def test_a_missing_library_gives_the_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyk4a", None)
+    with pytest.raises(InputError, match=r"pip install.*azure"):
+        azure.connected()
+
+
+def test_pictures_that_are_late_or_on_another_clock_are_paired():
+
+    def pairs(*shots):
+        found = _paired([Shot(time, kind == "d", list) for kind, time in shots], 0.5)
+        return [(depth.time, colour.time) for depth, colour in found if depth and colour]
+
+    assert pairs(("d", 1), ("d", 2), ("d", 3), ("c", 1.2), ("c", 3.2)) == [(1, 1.2), (3, 3.2)]
+    assert pairs(("d", 1), ("d", 2), ("c", 900), ("d", 3), ("c", 901)) == [(2, 900), (3, 901)]
