@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -20,8 +21,8 @@ _FINE_FRAMES = 3 * STEPS
 _MOST_AVERAGED = 24
 _ENDS = [0, 1, -2, -1]
 _SHAKING_SECONDS = 0.12
-# The share of white jitter that lies in the band of shaking.
-_JITTER_IN_SHAKING = 0.2
+# The shares of white jitter that lie in the bands of shaking and of slow drift.
+_JITTER_IN_SHAKING, _JITTER_IN_WANDER = 0.2, 0.25
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,13 @@ class Curves:
     seconds: float
     height: float
     levelled: bool
+
+    @cached_property
+    def wander(self) -> Array:
+        """(`ANGLES`,) the standard deviation over the repetition, less the tracking noise."""
+        angles = smooth(self.angles, 1.5)
+        variance = finite_mean((angles - finite_mean(angles)) ** 2)
+        return np.sqrt(np.maximum(variance - (_JITTER_IN_WANDER * self.jitter) ** 2, 0))
 
     def mirrored(self) -> Self:
         shape = mirror_pose(self.shape)
@@ -92,8 +100,9 @@ class Aligner(Estimator):
 
         jitter = np.sqrt(finite_mean(motion.jitter[frames] ** 2))
         # Taking the trend out twice leaves nothing of a smooth curve.
-        quick = angles - smooth(angles, _SHAKING_SECONDS * RATE)
-        shaking = finite_mean((quick - smooth(quick, _SHAKING_SECONDS * RATE)) ** 2)
+        width = min(_SHAKING_SECONDS * RATE, len(angles) / 24)
+        quick = angles - smooth(angles, width)
+        shaking = finite_mean((quick - smooth(quick, width)) ** 2)
         wobble = np.sqrt(np.maximum(shaking - (_JITTER_IN_SHAKING * jitter) ** 2, 0))
         shape = np.array([attempt.rest, attempt.swing, np.log(0.03 + np.ptp(motion.whole_pose[frames], axis=0))])
         away = np.count_nonzero(attempt.progress > attempt.progress.max() - 0.85 * attempt.hump.height)

@@ -15,10 +15,13 @@ from body4d.temporal.signals import smooth
 from sensors.arrays import Array, finite_median, unit
 from sensors.joints import SIDES
 
-_RANGE_SHARE = 0.02
-_CAMERA_TILT = 8.0
+# The least and the usual spread of an angle as a share of how far it has gone.
+_RANGE_SHARES = (0.02, 0.045)
+# Degrees that the resting angles drift by, for the least spreads and for the usual.
+_WANDER = (0.15, 0.8)
+_CAMERA_TILT = 10.0
 # Smoothing leaves about this share of a tracker's jitter in one step.
-_JITTER_LEFT = 0.35
+_JITTER_LEFT = 0.4
 _MOVING_DEGREES = 20
 _LAG_RESISTANCE = 60.0
 _LEAST_TEMPO_SPREAD = 0.2
@@ -56,16 +59,20 @@ class Band(Estimator):
         mean_: (`STEPS`, `ANGLES`) degrees; NaN for what is not judged.
         carry_: how much of a difference in the resting posture is still there at each step.
         moving_: (`ANGLES`,) which angles the exercise moves.
+        roughness_: from 0 to 1, how much the other angles drift. A few references do not show how far good
+            performers differ, but this does show how exact the tracker and the exercise are.
     """
 
     def fit(self, curves: Sequence[Curves], two_sided: bool, people: int) -> Self:
-        curves = [*curves, *(each.mirrored() for each in curves if two_sided)]
+        given, curves = curves, [*curves, *(each.mirrored() for each in curves if two_sided)]
         angles, wobbles = np.array([each.angles for each in curves]), np.array([each.wobble for each in curves])
         self.mean_ = np.where(np.isfinite(angles).mean(axis=0) >= 0.5, _trimmed_mean(angles), np.nan)
         self.moving_ = self.range > min(_MOVING_DEGREES, 0.6 * self.range.max())
         together = two_sided & self.moving_[channels.LEFTS]
         self.mean_[:, len(channels.MEASURED) + np.flatnonzero(~together)] = np.nan
         self.clarity_ = _clarity(self.mean_)
+        wander = finite_median(np.array([each.wander for each in given]))[~self.moving_ & np.isfinite(self.mean_[0])]
+        self.roughness_ = float(np.interp(np.median(wander) if len(wander) else 0, _WANDER, [0, 1]))
         self._fit_spreads(self._errors(angles), people)
         self.wobble_ = finite_median(wobbles)
         self.wobble_spread_ = np.hypot(_spread(wobbles - self.wobble_), 0.3 + 0.3 * self.wobble_)
@@ -78,12 +85,14 @@ class Band(Estimator):
 
     def _fit_spreads(self, errors: Array, people: int) -> None:
         postures = self._offsets(at_rest(errors))
+        posture, movement = channels.LEAST_SPREADS + self.roughness_ * (channels.USUAL_SPREADS - channels.LEAST_SPREADS)
         # The mean of a few people's postures is itself uncertain.
-        spread = np.maximum(_spread(at_rest(errors)), channels.LEAST_POSTURE_SPREAD)
+        spread = np.maximum(_spread(at_rest(errors)), posture)
         self.posture_spread_ = spread * np.sqrt(1 + 1 / people)
         pull = 5 * self.posture_spread_**2
         self.carry_ = np.clip((np.nansum(errors * postures, axis=0) + pull) / ((postures**2).sum(axis=0) + pull), 0, 1)
-        least = np.hypot(channels.LEAST_MOVEMENT_SPREAD, _RANGE_SHARE * self.travelled * self.clarity_)
+        share = np.interp(self.roughness_, [0, 1], _RANGE_SHARES)
+        least = np.hypot(movement, share * self.travelled * self.clarity_)
         self.movement_spread_ = np.maximum(smooth(_spread(self._movement(errors)), 1.5), least)
 
     def _offsets(self, posture: Array) -> Array:
@@ -116,10 +125,12 @@ class Band(Estimator):
         """(`STEPS`, `ANGLES`) signed degrees from rest."""
         return np.nan_to_num(self.mean_ - at_rest(self.mean_))
 
-    @property
-    def spread(self) -> Array:
-        """(`STEPS`, `ANGLES`) standard deviations of posture and movement together."""
-        return np.hypot(self.carry_ * self.posture_spread_, self.movement_spread_) / np.maximum(self.clarity_, 0.3)
+    def allowed(self, angles: Array, z: Array) -> tuple[Array, Array]:
+        """The lowest and highest curves within the limits `z`, from as near as allowed to the rest of `angles`."""
+        most = z[0] * self.posture_spread_
+        shift = self.carry_ * self._offsets(np.clip(at_rest(self._errors(angles)), -most, most))
+        clarity, reach = np.maximum(self.clarity_, 0.3), z[1] * self.movement_spread_
+        return self.mean_ + (shift - reach) / clarity, self.mean_ + (shift + reach) / clarity
 
     def _errors(self, angles: Array) -> Array:
         return ((angles - self.mean_ + 180) % 360 - 180) * self.clarity_
@@ -140,7 +151,7 @@ class Band(Estimator):
             wobble / np.hypot(self.wobble_spread_, 0.3 * noise),
             float(np.fmax(np.log(self.seconds_ / curves.seconds) / self.tempo_spread_, 0)),
             curves.height,
-            np.isfinite(errors).any(axis=0),
+            np.isfinite(errors).sum(axis=0) > 0,
         )
 
 

@@ -106,7 +106,8 @@ def _transfers(motion: Motion) -> tuple[list[tuple[int, int]], list[tuple[int, i
     known = np.flatnonzero((slope > _SEATED) | (slope < _STANDING))
     changes = np.flatnonzero(np.diff(slope[known] > _SEATED))
     middles = [0, *((known[changes] + known[changes + 1]) // 2).tolist(), len(slope) - 1]
-    rises, sits = [], []
+    rises: list[tuple[int, int]] = []
+    sits: list[tuple[int, int]] = []
     for before, middle, after in zip(middles, middles[1:], middles[2:], strict=False):
         rising = slope[before:middle].max(initial=0) > _SEATED
         start, end = _extent(-slope if rising else slope, before, middle, after)
@@ -143,5 +144,6 @@ def _turns(heading: Array, first: int, last: int) -> list[tuple[int, int]]:
             part = way * heading[start:end]
             if part[-1] - part[0] > _LEAST_TURN:
                 middle = start + int(np.argmin(np.abs(part - (part[0] + part[-1]) / 2)))
-                turns.append(_extent(way * heading, int(start), int(middle), int(end) - 1))
+                spare = (end - start) // 4
+                turns.append(_extent(way * heading, max(start - spare, first), middle, min(end + spare, last)))
     return sorted(turns)

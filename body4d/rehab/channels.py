@@ -19,37 +19,38 @@ REGIONS = np.array(["trunk", "trunk", "head", *["arms", "arms", "legs", "legs", 
 MIRRORED_SEGMENTS = [SEGMENTS.index(opposite(segment)) for segment in SEGMENTS]
 MIRRORED_AXES = np.array([[1, -1, -1] if segment == "shoulders" else [-1, 1, 1] for segment in SEGMENTS])
 
-# Degrees by which good performers and sensors differ at the least: in posture, and in movement from that posture.
+# Standard deviations in degrees by which good performers differ, in posture and in movement from that posture:
+# the least, with flawless tracking and nothing else stirring, and then the usual with a depth camera.
 _MIDLINE = {
-    "trunk_flexion": (3, 1.5),
-    "trunk_side_bend": (3, 1.5),
-    "trunk_rotation": (3, 2),
-    "pelvis_tilt": (4, 2),
-    "pelvis_rotation": (4, 2.5),
-    "shoulder_tilt": (3, 2),
-    "neck_flexion": (10, 4),
-    "neck_side_bend": (5, 3),
+    "trunk_flexion": (3, 1.5, 4, 2),
+    "trunk_side_bend": (3, 1.5, 3, 2),
+    "trunk_rotation": (3, 2, 5, 4),
+    "pelvis_tilt": (4, 2, 4, 3),
+    "pelvis_rotation": (4, 2.5, 4, 5),
+    "shoulder_tilt": (3, 2, 4, 3),
+    "neck_flexion": (10, 4, 11, 9),
+    "neck_side_bend": (5, 3, 7, 6),
 }
 _SIDED = {
-    "hip_flexion": (3, 1.5),
-    "hip_abduction": (3, 2),
-    "knee_flexion": (3, 2),
-    "knee_valgus": (5, 3),
-    "ankle_dorsiflexion": (12, 6),
-    "shoulder_elevation": (3, 2),
-    "shoulder_flexion": (3, 2.5),
-    "shoulder_abduction": (3, 2.5),
-    "shoulder_rotation": (8, 4),
-    "elbow_flexion": (3, 2),
+    "hip_flexion": (3, 1.5, 5, 3),
+    "hip_abduction": (3, 2, 5, 5),
+    "knee_flexion": (3, 2, 6, 4),
+    "knee_valgus": (5, 3, 7, 7),
+    "ankle_dorsiflexion": (12, 6, 15, 14),
+    "shoulder_elevation": (3, 2, 12, 5),
+    "shoulder_flexion": (3, 2.5, 12, 7),
+    "shoulder_abduction": (3, 2.5, 12, 6),
+    "shoulder_rotation": (8, 4, 18, 10),
+    "elbow_flexion": (3, 2, 16, 7),
 }
 # Left less right, for exercises that both sides do together.
 PAIRED = ("hip_flexion", "hip_abduction", "knee_flexion", "shoulder_elevation", "elbow_flexion")
 MEASURED = (*_MIDLINE, *both_sides(*_SIDED))
 ANGLES = (*MEASURED, *(f"uneven_{angle}" for angle in PAIRED))
 LEFTS, RIGHTS = ([ANGLES.index(f"{side}_{angle}") for angle in PAIRED] for side in SIDES)
-LEAST_POSTURE_SPREAD, LEAST_MOVEMENT_SPREAD = np.array(
+LEAST_SPREADS, USUAL_SPREADS = np.array(
     [*_MIDLINE.values(), *[*_SIDED.values()] * 2, *(np.multiply(_SIDED[angle], 1.4) for angle in PAIRED)]
-).T
+).T.reshape(2, 2, -1)
 MIRRORED_ANGLES = [ANGLES.index(opposite(angle)) for angle in ANGLES]
 MIRRORED_SIGNS = np.array([1 if a.startswith(SIDES) or a in ("trunk_flexion", "neck_flexion") else -1 for a in ANGLES])
 # Where someone faces is no fault, so only its change within a repetition is judged.

@@ -10,7 +10,7 @@ from body4d.rehab.examples import Example
 from body4d.rehab.motion import Motion, mirror_pose
 from body4d.rehab.pattern import Attempt, Pattern, cosine, full_ones, moves, rest_and_swing
 from body4d.temporal.signals import smooth
-from sensors.arrays import Array, lengths
+from sensors.arrays import Array, finite_median, lengths
 from sensors.errors import InputError
 
 _MOST_CANDIDATES = 24
@@ -56,7 +56,7 @@ def _check_agreement(examples: Sequence[Example], found: Sequence[Sequence[Attem
     if like and 2 * len(unlike) > len(like):
         names = ", ".join(unlike[:3]) + f" and {len(unlike) - 3} more" * (len(unlike) > 3)
         raise InputError(f"the references disagree: {names} show another movement than {like[0]}; {remedy}")
-    heights = np.array([np.median([attempt.hump.height for attempt in each]) for each in found if each] or [1])
+    heights = np.array([float(np.median([a.hump.height for a in each])) for each in found if each] or [1.0])
     short, far = np.argsort(heights)[[len(heights) // 4, -1 - len(heights) // 4]]
     if (ratio := heights[far] / heights[short]) > _MOST_RANGE_RATIO:
         raise InputError(
@@ -65,17 +65,23 @@ def _check_agreement(examples: Sequence[Example], found: Sequence[Sequence[Attem
 
 
 def main_swing(motion: Motion) -> Array:
-    """(2, segments, 3): the rest and the swing along the recording's first principal axis."""
+    """(2, segments, 3): the rest and the swing along the first principal axis of the recording's steps."""
     pose = smooth(motion.whole_pose, 4)
     flat = np.nan_to_num((pose - pose.mean(axis=0)) * SEGMENT_WEIGHTS[:, None]).reshape(len(pose), -1)
-    along = flat @ np.linalg.eigh(flat.T @ flat)[1][:, -1]
+    # In the steps, what is repeated outweighs getting into position; their roots keep a glitch from doing so too.
+    steps = np.gradient(flat, axis=0) if len(flat) > 1 else flat
+    steps /= np.sqrt(lengths(steps) + 1e-12)[:, None]
+    along = flat @ np.linalg.eigh(steps.T @ steps)[1][:, -1]
     low, high = np.percentile(along, [3, 97])
     along = (np.clip(along, low, high) - low) / max(high - low, 1e-12)
     ends = (2 * along[0] + along[-1]) / 3
     # Someone who rests between the extremes goes to one side and then to the other.
     both_ways = 0.3 < along[0] < 0.7 and 0.3 < along[-1] < 0.7
     progress = np.abs(along - ends) * np.where(along > ends, 1, 0.5) if both_ways else along if ends < 0.5 else -along
-    return np.array(rest_and_swing(pose, progress))
+    rest, swing = rest_and_swing(pose, progress, finite_median)
+    # A limb that ends up somewhere else changed its place, and is no part of a movement that returns.
+    returning = swing * (lengths(pose[-1] - pose[0]) < 0.5 * lengths(swing))[:, None]
+    return np.array([rest, returning if cosine(returning, swing) > 0.5 else swing])
 
 
 def _agreeing(guesses: Array) -> Array:

@@ -131,7 +131,7 @@ def _answer(reference: Reference, example: Example) -> tuple[float, bool]:
     found = [attempt for _, attempt in find([reference], example.motion, None).finished]
     trusted = [a for a in found if not tracking_fault(reference, a.motion, a.hump.frames)]
     attempts = trusted or reference.best_attempts(example.motion)
-    return float(np.mean([reference.judge(attempt).score for attempt in attempts], dtype=float)), not trusted
+    return float(np.mean([reference.judge(attempt).score or 0.0 for attempt in attempts])), not trusted
 
 
 def _auc(good: Array, scores: Array) -> float:

@@ -1,8 +1,10 @@
 """What is known of each recording that a scorer learns from."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,15 @@ import numpy as np
 from body4d.learning.splits import person_codes
 from body4d.rehab.motion import Motion
 from sensors.dataset import Row, SequenceDataset
+from sensors.datasets import find_public
 from sensors.errors import InputError, blaming
+from sensors.files import PathLike, visible_entries
+from sensors.formats import MANIFEST, is_recording
+from sensors.formats.manifest import read_manifest
+from sensors.loading import load, load_dataset
 
 DEFAULT_EXERCISE = "exercise"
-_CORRECT = {"correct", "good", "right form", "ok", "reference", "references", "true", "yes", "1", "1.0", "pass"}
+_CORRECT = {"correct", "good", "ok", "reference", "references", "true", "yes", "1", "1.0", "pass"}
 _INCORRECT = {"incorrect", "bad", "wrong", "faulty", "poor", "false", "no", "0", "0.0", "fail"}
 
 
@@ -72,6 +79,13 @@ def read_examples(
     return examples, places
 
 
+def only_correct(examples: Sequence[Example]) -> list[Example]:
+    """The examples that are labelled correct, without any scores."""
+    if not (correct := [replace(example, score=None) for example in examples if example.correct]):
+        raise InputError("no recording is labelled correct; add a `label` column, or leave out --correct-only")
+    return correct
+
+
 def _verdicts(rows: Sequence[Row]) -> tuple[list[bool | None], list[str]]:
     labels = [None if row.get("label") is None else str(row["label"]).strip() for row in rows]
     words = [label and label.casefold() for label in labels]
@@ -101,3 +115,20 @@ def _score(row: Row) -> float | None:
     if not 0 <= score <= 100:
         raise InputError(f"has the score {score:g}; give scores from 0 to 100, higher for better")
     return float(score)
+
+
+def load_examples(path: PathLike, **options: Any) -> SequenceDataset:
+    """What `load_dataset` opens, and also one recording or a plain folder of them."""
+    location = Path(path)
+    with blaming(path):
+        if location.is_dir() and not is_recording(location):
+            entries = visible_entries(location)
+            sorted_out = any(e.name.lower() == MANIFEST or (e.is_dir() and not is_recording(e)) for e in entries)
+            listed = sorted_out or options.get("pattern") or find_public(location)
+            files = [] if listed else [str(entry) for entry in entries if is_recording(entry)]
+        else:
+            is_table = location.suffix.lower() in (".csv", ".tsv", ".txt")
+            files = [] if is_table and read_manifest(location) is not None else [os.fspath(path)]
+    if not files:
+        return load_dataset(path, **options)
+    return SequenceDataset([{"path": f} for f in files], lambda row: load(row["path"], **options), os.fspath(path))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from body4d.rehab.consensus import main_swing
 from body4d.rehab.motion import Motion
 from body4d.rehab.pattern import Attempt, is_fidget, moves, without_overlaps
 from body4d.rehab.reference import Reference
-from sensors.arrays import finite_median, lengths
+from sensors.arrays import Array, finite_median, lengths
 from sensors.joints import SIDES, opposite
 
 NO_MOVEMENT = "no movement was found"
@@ -20,6 +21,7 @@ _MOST_STRETCH = 0.13
 _MOST_JITTER, _MOST_SWAY = 0.25, 0.25
 # On a pinned side, a repetition is the other side's if its match is worse by this much.
 _CLEARLY_OTHER_SIDE = 0.25
+_NEIGHBOURS, _VOUCHING, _WELL_MATCHED = 3, 0.6, 0.8
 _VIEWS = {"3D": "3D", "front": "a 2D picture from the front", "side": "a 2D picture from the side"}
 _BETTER_VIEW = "keep the whole body in view, in good light"
 
@@ -40,24 +42,23 @@ class Findings:
     foreign: list[tuple[Reference, Attempt]] = field(default_factory=list)
 
 
-def find(references: Sequence[Reference], motion: Motion, side: str | None) -> Findings:
-    """Each stretch goes to the exercise and side that explain it best."""
+def find(
+    references: Sequence[Reference], motion: Motion, side: str | None, under_way: str | None = None
+) -> Findings:
+    """Each stretch goes to the exercise and side that explain it best. `under_way` was done just before."""
     candidates, costs = [], []
-    for reference in references:
-        if reference.view_ != motion.view:
-            continue
+    for reference in (each for each in references if each.view_ == motion.view):
         pattern = reference.pattern_
         attempts = [a for mirrored in pattern.sides for a in pattern.attempts(motion, mirrored)]
-        matching = [a.cost for a in attempts if reference.match(a) >= reference.least_match_]
+        matches = np.array([reference.match(attempt) for attempt in attempts])
         # People keep to one exercise for a while, so its other repetitions vouch for a doubtful one.
-        usual = np.percentile(matching, 25) if matching else 0
-        for attempt in attempts:
+        vouched = np.maximum(_best_nearby(attempts, matches), _WELL_MATCHED * (reference.name == under_way))
+        known = (matches + _VOUCHING * (vouched - matches) >= reference.least_match_).tolist()
+        usual = np.percentile([a.cost for a in compress(attempts, known)] or [0], 25)
+        for attempt, match, is_known in zip(attempts, matches, known, strict=True):
             unwanted = side is not None and pattern.side(attempt.mirrored) not in (None, side)
-            foreign = reference.match(attempt) < reference.least_match_
-            candidates.append((reference, attempt, unwanted, foreign))
-            costs.append(
-                attempt.cost + usual - reference.match(attempt) + _CLEARLY_OTHER_SIDE * unwanted + 99 * foreign
-            )
+            candidates.append((reference, attempt, unwanted, not is_known))
+            costs.append(attempt.cost + usual - match + _CLEARLY_OTHER_SIDE * unwanted + (0 if is_known else 1e3))
     findings = Findings()
     for place in without_overlaps([candidate[1] for candidate in candidates], costs):
         reference, attempt, unwanted, foreign = candidates[place]
@@ -70,6 +71,16 @@ def find(references: Sequence[Reference], motion: Motion, side: str | None) -> F
     for found in (findings.finished, findings.unfinished):
         found[:] = [pair for pair in found if not is_fidget(pair[1].hump.height, heights)]
     return findings
+
+
+def _best_nearby(attempts: Sequence[Attempt], matches: Array) -> Array:
+    """The best match among each attempt and its neighbours in time on the same side."""
+    best = matches.copy()
+    for mirrored in (False, True):
+        if places := [place for place, attempt in enumerate(attempts) if attempt.mirrored == mirrored]:
+            padded = np.pad(matches[places], _NEIGHBOURS, mode="edge")
+            best[places] = np.lib.stride_tricks.sliding_window_view(padded, 2 * _NEIGHBOURS + 1).max(axis=1)
+    return best
 
 
 def tracking_fault(reference: Reference, motion: Motion, frames: slice = slice(None)) -> str | None:
@@ -89,9 +100,9 @@ def why_none(references: Sequence[Reference], motion: Motion, findings: Findings
     usable = [reference for reference in references if reference.view_ == motion.view]
     if not usable:
         return f"the recording is {_VIEWS[motion.view]} and the references are {_VIEWS[references[0].view_]}"
-    missing = [_missing_joints(reference, motion, side) for reference in usable]
+    missing = sorted((_missing_joints(reference, motion, side) for reference in usable), key=len)
     if all(missing):
-        return f"the exercise needs joints that were not tracked: {', '.join(min(missing, key=len))}"
+        return f"the exercise needs joints that were not tracked: {', '.join(missing[0])}"
     turned = [(r, motion.mirrored if m else motion) for r in usable for m in r.pattern_.sides]
     if all(faults := [tracking_fault(*pair) for pair in turned]):
         return str(faults[0])
@@ -99,10 +110,11 @@ def why_none(references: Sequence[Reference], motion: Motion, findings: Findings
         return f"no repetition was done on the {side} side, only on the other"
     if findings.unfinished:
         return "no complete repetition: the recording starts or stops in the middle of one"
+    if all(lists := [_missing_joints(reference, motion, side, either=False) for reference in usable]):
+        lacking = lists[0]
+        return f"the exercise was not seen, and joints that it may need were not tracked: {', '.join(lacking)}"
     if not moves(main_swing(motion)[1], _MOST_SWAY):
         return NO_MOVEMENT
-    if lacking := _missing_joints(usable[0], motion, side, either=False):
-        return f"the exercise was not seen, and joints that it may need were not tracked: {', '.join(lacking)}"
     names = " or ".join(reference.name for reference in references)
     taught = f"it is not {names}" if len(references) > 1 or names != "exercise" else "it is unlike the references"
     rough = np.median(motion.stretch) > _MOST_STRETCH / 2

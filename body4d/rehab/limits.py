@@ -16,7 +16,7 @@ from sensors.arrays import Array
 
 PASS_MARK = 80.0
 _LEAST_Z, _MOST_Z = 3.0, 8.0
-_LEAST_OVERALL, _USUAL_OVERALL = 0.7, 0.85
+_LEAST_OVERALL, _USUAL_OVERALL, _FEW_PEOPLE_OVERALL = 0.7, 0.85, 1.2
 _FOLDS = 5
 # Most compensation shows in the trunk, and short segments and twists are tracked worst.
 _ROUGH = ("neck", "ankle", "valgus", "elbow", "shoulder_flexion", "shoulder_abduction", "shoulder_rotation")
@@ -40,7 +40,7 @@ class Limits(Estimator):
         overall_: the limit of all angles taken together.
     """
 
-    def fit(self, curves: Sequence[Curves], people: Array, two_sided: bool) -> Self:
+    def fit(self, curves: Sequence[Curves], people: Array, two_sided: bool, roughness: float) -> Self:
         folds = np.unique(people, return_inverse=True)[1] % _FOLDS
         held_out: list[Deviations] = []
         # Against one other person, every difference of habit would become a limit.
@@ -50,9 +50,10 @@ class Limits(Estimator):
             held_out += [band.deviations(curves[place]) for place in np.flatnonzero(folds == fold)]
         sizes = np.array([_sizes(each) for each in held_out] or [np.zeros((3, len(ANGLES)))])
         self.z_ = np.clip(1.4 * np.percentile(sizes, 95, axis=0), _LEAST_Z, _MOST_Z)
-        self.alone_ = float(np.clip(2 * np.percentile(sizes.max(axis=(1, 2)), 95) - 4, _LEAST_Z, 2 * _MOST_Z))
+        least = _LEAST_Z + 1.5 * roughness
+        self.alone_ = float(np.clip(2 * np.percentile(sizes.max(axis=(1, 2)), 95) - 4, least, 2 * _MOST_Z))
         # A few people give a noisy percentile, so it is drawn halfway to what is usual with a depth camera.
-        overall = np.percentile([_overall(each) for each in held_out] or [0], 80)
+        overall = np.percentile([_overall(each) for each in held_out] or [_FEW_PEOPLE_OVERALL * roughness], 80)
         self.overall_ = max(float(np.sqrt(overall * _USUAL_OVERALL)), _LEAST_OVERALL)
         return self
 

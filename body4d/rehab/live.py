@@ -110,7 +110,8 @@ class LiveScorer:
         except MissingJointsError as error:
             self.hint, person.frames = error.reason, []
             return []
-        findings, ended = find(self.references, motion, self.side), []
+        under_way = next((a.exercise for a in self.attempts[-1:] if recent.times[0] - a.end < _KEPT_IDLE), None)
+        findings, ended = find(self.references, motion, self.side, under_way), []
         for reference, attempt in findings.finished:
             if leaving or _is_over(attempt):
                 side = reference.name, reference.pattern_.side(attempt.mirrored)

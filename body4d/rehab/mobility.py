@@ -15,7 +15,7 @@ from sensors.errors import InputError, blaming
 from sensors.skeleton import SkeletonSequence
 
 # An extreme has to last for over a tenth of a second, which a tracker's glitch does not.
-_HELD_FRAMES = 3
+_HELD_FRAMES, _END_FRAMES = 3, 8
 Result = TypeVar("Result")
 
 
@@ -63,8 +63,8 @@ def measure(recording: SkeletonSequence) -> Mobility:
     for name, degrees in joint_angles(positions, recording.layout).items():
         if len(seen := degrees[np.isfinite(degrees)]) > min(2 * _HELD_FRAMES, len(times) - 1):
             held = median_of_neighbours(seen, _HELD_FRAMES)
-            # At the ends, the median keeps the last value however wild it is.
-            held = held[_HELD_FRAMES:-_HELD_FRAMES] if len(held) > 6 * _HELD_FRAMES else held
+            # Trackers are at their worst as they find and lose the body.
+            held = held[_END_FRAMES:-_END_FRAMES] if len(held) > 10 * _END_FRAMES else held
             ranges[name] = Range(float(held.min()), float(held.max()))
     if not ranges:
         absent["range_of_motion"] = "no joint angle can be had; it needs joints such as hip, knee and ankle"

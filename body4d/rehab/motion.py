@@ -18,6 +18,7 @@ from sensors.skeleton import SkeletonSequence
 
 RATE = 30
 _SMOOTHING_SECONDS = 0.06
+_NEARLY_UP = 0.82
 _STRAIGHT_LEGS = 0.93
 _MOST_LEAN_AT_REST = 40
 
@@ -58,8 +59,8 @@ class Motion:
         rough.view = body.view
         pose, angles = _pose(body), _angles(body)
         jitters = _pose(rough) - pose, _angles(rough) - angles
-        stance = body.view or "3D", upright is not None, bool(abs(body.upright[1]) < 0.5)
-        return cls(sequence, times, steady, pose, angles, *jitters, _stretch(rough), *stance)
+        view, levelled, lying = body.view or "3D", upright is not None, bool(abs(body.upright[1]) < 0.5)
+        return cls(sequence, times, steady, pose, angles, *jitters, _stretch(rough), view, levelled, lying)
 
     def __len__(self) -> int:
         return len(self.times)
@@ -103,14 +104,24 @@ def steady_positions(sequence: SkeletonSequence) -> tuple[Array, Array, Array]:
     latest = np.searchsorted(clock, grid + 1e-6) - 1
     absent = (np.append(steps[1:], 0)[latest] > LONGEST_FILLED_GAP) & (grid > clock[latest] + 1e-6)
     steady = smooth(median_of_neighbours(raw, 2), _SMOOTHING_SECONDS * RATE)
-    unseen = (lost[latest] | absent[:, None])[..., None]
+    unseen = (lost[latest] | absent[:, None] | _folded_legs(Segments(steady, sequence.layout)))[..., None]
     return np.interp(grid, clock, times), np.where(unseen, np.nan, raw), np.where(unseen, np.nan, steady)
 
 
+def _folded_legs(body: Segments) -> Array:
+    """(frames, joints): a tracker that cannot see a leg often lays it up along the upright trunk."""
+    folded = np.zeros(body.positions.shape[:2], dtype=bool)
+    for side in SIDES:
+        if (thigh := body.direction(side, "hip", "knee")) is not None and body.spine is not None and not body.flat:
+            leg = np.isin(body.layout.joints, [f"{side}_{joint}" for joint in ("knee", "ankle", "heel", "foot")])
+            folded |= (np.minimum(thigh[:, 1], body.trunk[:, 1]) > _NEARLY_UP)[:, None] & leg
+    return folded
+
+
 def median_of_neighbours(values: Array, reach: int) -> Array:
-    """The median of each frame and `reach` frames on either side, holding the ends."""
-    places = np.clip(np.arange(len(values))[:, None] + np.arange(-reach, reach + 1), 0, len(values) - 1)
-    return np.sort(np.moveaxis(values[places], 1, -1).copy())[..., reach]
+    """The median of each frame and `reach` frames on either side, mirrored at the ends."""
+    padded = values[np.pad(np.arange(len(values)), reach, mode="reflect")]
+    return np.sort(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, axis=0).copy())[..., reach]
 
 
 class _LevelSegments(Segments):

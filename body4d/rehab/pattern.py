@@ -1,6 +1,6 @@
 """What an exercise looks like from afar: enough to find its repetitions, its side, and whether it is this one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -19,11 +19,12 @@ from sensors.joints import SIDES
 _LEAST_SWING = 0.12
 _LEAST_SPREAD = 0.15
 _MOST_STRAY = 0.8
+_THIGHS = [SEGMENTS.index(f"{side}_thigh") for side in SIDES]
 # Shares of the references' swing.
 _LEAST_HEIGHT = 0.1
 _LEAST_RETURN = 0.55
 _SHORTEST_SECONDS, _LONG_SECONDS = 0.4, 8
-_FULL, _FIDGET = 0.62, 0.28
+_FULL, _FIDGET = 0.6, 0.28
 
 
 @dataclass(frozen=True)
@@ -127,8 +128,10 @@ class Pattern(Estimator):
         axis = np.nan_to_num(self.weights**2 * self.swing_ * np.isfinite(pose[0]))
         axis = axis.ravel() / np.nansum(axis * self.swing_)
         progress = np.nan_to_num(pose - self.rest_).reshape(len(pose), -1) @ axis
-        # Where the other side's repetition is this one's opposite, it would pass for a deep rest.
-        progress = smooth(median_of_neighbours(np.maximum(progress, -0.1) if self.opposed_ else progress, 5), 1.5)
+        progress = smooth(median_of_neighbours(progress, 5), 1.5)
+        if self.opposed_:
+            # The other side's repetition is this one's opposite, and would pass for a deep rest.
+            progress = np.maximum(progress, np.clip(min(progress[0], progress[-1], key=abs), -0.3, 0.3))
         noise = 1.5 * np.median(np.abs(np.nan_to_num(motion.pose_jitter).reshape(len(pose), -1) @ axis))
         least = max(_LEAST_HEIGHT, _LEAST_SWING / np.nanmax(lengths(self.swing_)), 3 * noise)
         humps = [hump for hump in find_humps(progress, least) if hump.end - hump.start >= _SHORTEST_SECONDS * RATE]
@@ -158,12 +161,16 @@ class Pattern(Estimator):
             likeness *= min(1.5 * _share_along(motion.whole_pose[hump.frames] * weights, swing * weights), 1)
         # The trunk and arms may compensate by any amount, but resting legs that go this far do another exercise.
         likeness -= np.nansum(np.maximum(lengths(swing - self.swing_) - _MOST_STRAY, 0)[(REGIONS == "legs") & ~working])
+        if working[_THIGHS].all():
+            # So does one leg in place of two, or two in place of one.
+            likeness -= 0.6 * np.fmax(abs(_evenness(swing) - _evenness(self.swing_)) - 0.35, 0)
         return Attempt(motion, hump, mirrored, progress, rest, swing, float(likeness), float(cost))
 
 
 def is_full(height: float, heights: Sequence[float]) -> bool:
     """Whether a repetition is more than a half one, beside the references and beside this person's `heights`."""
-    return bool(height >= _FULL * min(max(heights), max(1, np.percentile(heights, 75))))
+    usual = float(np.percentile(heights, 70, method="higher"))
+    return bool(height >= _FULL * max(min(usual, 1.15), min(max(heights), 0.9)))
 
 
 def is_fidget(height: float, heights: Sequence[float]) -> bool:
@@ -176,10 +183,12 @@ def full_ones(attempts: Sequence[Attempt]) -> list[Attempt]:
     return [attempt for attempt in attempts if is_full(attempt.hump.height, heights)]
 
 
-def rest_and_swing(pose: Array, progress: Array) -> tuple[Array, Array]:
+def rest_and_swing(
+    pose: Array, progress: Array, average: Callable[[Array], Array] = lambda poses: poses.mean(axis=0)
+) -> tuple[Array, Array]:
     low, height = progress.min(), np.ptp(progress)
-    rest = pose[progress <= low + 0.1 * height].mean(axis=0)
-    return rest, pose[progress >= low + 0.8 * height].mean(axis=0) - rest
+    rest = average(pose[progress <= low + 0.1 * height])
+    return rest, average(pose[progress >= low + 0.8 * height]) - rest
 
 
 def moves(swing: Array, least: float = _LEAST_SWING) -> bool:
@@ -202,6 +211,12 @@ def without_overlaps(attempts: Sequence[Attempt], costs: Sequence[float]) -> lis
             taken[hump.frames] = True
             kept.append(place)
     return sorted(kept, key=lambda place: attempts[place].hump.peak)
+
+
+def _evenness(swing: Array) -> float:
+    """1 when both legs move as far, and 0 when only one moves."""
+    legs = lengths(swing[_THIGHS]) + lengths(swing[np.add(_THIGHS, 1)])
+    return float(legs.min() / (legs.max() + 1e-9))
 
 
 def _share_along(pose: Array, swing: Array) -> float:

@@ -53,7 +53,7 @@ class Reference(Estimator):
         self.aligner_ = Aligner().fit(self.pattern_, attempts)
         curves = [self.aligner_.align(attempt) for attempt in attempts]
         self.band_ = Band().fit(curves, self.pattern_.two_sided_, self.people_)
-        self.limits_ = Limits().fit(curves, people, self.pattern_.two_sided_)
+        self.limits_ = Limits().fit(curves, people, self.pattern_.two_sided_, self.band_.roughness_)
         self.cost_, self.least_match_ = float(np.median([attempt.cost for attempt in attempts])), _LEAST_MATCH
         typical = int(np.argmin([attempt.cost for attempt in attempts]))
         self._keep_example(attempts[typical], curves[typical])

@@ -77,10 +77,12 @@ def gait_template(sequence: SkeletonSequence) -> dict[str, Array]:
 def _in_common_joints(sequence: SkeletonSequence) -> SkeletonSequence:
     shape = (len(sequence), len(_LAYOUT.joints))
     positions, trust = np.full((*shape, 3), np.nan), np.zeros(shape)
+    # A hand that is placed from the forearm would say nothing new, and be unlike a tracked one.
+    wanted = [joint for joint in _LAYOUT.joints if joint in sequence.layout or joint not in both_sides("hand")]
     try:
-        found = match_joints(sequence, _LAYOUT.joints)
+        found = match_joints(sequence, wanted)
     except MissingJointsError as error:
-        found = match_joints(sequence, [j for j in _LAYOUT.joints if j not in error.joints] or _LAYOUT.joints)
+        found = match_joints(sequence, [j for j in wanted if j not in error.joints] or wanted, "re-identification")
     places = _LAYOUT.indices(found.joints)
     positions[:, places] = found.positions
     trust[:, places] = found.seen * (1 if found.confidence is None else np.nan_to_num(found.confidence, nan=1))

@@ -51,7 +51,7 @@ class Segments:
         self.flat = positions.shape[2] == 2
         self.positions = np.dstack([positions, positions[..., :1] * 0]) if self.flat else positions
         self.layout = layout
-        self._seen = np.isfinite(positions[..., 0]).any(axis=0)
+        self._seen: Array = np.asarray(np.isfinite(positions[..., 0]).any(axis=0))
         if upright is not None:
             self.upright = upright
 
@@ -129,7 +129,9 @@ class Segments:
     def _towards_camera(self) -> Array:
         """The person's left in a side view. Knees bend back; feet, forearms and the nose point ahead."""
         nose, neck = self.point("nose"), self.point("shoulder", "neck")
-        bends = [(self.trunk, None if nose is None or neck is None else unit(nose - neck))]
+        bends: list[tuple[Array | None, Array | None]] = []
+        if nose is not None and neck is not None:
+            bends.append((self.trunk, unit(nose - neck)))
         for side in SIDES:
             shank = self.direction(side, "knee", "ankle")
             bends += [

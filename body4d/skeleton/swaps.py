@@ -62,8 +62,9 @@ def find_swaps(sequence: SkeletonSequence, longest: float = LONGEST_SWAP) -> lis
         clear = [end for end in near if sharp[end]]
         if ends := sorted(clear, key=lambda end: abs(end - cut)) or sorted(near, key=lambda end: -gain[end]):
             first, after = sorted((cut, ends[0]))
-            votes = gains[[first, after]].sum(axis=0)
-            moved = [p for place, p in enumerate(parts) if place < feet or votes[place] > (0 if p == "hip" else -1e-9)]
+            # Knees go with the feet unless they speak against it. Hips often stay, so they must speak for it.
+            votes, doubts = gains[[first, after]].sum(axis=0), undone[[first, after]].sum(axis=0)
+            moved = [p for n, p in enumerate(parts) if n < feet or votes[n] > (doubts[n] if p == "hip" else -1e-9)]
             swaps.append((first, after, moved))
             free[first : after + 1], taken[first:after] = False, True
     return sorted((int(frames[first]), int(frames[after - 1]) + 1, moved) for first, after, moved in swaps)

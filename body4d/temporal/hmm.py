@@ -13,8 +13,8 @@ from body4d.temporal.representation import batches
 from sensors.arrays import Array
 from sensors.errors import InputError
 
-# A sum of scaled probabilities below this may have lost terms to underflow, and is redone in logarithms.
-_UNDERFLOW = 1e-280
+# A probability whose logarithm is this far below another's is lost in rounding when they are added.
+_NEGLIGIBLE = 37.0
 
 
 class HiddenMarkovModel(NamedTuple):
@@ -45,13 +45,16 @@ class HiddenMarkovModel(NamedTuple):
         return _viterbi(*chain, _emissions(frames, *gaussians))
 
     def _prepared(self) -> tuple[tuple[Array, Array], tuple[Array, Array, Array]]:
+        """The logarithms of `start` and of the transitions into each state, and what `_emissions` takes."""
         start, transitions, means, variances = (np.array(part, dtype=np.float64, order="C") for part in self)
         states = means.shape[:1]
         if means.ndim != 2 or (start.shape, transitions.shape, variances.shape) != (states, states * 2, means.shape):
             raise InputError("a model takes (states,), (states, states) and two (states, channels) arrays")
         if not (variances > 0).all():
             raise InputError("a model's variances must be positive")
-        return (start, transitions), (means, 1 / variances, np.log(2 * np.pi * variances).sum(axis=1))
+        with np.errstate(divide="ignore"):
+            chain = np.log(start), np.log(transitions.T.copy())
+        return chain, (means, 1 / variances, np.log(2 * np.pi * variances).sum(axis=1))
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
@@ -69,54 +72,46 @@ def _emissions(frames: Array, means: Array, precisions: Array, constants: Array)
 
 
 @njit(nogil=True, cache=True)
-def _forward(start: Array, transitions: Array, logs: Array) -> float:
+def _forward(start: Array, steps: Array, logs: Array) -> float:
     """Each row of the emissions in `logs` becomes the log probability of the frames so far, ending in each state."""
     frames, states = logs.shape
-    scaled, top = np.empty(states), 0.0
-    for frame in range(frames):
+    for state in range(states):
+        logs[0, state] += start[state]
+    for frame in range(1, frames):
         for state in range(states):
-            if frame == 0:
-                logs[0, state] += np.log(start[state])
-                continue
-            total = 0.0
-            for source in range(states):
-                total += scaled[source] * transitions[source, state]
-            exact = total > _UNDERFLOW
-            logs[frame, state] += top + np.log(total) if exact else _arrival(logs[frame - 1], transitions, state)
-        top = -np.inf
-        for state in range(states):
-            top = max(top, logs[frame, state])
-        if top == -np.inf:
-            return top
-        for state in range(states):
-            scaled[state] = np.exp(logs[frame, state] - top) if logs[frame, state] - top > -700 else 0.0
-    return top + np.log(scaled.sum())
+            logs[frame, state] += _log_sum(logs, frame - 1, steps, state)
+    return _log_sum(logs, frames - 1, np.zeros((1, states)), 0)
 
 
-@njit(nogil=True, cache=True)
-def _arrival(logs: Array, transitions: Array, state: int) -> float:
-    top, total = -np.inf, 0.0
-    for source in range(len(logs)):
-        if transitions[source, state] > 0:
-            top = max(top, logs[source])
-    for source in range(len(logs)):
-        if transitions[source, state] > 0 and logs[source] - top > -700:
-            total += np.exp(logs[source] - top) * transitions[source, state]
+@njit(inline="always")
+def _log_sum(logs: Array, frame: int, steps: Array, state: int) -> float:
+    """One way into a state mostly outweighs the rest, and then no exponential or logarithm is needed."""
+    top, second = -np.inf, -np.inf
+    for source in range(logs.shape[1]):
+        term = logs[frame, source] + steps[state, source]
+        top, second = max(top, term), max(second, min(top, term))
+    if not second > top - _NEGLIGIBLE:
+        return top
+    total = 0.0
+    for source in range(logs.shape[1]):
+        term = logs[frame, source] + steps[state, source] - top
+        if term > -_NEGLIGIBLE:
+            total += np.exp(term)
     return top + np.log(total)
 
 
 @njit(nogil=True, cache=True)
-def _viterbi(start: Array, transitions: Array, logs: Array) -> Array:
-    (frames, states), steps = logs.shape, np.log(transitions)
+def _viterbi(start: Array, steps: Array, logs: Array) -> Array:
+    frames, states = logs.shape
     sources, path = np.zeros((frames, states), np.intp), np.zeros(frames, np.intp)
     for state in range(states):
-        logs[0, state] += np.log(start[state])
+        logs[0, state] += start[state]
     for frame in range(1, frames):
         for state in range(states):
             best = -np.inf
             for source in range(states):
-                if logs[frame - 1, source] + steps[source, state] > best:
-                    best, sources[frame, state] = logs[frame - 1, source] + steps[source, state], source
+                if logs[frame - 1, source] + steps[state, source] > best:
+                    best, sources[frame, state] = logs[frame - 1, source] + steps[state, source], source
             logs[frame, state] += best
     path[-1] = logs[-1].argmax()
     for frame in range(frames - 1, 0, -1):

@@ -4,6 +4,7 @@ Dynamic programmes are serial within one pair of clips, so we run 16 pairs side 
 vector type of its own; this one maps onto LLVM's, which picks the instructions for each processor.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -22,7 +23,7 @@ _FUSABLE = ("contract",)
 
 def aligned_zeros(shape: tuple[int, ...]) -> Array:
     """float32 zeros that start on a cache line; a vector that straddles two takes twice as long to load."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     spare = np.zeros(size + LANES, dtype=np.float32)
     start = -spare.ctypes.data // 4 % LANES
     return spare[start : start + size].reshape(shape)
@@ -42,29 +43,33 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, kind, _VECTOR)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [index])
+def _accessors(stride: int) -> tuple[Any, Any]:
+    """Load and store for the 16 numbers from `index * stride` on in a C-contiguous float32 array, bounds unchecked."""
+
+    def address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+        data = context.make_array(kind)(context, builder, array).data
+        return builder.bitcast(builder.gep(data, [builder.mul(index, index.type(stride))]), _VECTOR.as_pointer())
+
+    @intrinsic
+    def load(_: Any, array: Any, index: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.load(address(context, builder, signature.args[0], *values), align=4)
+
+        return _lanes(array, types.intp), generate
+
+    @intrinsic
+    def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            builder.store(values[2], address(context, builder, signature.args[0], *values[:2]), align=4)
+
+        return types.void(array, types.intp, _lanes), generate
+
+    return load, store
 
 
-@intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
-    """Row `index` of a C-contiguous float32 array seen as (rows, LANES). Bounds are not checked."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature.args[0], *values), align=4)
-
-    return _lanes(array, types.intp), generate
-
-
-@intrinsic
-def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    """The reverse of `load`."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature.args[0], *values[:2]), align=4)
-
-    return types.void(array, types.intp, _lanes), generate
+# By the row of an array seen as (rows, LANES), and by any element.
+load, store = _accessors(LANES)
+load_at, store_at = _accessors(1)
 
 
 @intrinsic

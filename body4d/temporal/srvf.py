@@ -55,8 +55,9 @@ def srvf_transform(curve: ArrayLike) -> Array:
 
 def srvf_distance(a: ArrayLike, b: ArrayLike, steps: int | None = None, **options: bool) -> float:
     """The elastic distance between two (frames, channels) curves of any lengths."""
-    first, second = as_clips([a, b])
-    return float(srvf_distances([first], [second], steps, **options)[0, 0])
+    curves, kind, pair = as_clips([a, b]), Invariances(**options), np.arange(2)
+    roots = even_roots(curves, grid_steps(curves, steps).max(), kind)
+    return float(_from_squares(elastic_squares(roots, roots, pair[:1], pair[1:], kind), kind)[0])
 
 
 def srvf_align(a: ArrayLike, b: ArrayLike, steps: int | None = None, **options: bool) -> ElasticMatch:

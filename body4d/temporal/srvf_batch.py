@@ -1,4 +1,4 @@
-"""The dynamic programme of elastic matching, 16 pairs of curves at a time.
+"""The dynamic programme of elastic matching, on 16 pairs of curves at a time or 16 columns of one pair.
 
 A polygon's square-root velocity function is constant on each step, so it is kept as `roots`: each step divided
 by the root of its length. Their summed squares are the polygon's length. A warp is a chain of straight moves
@@ -11,16 +11,17 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from body4d.temporal.lanes import LANES, aligned_zeros, greatest, load, splat, store
+from body4d.temporal.lanes import LANES, aligned_zeros, greatest, load_at, splat, store_at
 from body4d.temporal.parallel import thread_map
 from sensors.arrays import Array
 
 # The slopes of the moves, plainest first. Each is also taken the other way round.
 _SLOPES = ((1, 1), (1, 2), (2, 3), (1, 3), (3, 4), (1, 4), (1, 7))
 _REACH = 7
-# Columns worked on at once, and the rows of the tables that suffice when no path is traced.
+# Vectors worked on at once, and the rows of the tables that suffice when no path is traced.
 _TILE = 4
 _RING = _REACH + 1
+_FEW_PAIRS = 8
 _CELLS_A_JOB = 2 * 10**7
 # What a move must add to be preferred to a plainer one: float32's rounding.
 _TIE = 2e-7
@@ -54,12 +55,16 @@ def _run(a: Array, b: Array, rows: Array, columns: Array, matches: Matches) -> A
     a, b, rows, columns = map(np.ascontiguousarray, (a, b, rows, columns))
     steps, channels = a.shape[1:]
     products, size = np.empty(len(rows)), LANES * (_CELLS_A_JOB // (LANES * steps**2) + 1)
+    # Tracing keeps whole tables, which stay in the cache for one pair but not for 16.
+    pairs = 1 if len(rows) < _FEW_PAIRS or len(matches.roots) else LANES
     height = steps + _RING if len(matches.roots) else _RING
+    width = _RING + steps + _TILE * LANES // pairs
+    width += -width % (LANES // pairs)
 
     def work(start: int) -> None:
         part = slice(start, start + size)
-        curves = aligned_zeros((2, steps + _TILE, channels, LANES))
-        cells, totals = aligned_zeros((2, height, _RING + steps + _TILE, LANES))
+        curves = aligned_zeros((2, channels, width, pairs))
+        cells, totals = aligned_zeros((2, height, width, pairs))
         roots, warps = matches.roots[part], matches.warps[part]
         _match(a, b, rows[part], columns[part], curves, cells, totals, products[part], roots, warps)
 
@@ -97,9 +102,9 @@ def _match(
     warps: Array,
 ) -> None:
     """Grid point (i, j), and the cell that ends there, are at [(_REACH + i) % height, _REACH + j] of the tables."""
-    steps = a.shape[1]
-    for start in range(0, len(rows), LANES):
-        count = min(LANES, len(rows) - start)
+    steps, pairs = a.shape[1], totals.shape[2]
+    for start in range(0, len(rows), pairs):
+        count = min(pairs, len(rows) - start)
         _gather(a, rows, start, count, curves[0])
         _gather(b, columns, start, count, curves[1])
         _fill(curves[0], curves[1], steps, cells, totals)
@@ -114,56 +119,58 @@ def _match(
 def _gather(source: Array, indices: Array, start: int, count: int, block: Array) -> None:
     for lane in range(count):
         index = indices[start + lane]
-        if start == 0 or index != indices[start + lane - LANES]:
-            for step in range(source.shape[1]):
-                for channel in range(source.shape[2]):
-                    block[step, channel, lane] = source[index, step, channel]
+        if start == 0 or index != indices[start + lane - block.shape[2]]:
+            for channel in range(source.shape[2]):
+                for step in range(source.shape[1]):
+                    block[channel, step, lane] = source[index, step, channel]
 
 
 @njit(nogil=True, cache=True)
 def _fill(a: Array, b: Array, steps: int, cells: Array, totals: Array) -> None:
-    (height, width), channels = totals.shape[:2], a.shape[1]
+    height, width, pairs = totals.shape
     zero, never = splat(0.0), splat(-np.inf)
-    for place in range(_RING * width):
-        store(totals, place, zero if place == _REACH * (width + 1) else never)
+    for at in range(0, _RING * width * pairs, LANES):
+        store_at(totals, at, never)
+    for lane in range(pairs):
+        totals[_REACH, _REACH, lane] = 0
     above = np.empty(_RING, np.intp)
     for row in range(1, steps + 1):
         for up in range(_RING):
             above[up] = (_REACH + row - up) % height * width + _REACH
-        # No warp reaches the corners of the grid, and no move that matters crosses them.
+        for at in range(0, width * pairs, LANES):
+            store_at(totals, (above[0] - _REACH) * pairs + at, never)
+        # No warp reaches the corners of the grid.
         first = max(1, row // _REACH, steps - (steps - row + 1) * _REACH + 1)
         last = min(steps, row * _REACH, steps - (steps - row) // _REACH)
-        for column in range(-_REACH, steps + 1):
-            store(totals, above[0] + column, never)
-        for column in range(first, last + 1, _TILE):
+        for column in range(first, last + 1, _TILE * LANES // pairs):
             v0 = v1 = v2 = v3 = zero
-            for channel in range(channels):
-                own, at = load(a, (row - 1) * channels + channel), (column - 1) * channels + channel
-                v0, v1 = v0 + own * load(b, at), v1 + own * load(b, at + channels)
-                v2, v3 = v2 + own * load(b, at + 2 * channels), v3 + own * load(b, at + 3 * channels)
-            _store_tile(cells, above[0] + column, v0, v1, v2, v3)
+            for channel in range(len(a)):
+                own = splat(a[channel, row - 1, 0]) if pairs == 1 else load_at(a, (channel * width + row - 1) * pairs)
+                c0, c1, c2, c3 = _load_tile(b, (channel * width + column - 1) * pairs)
+                v0, v1, v2, v3 = v0 + own * c0, v1 + own * c1, v2 + own * c2, v3 + own * c3
+            _store_tile(cells, (above[0] + column) * pairs, v0, v1, v2, v3)
             t0 = t1 = t2 = t3 = never
             for move in range(len(_MOVES)):
-                v0, v1, v2, v3 = _load_tile(totals, above[_MOVES[move, 0]] + column - _MOVES[move, 1])
+                v0, v1, v2, v3 = _load_tile(totals, (above[_MOVES[move, 0]] + column - _MOVES[move, 1]) * pairs)
                 for cell in range(_MOVES[move, 2], _MOVES[move, 3]):
-                    c0, c1, c2, c3 = _load_tile(cells, above[_CELLS[cell, 0]] + column - _CELLS[cell, 1])
+                    c0, c1, c2, c3 = _load_tile(cells, (above[_CELLS[cell, 0]] + column - _CELLS[cell, 1]) * pairs)
                     weight = splat(_WEIGHTS[cell])
                     v0, v1, v2, v3 = v0 + weight * c0, v1 + weight * c1, v2 + weight * c2, v3 + weight * c3
                 t0, t1, t2, t3 = greatest(t0, v0), greatest(t1, v1), greatest(t2, v2), greatest(t3, v3)
-            _store_tile(totals, above[0] + column, t0, t1, t2, t3)
+            _store_tile(totals, (above[0] + column) * pairs, t0, t1, t2, t3)
 
 
 @njit
 def _load_tile(table: Array, at: int) -> tuple[Array, Array, Array, Array]:
-    return load(table, at), load(table, at + 1), load(table, at + 2), load(table, at + 3)
+    return load_at(table, at), load_at(table, at + LANES), load_at(table, at + 2 * LANES), load_at(table, at + 3 * LANES)
 
 
 @njit
 def _store_tile(table: Array, at: int, v0: Array, v1: Array, v2: Array, v3: Array) -> None:
-    store(table, at, v0)
-    store(table, at + 1, v1)
-    store(table, at + 2, v2)
-    store(table, at + 3, v3)
+    store_at(table, at, v0)
+    store_at(table, at + LANES, v1)
+    store_at(table, at + 2 * LANES, v2)
+    store_at(table, at + 3 * LANES, v3)
 
 
 @njit(nogil=True, cache=True)

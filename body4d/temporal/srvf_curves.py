@@ -34,7 +34,7 @@ class Alignments(NamedTuple):
 
 def to_roots(points: Array) -> Array:
     """(..., steps, channels): each step of (..., points, channels) polygons over the root of its length."""
-    steps = np.diff(points, axis=-2)
+    steps = points[..., 1:, :] - points[..., :-1, :]
     return steps / np.sqrt(np.maximum(lengths(steps), 1e-300))[..., None]
 
 
@@ -91,9 +91,9 @@ def close_up(roots: Array) -> Array:
 
 def elastic_squares(a: Array, b: Array, rows: Array, columns: Array, kind: Invariances) -> Array:
     """The squared distance of each `a[row]` from `b[column]` at its best alignment."""
-    own, other = inner(a, a), inner(b, b)
-    sizes = np.sqrt(own[rows] * other[columns])
-    total, a, b = own[rows] + other[columns], unit_length(a), unit_length(b)
+    own, other = inner(a, a)[rows], inner(b, b)[columns]
+    sizes, total = np.sqrt(own * other), own + other
+    a, b = (unit_length(a),) * 2 if a is b else (unit_length(a), unit_length(b))
     squares = np.zeros(len(rows))
     if not (kind.closed or kind.remove_rotation):
         squares = total - 2 * sizes * best_products(a, b, rows, columns)

@@ -13,7 +13,7 @@ from sensors.dataset import Protocol
 from sensors.datasets.listing import Listing, matching_files
 from sensors.errors import InputError
 from sensors.formats.options import ReadOptions
-from sensors.formats.table import read_text
+from sensors.formats.text import read_text
 from sensors.joints import both_sides
 from sensors.simulation.body import rotation
 from sensors.skeleton import SkeletonSequence

@@ -57,6 +57,8 @@ class PeopleFinder:
             raise InputError(f"cannot look for {people} people; give 1 to {MAX_PEOPLE}")
         self.kind = kind
         self._landmarker = Landmarker(_MODELS[kind], 2 if kind == "hands" else people or DEFAULT_PEOPLE, bundle)
+        layout = _HANDS if kind == "hands" else _BODY
+        self._template = SkeletonSequence(np.ones((1, len(layout.joints), 3)), layout, 1, units="m", up="y")
         self._tracker = Tracker()
         # MediaPipe steadies a body only when it looks for no other.
         self._unsteady = people != 1
@@ -105,16 +107,18 @@ class PeopleFinder:
             points = steadier.steady(one.shape, frame.time) if self._unsteady else one.shape
             points = points - points[_HIPS].mean(axis=0)
             # The model invents what is out of the picture. The hips stay, as they mark the origin.
-            points[np.setdiff1d(np.flatnonzero(np.isnan(one.pixels[:, 0])), _HIPS)] = np.nan
+            unseen = np.isnan(one.pixels[:, 0])
+            unseen[_HIPS] = False
+            points[unseen] = np.nan
         if np.isnan(points).all():
             return None
         notes = () if measured else (_CENTRED_NOTE if body else _PLACED_NOTE,)
         shared: dict[str, Any] = {"times": [frame.time], "track": number, "notes": notes}
         if self.kind == "face":
             return SurfaceSequence(landmarks=points[None], **shared)
-        layout, confidence = _BODY if body else _HANDS, one.confidence[None]
-        skeleton = SkeletonSequence(points[None], layout, confidence=confidence, units="m", up="y", **shared)
-        return skeleton.replace(centred=body and not measured)
+        # Replacing is ten times quicker than making a sequence, which works out conventions that are known here.
+        shared |= {"positions": points[None], "confidence": one.confidence[None], "centred": body and not measured}
+        return self._template.replace(**shared)
 
 
 class _Steadier:

@@ -1,5 +1,6 @@
 """The one way to open other people's pickles: plain values and arrays of numbers, and no code."""
 
+import math
 import pickle
 from pathlib import Path
 from typing import Any
@@ -26,8 +27,9 @@ class _Type:
 class _Array(np.ndarray):
     def __setstate__(self, state: Any) -> None:
         shape, kind, fortran, data = state[-4:]
-        values = _from_buffer(data, kind, shape, "F" if fortran else "C")
-        checked: Any = (values.shape, values.dtype, False, values.tobytes())
+        if math.prod(shape) * kind.dtype.itemsize != len(data):
+            raise ValueError("an array's size does not fit its shape")
+        checked: Any = (shape, kind.dtype, fortran, data)
         super().__setstate__(checked)
 
 

@@ -18,18 +18,12 @@ _SHAPES = {"16:9": 16 / 9, "4:3": 4 / 3, "1:1": 1.0, "3:4": 3 / 4, "9:16": 9 / 1
 def conventions(positions: Array, layout: Layout, options: ReadOptions) -> dict[str, Any]:
     """The `positions`, `units`, `up` and `notes` for points that may be in a picture's pixels or in shares of it."""
     kept: dict[str, Any] = {"positions": positions, "units": options.units, "up": options.up, "notes": []}
-    origin = middle(positions, layout, "hip", "wrist")
-    if (
-        layout.name == "mediapipe"
-        and positions.shape[2] == 3
-        and origin is not None
-        and np.nanmax(np.abs(origin)) < 0.05
-    ):
+    if layout.name == "mediapipe" and positions.shape[2] == 3 and _is_centred(positions, layout):
         # World landmarks. Their y points down, which someone lying down would not show.
         return kept | {"up": options.up or ("y" if _stands_along_y(positions, layout) else "-y")}
     if options.units not in (None, NO_UNITS) or options.up == "y":
         return kept
-    if positions.shape[2] == 3 and (origin is None or not _is_depth_relative(positions, origin)):
+    if positions.shape[2] == 3 and not _is_depth_relative(positions, layout):
         return kept
     points = without_zeros(positions)
     flat = points[..., :2][np.isfinite(points[..., :2])]
@@ -49,19 +43,33 @@ def conventions(positions: Array, layout: Layout, options: ReadOptions) -> dict[
     return {"positions": points, "units": NO_UNITS, "up": options.up or ("y" if upright else "-y"), "notes": notes}
 
 
-def _is_depth_relative(positions: Array, origin: Array) -> bool:
-    """Whether z is measured from the hips or the wrist while x and y are not."""
-    x, y, z = np.nanmedian(np.abs(origin), axis=0)
-    return bool(
-        z < 0.01 * min(x, y)
-        and min(x, y) > 0.05 * np.nanstd(positions[..., 1])
-        and np.nanstd(positions[..., 2]) > 5 * z
-    )
+def _is_centred(positions: Array, layout: Layout) -> bool:
+    hips = middle(positions, layout, "hip")
+    return hips is not None and bool(np.nanmax(np.abs(hips)) < 0.05)
+
+
+def _is_depth_relative(positions: Array, layout: Layout) -> bool:
+    """Whether z is measured from the hips or a hand's wrist while x and y are not, as only a picture's is."""
+    origin = middle(positions, layout, "wrist" if layout.name.startswith("mediapipe-hand") else "hip")
+    if origin is None:
+        return False
+    x, y, z = finite_median(np.abs(origin))
+    if not z < 0.01 * min(x, y):
+        return False
+    _, tall, deep = np.nanstd(positions - origin[:, None], axis=(0, 1))
+    from_mediapipe = layout.name.startswith("mediapipe")
+    if _stands_along_y(positions, layout):
+        # This could be a true walk along x, but for MediaPipe's exaggerated depths.
+        return from_mediapipe and bool(deep > 0.7 * tall)
+    return bool(min(x, y) > 0.05 * tall and deep > 5 * z and (_stands_along_y(-positions, layout) or from_mediapipe))
 
 
 def _stands_along_y(points: Array, layout: Layout) -> bool:
-    top, bottom = middle(points, layout, "shoulder", "neck"), middle(points, layout, "hip", "pelvis")
-    return top is not None and bottom is not None and bool(finite_median(unit((top - bottom)[:, :2]))[1] > 0.7)
+    for upper, lower in (("shoulder neck", "hip pelvis"), ("head nose", "shoulder neck"), ("hip", "ankle heel foot")):
+        top, bottom = middle(points, layout, *upper.split()), middle(points, layout, *lower.split())
+        if top is not None and bottom is not None:
+            return bool(finite_median(unit((top - bottom)[:, :2]))[1] > 0.7)
+    return False
 
 
 def _aspect(size: str) -> float:

@@ -15,7 +15,7 @@ from sensors.errors import InputError
 from sensors.formats.options import ReadOptions
 
 # The landmark models see a 256-pixel crop, so larger pictures cost time and add nothing.
-LONGEST_SIDE = 1280
+LONGEST_SIDE = 1920
 MAX_PIXELS = 2**26
 # Playlists and scripts, which FFmpeg would follow to other files, are not among these.
 _CONTAINERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,asf,flv,ogg"
@@ -108,7 +108,7 @@ def _as_shown(picture: Any, pixel_aspect: float, scaler: Any) -> Array:
     width, height = picture.width * pixel_aspect, picture.height
     shrink = min(1, LONGEST_SIDE / max(width, height))
     size = {"width": max(1, round(width * shrink)), "height": max(1, round(height * shrink))}
-    colour = scaler.reformat(picture, format="rgb24", **size).to_ndarray()
+    colour = scaler.reformat(picture, format="rgb24", interpolation="AREA", threads=1, **size).to_ndarray()
     matrix = picture.side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return colour

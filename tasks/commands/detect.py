@@ -79,22 +79,27 @@ class _Watch:
 
     def run(self, source: Any, show: Callable[[float], None]) -> None:
         from sensors.devices.source import nobody_in
+        from sensors.errors import InputError
 
-        anybody = False
+        first, followed = None, False
         try:
             for frame in source:
-                anybody |= bool(frame.tracks)
+                first = first or next(iter(frame.tracks.values()), None)
                 self._announce(self.online.push(frame))
-                self._announce_poses()
+                self._announce_poses(states := self.online.states)
+                followed |= bool(states)
                 self.times += [frame.time] * self.keep
                 show(frame.time)
         except KeyboardInterrupt:
             self.interrupted = True
         finally:
             self._announce(self.online.finish())
-        if not anybody and not self.interrupted:
+        if first is None and not self.interrupted:
             raise nobody_in(source)
-        for note in source.notes:
+        if first and not followed and not self.online.zone:
+            raise InputError("most of what the model looks at was never tracked; keep the whole person in view")
+        notes = [*(first.notes if first else ()), *source.notes]
+        for note in notes + ["nobody was seen in the zone"] * bool(self.online.zone and not followed):
             self.terminal.note(f"{self.name}: {note}")
         if not self.count:
             self.terminal.say(f"{self.name}: no events")
@@ -116,8 +121,8 @@ class _Watch:
             when = f"{event.start:7.2f} to {event.end:7.2f} s"
             self.terminal.say(f"{self.name}  {when}  track {event.track}  {event.confidence:4.0%}  {event.label}")
 
-    def _announce_poses(self) -> None:
-        held = {(track, now.held, now.since) for track, now in self.online.states.items() if now.held is not None}
+    def _announce_poses(self, states: dict[int, Any]) -> None:
+        held = {(track, now.held, now.since) for track, now in states.items() if now.held is not None}
         for track, label, since in held - self._held:
             if self.sender:
                 self.sender.begin(label, track, since)

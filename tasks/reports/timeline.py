@@ -68,7 +68,8 @@ def _blocks(detections: Detections) -> list[Block]:
 
 
 def _labels(lines: Sequence[Timeline]) -> list[Any]:
-    return sorted({span.label for line in lines for span in (*line.truth, *line.events)}, key=str)
+    said = {event.label for line in lines for event in line.events}
+    return sorted(said | {action.label for line in lines for action in line.truth}, key=str)
 
 
 def _timeline(line: Timeline) -> Block:

@@ -81,7 +81,7 @@ class TemplateGallery:
     def forget(self, subject: str) -> int:
         """Erase a person from the file and from all that was learned, and return how many recordings they had."""
         with open_store(self.path, self.modality, "erase") as store:
-            if not (removed := store.remove(str(subject))):
+            if not (removed := store.remove(_checked_name(subject))):
                 raise _not_enrolled(subject)
         self._ready = None
         # Erasing must succeed even where learning cannot; the next search then names the obstacle.
@@ -119,31 +119,30 @@ class TemplateGallery:
 
     def _place(self, subject: str, names: list[str]) -> int:
         try:
-            return list(map(person_key, names)).index(person_key(str(subject)))
+            return list(map(person_key, names)).index(person_key(_checked_name(subject)))
         except ValueError:
             raise _not_enrolled(subject, self.path) from None
 
     def check(self, subject: str | None = None, may_be_new: bool = False) -> None:
         """Raise now what the file would make a search raise, or a claim to be `subject`, or an enrolment."""
-        if may_be_new:
-            if os.path.exists(self.path) and os.path.getsize(self.path):
-                self.people()
-        elif subject is None:
-            self._matcher()
-        else:
-            self._place(subject, self._matcher()[0])
+        try:
+            names = [person.subject for person in self.people()] if may_be_new else self._matcher()[0]
+        except InputError:
+            if not may_be_new or (os.path.exists(self.path) and os.path.getsize(self.path)):
+                raise
+        if subject is not None:
+            self._place(subject, names)
 
     def _matcher(self) -> tuple[list[str], Matcher]:
         """The names, and what was learned: from memory, from the file's cache, or afresh."""
         with open_store(self.path, self.modality) as store:
-            if self._ready is None or self._ready[0] != store.revision:
-                if not (names := [person.subject for person in store.people()]):
-                    raise InputError("has nobody in it; enrol someone first")
-                self._ready = (
-                    store.revision,
-                    names,
-                    self._cached(store) or self._learn(store.method, *store.templates()),
-                )
+            if self._ready and self._ready[0] == store.revision:
+                return self._ready[1:]
+            if not (names := [person.subject for person in store.people()]):
+                raise InputError("has nobody in it; enrol someone first")
+            matcher = self._cached(store)
+            enrolled = ([], []) if matcher else store.templates()
+        self._ready = store.revision, names, matcher or self._learn(store.method, *enrolled)
         return self._ready[1:]
 
     def _cached(self, store: Store) -> Matcher | None:

@@ -48,10 +48,13 @@ class _VectorComparison(Comparison):
     def scores(self, probes: Sequence[Template]) -> Array:
         scores = np.full((len(probes), self.people_), np.nan)
         if len(self.known_):
-            vectors = _means(*self._windows(probes))[:, self.seen_]
+            vectors = self._vectors(probes)
             if (usable := _usable(vectors)).any():
                 scores[np.ix_(usable, self.known_)] = self._scores(vectors[usable])
         return scores
+
+    def _vectors(self, templates: Sequence[Template]) -> Array:
+        return _means(*self._windows(templates))[:, self.seen_]
 
     def _windows(self, templates: Sequence[Template]) -> tuple[Array, Array]:
         """All windows, in units of the usual spread, and the template that each is from."""
@@ -108,6 +111,10 @@ class Discriminant(_VectorComparison):
         crowding = np.sort(likeness, axis=1)[:, -max(1, min(self._NEIGHBOURS, len(cohort) - 1)) :].mean(axis=1)
         self.handicaps_ = (crowding - crowding.mean()) / 2
 
+    def transform(self, templates: Sequence[Template]) -> Array:
+        """Unit vectors whose cosines compare any people, also those whom nothing was learned from."""
+        return unit(self._project(self._vectors(templates)))
+
     def _project(self, vectors: Array) -> Array:
         """Missing features take the values that the others make likeliest."""
         values = ((vectors - self.centre_) / self.scale_).astype(np.float32)
@@ -133,7 +140,7 @@ class Closeness(_VectorComparison):
     for clean markers and for a noisy tracker, and its few main ways of varying count for less.
     """
 
-    _SPREAD_LIMITS = (0.3, 1.0)
+    _SPREAD_LIMITS = (0.4, 1.0)
     _FORGIVEN_AXES = 5
     _POOLING = 4
 
@@ -149,7 +156,7 @@ class Closeness(_VectorComparison):
         self.centre_ = np.nanmean(vectors, axis=0)
         self.axes_ = (axes / scale[:, None] / np.sqrt(1 + np.maximum(variances, 0))).astype(np.float32)
         self.points_, self.offsets_ = self._project(means)
-        self.uncertainty_ = (1 + 1 / np.bincount(people)) * len(scale)
+        self.uncertainty_ = (1 + 0.5 / np.bincount(people)) * len(scale)
 
     def _project(self, vectors: Array) -> tuple[Array, Array]:
         """Points, and their own part of any squared distance, in which a missing feature is a usual difference."""
@@ -160,7 +167,7 @@ class Closeness(_VectorComparison):
         points, offsets = self._project(vectors)
         squares = np.maximum(offsets[:, None] + self.offsets_ - 2 * points @ self.points_.T, 0) / self.uncertainty_
         # Strangers come close by chance more often where the gallery has fewer cues to go by.
-        return np.log(len(self.widths_) / len(self.cues) / (squares + 1e-3))
+        return np.log(self.seen_.mean() * len(self.widths_) / len(self.cues) / (squares + 1e-3))
 
 
 def _means(values: Array, groups: Array) -> Array:

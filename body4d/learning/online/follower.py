@@ -40,6 +40,8 @@ class Follower:
         recent = self._recent = np.concatenate([self._recent[TICK - MEMORY :], samples])
         end = float(times[-1])
         if len(recent) == MEMORY and unrest(recent, self._views.jitter(recent)) < STILL_IN_JITTERS:
+            # A window that starts in the stillness that was kept starts just before the next movement.
+            self._times[self._filled - MEMORY + TICK : self._filled] = end - np.arange(MEMORY - TICK)[::-1] / RATE
             return self.decider.rest(end)
         features = {name: values[-TICK:] for name, values in self._views.features(recent).items()}
         self._append(self._scorer.summands(features), times)

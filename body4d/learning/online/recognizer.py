@@ -83,7 +83,7 @@ class OnlineRecognizer:
         self.cooldown, self.zone = cooldown, zone
         self.thresholds = self._scorer.threshold_ * _strictness(self.labels, sensitivity, class_sensitivity or {})
         self._followers: dict[int, Follower] = {}
-        self._quiet_until: dict[tuple[int, int], float] = {}
+        self._last_ends: dict[tuple[int, int], float] = {}
         self._time = -math.inf
 
     def push(self, frames: Any) -> list[Event]:
@@ -107,7 +107,7 @@ class OnlineRecognizer:
     def finish(self) -> list[Event]:
         """The events that were still open when the stream ended. Afterwards a new stream may begin."""
         events = [event for track in list(self._followers) for event in self._drop(track, self._time)]
-        self._quiet_until.clear()
+        self._last_ends.clear()
         return events
 
     def detect(self, source: Iterable[Any]) -> Iterator[Event]:
@@ -158,10 +158,10 @@ class OnlineRecognizer:
         return self._announce(track, decided, time) if decided else []
 
     def _announce(self, track: int, found: Candidate, time: float) -> list[Event]:
-        self._quiet_until = {key: until for key, until in self._quiet_until.items() if until > found.start - 60}
-        if self.cooldown and found.end < self._quiet_until.get((track, found.code), -math.inf):
+        if 0 <= found.end - self._last_ends.get((track, found.code), -math.inf) < self.cooldown:
             return []
-        self._quiet_until[track, found.code] = found.end + self.cooldown
+        self._last_ends = {key: end for key, end in self._last_ends.items() if found.start - end < self.cooldown}
+        self._last_ends[track, found.code] = found.end
         return [Event(track, self.labels[found.code], found.start, found.end, time, found.confidence)]
 
 

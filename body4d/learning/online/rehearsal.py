@@ -9,7 +9,7 @@ from body4d.learning.online.views import RATE, LiveViews
 from body4d.temporal.clips import interpolate
 from sensors.arrays import Array
 
-_WANTED_ACTIONS = 450
+_WANTED_ACTIONS, _WANTED_SAMPLES = 450, 40_000
 _MOST_COPIES = 12
 _TEMPO_SPREAD = 0.2
 _SIZE_SPREAD = 0.15
@@ -22,7 +22,8 @@ _NO_SPANS = np.empty((0, 4), dtype=int)
 def rehearse(course: Course, views: LiveViews, rng: np.random.Generator) -> tuple[list[Take], list[Take]]:
     """The takes as they were recorded, and variations on them."""
     rehearsal = _Rehearsal(course, views, rng)
-    copies = int(np.clip(round(_WANTED_ACTIONS / len(course.clips)), 2, _MOST_COPIES))
+    wanted = min(_WANTED_ACTIONS / len(course.clips), _WANTED_SAMPLES / sum(len(c.samples) for c in course.clips))
+    copies = int(np.clip(round(wanted), 2, _MOST_COPIES))
     variations: list[Take] = []
     for copy in range(1, copies):
         # Recordings show true background, but also their routine, which the shuffled clips break up.
@@ -54,7 +55,7 @@ class _Rehearsal:
         """Now and then: a pose of the action held still, a mere hint of the action, and the action backwards."""
         still, hint, backwards = self.rng.random(3) < _DECOY_SHARE
         if still:
-            pose = self.rng.choice([0, -1, self.rng.integers(len(samples))])
+            pose = self.rng.choice([0, -1, int(self.rng.integers(len(samples)))])
             yield samples[[pose] * self.rng.integers(RATE // 2, 2 * RATE)]
         if hint:
             yield _scaled(samples, self.rng.uniform(0, _LARGEST_FIDGET))

@@ -23,6 +23,8 @@ _WINDOWS_A_PROTOTYPE = 20
 _RIDGE = 1e-4
 _PIECES_FOR_AXES = 150
 _SHARE_OF_USUAL_SCORE, _THRESHOLD_LIMITS, _UNTESTED_THRESHOLD = 0.9, (0.3, 0.65), 0.55
+# Classes are each other's counter-examples, so with few of them strange movements score higher.
+_ENOUGH_CLASSES, _FOR_EACH_MISSING_CLASS = 4, 0.03
 
 
 class WindowScorer(Estimator):
@@ -48,8 +50,8 @@ class WindowScorer(Estimator):
         examples = draw_examples(spans, len(sums) - 1, self.scales_, self.held_, count, rng)
         descriptions = describe(sums, examples.starts, examples.ends, self.axes_.shape[1])
         recorded = (examples.exact >= 0) & (examples.exact < sum(len(take.spans) for take in originals))
-        self.held_out_ = self._regress(descriptions, examples, recorded, count // _WINDOWS_A_PROTOTYPE, rng)
-        self.threshold_ = _threshold(self.held_out_)
+        held_out = self._regress(descriptions, examples, recorded, count // _WINDOWS_A_PROTOTYPE, rng)
+        self.threshold_ = _threshold(held_out) + _FOR_EACH_MISSING_CLASS * max(_ENOUGH_CLASSES - len(self.held_), 0)
         return self
 
     def summands(self, features: dict[str, Array]) -> Array:

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from sensors.arrays import Array
 from sensors.errors import InputError
 
@@ -25,4 +27,4 @@ class Zone:
     def contains(self, places: Array) -> Array:
         """Which of the (frames, 3) places are inside."""
         low, high = zip(self.x, self.y, self.z, strict=True)
-        return ((places >= low) & (places <= high)).all(axis=1)
+        return np.all((places >= low) & (places <= high), axis=1)

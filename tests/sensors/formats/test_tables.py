@@ -162,3 +162,12 @@ def test_world_landmarks_of_someone_lying_down_keep_the_floor_below(tmp_path):
     header = ["time", *(f"{joint}_{axis}" for joint in LAYOUTS["mediapipe"] for axis in "xyz")]
     read = load(table(tmp_path / "a.csv", header, [[0, *points.ravel()]]), units="m")
     assert read.joint("nose")[0] == pytest.approx([0, 0.1, -0.7])
+
+
+@pytest.mark.parametrize("lying", [False, True])
+def test_hips_that_stay_at_zero_z_do_not_make_a_picture(tmp_path, lying):
+    points = CLIP.positions[..., [1, 0, 2]] * [1, -1, 1] if lying else CLIP.positions
+    points = points - points[:, [12, 16]].mean(axis=1, keepdims=True) + [0.7, 0.9, 0]
+    header = ["time", *(f"{joint}_{axis}" for joint in CLIP.joints for axis in "xyz")]
+    read = load(table(tmp_path / "a.csv", header, np.c_[CLIP.times, points.reshape(40, -1)]))
+    np.testing.assert_allclose(read.positions, points)

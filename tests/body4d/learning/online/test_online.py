@@ -55,8 +55,9 @@ def routine():
     return stream_of(ROUTINE)
 
 
-def test_each_action_gives_one_prompt_event(taught, routine):
-    stream, spans = routine
+@pytest.mark.parametrize("pause", [0.1, 1, 10])
+def test_each_action_gives_one_prompt_event(taught, pause):
+    stream, spans = stream_of(ROUTINE, pause)
     events = events_of(taught, stream)
     truth = [Interval(label, *span) for label, span in zip(ROUTINE, spans, strict=True)]
     found = Detections([Timeline("", stream.times, events, truth)])

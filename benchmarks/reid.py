@@ -1,0 +1,83 @@
+"""Re-identification on KGBD: one walk left out, people whom nothing was learned from, and strangers.
+
+Settings were chosen on the odd-numbered people. The even-numbered ones served only to report.
+"""
+
+import numpy as np
+from common import dataset, print_header, print_row
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.neighbors import KNeighborsClassifier
+
+from body4d.learning.identity.matcher import Matcher, subset
+from body4d.reid import GaitModality, evaluate_reid
+from sensors.arrays import lengths, unit
+
+walks, modality = dataset("kgbd"), GaitModality()
+templates = [modality.template(walk) for walk in walks]
+people = np.unique(walks.subjects.astype(str), return_inverse=True)[1]
+turn, takes = np.concatenate([np.arange(count) for count in np.bincount(people)]), np.bincount(people)[people]
+even = people % 2 == 1
+
+
+def percent(share):
+    return f"{100 * np.mean(share):.1f}"
+
+
+def pick(rows):
+    return [templates[row] for row in rows]
+
+
+def enrolled_walks(count, draw):
+    return (turn - draw) % takes < np.minimum(count, takes - 1)
+
+
+result = evaluate_reid(walks, templates=templates)
+print_header("One walk left out, 164 people", "Rank-1", "Rank-5", "mAP", "EER")
+for cue, trials in {"together": result.trials, **result.cues}.items():
+    print_row(
+        cue, *map(percent, (trials.rank1, trials.cmc(5)[-1], trials.mean_average_precision, trials.equal_error_rate))
+    )
+starts, ends = np.array(walks[0].layout.bones).T
+bones = [lengths(walk.positions[:, ends] - walk.positions[:, starts]) for walk in walks]
+limbs = np.array([np.append(np.nanmean(frames, axis=0), np.nanstd(frames, axis=0)) for frames in bones])
+for name, peer in {"1-NN": KNeighborsClassifier(1), "LDA": LinearDiscriminantAnalysis()}.items():
+    hits = [peer.fit(limbs[g], people[g]).predict(limbs[p]) == people[p] for g, p in result.splits.folds]
+    print_row(f"mean and spread of limb lengths, {name}", percent(np.concatenate(hits)), "", "", "")
+probe_is_even = np.isin(result.probes.subjects, walks.subjects[even])
+print(f"\nRank-1 interval {percent(result.interval[0])} to {percent(result.interval[1])}.", end=" ")
+print(f"Even-numbered people alone: {percent(result.trials.ranks[probe_is_even] == 1)}.\n")
+
+print_header("Rank-1 of the 82 even-numbered people", "1 walk enrolled", "2 walks")
+others = modality.comparison("default").members[0][1].fit(*subset(templates, people, np.flatnonzero(~even))[:2])
+own, borrowed = {1: [], 2: []}, {1: [], 2: []}
+for count in own:
+    for draw in range(5):
+        chosen = enrolled_walks(count, draw)
+        gallery, codes, names = subset(templates, people, np.flatnonzero(even & chosen))
+        probes = np.flatnonzero(even & ~chosen)
+        scores = Matcher.learn(modality, "default", gallery, codes, calibrate=False).scores(pick(probes))
+        own[count] += list(names[scores.argmax(axis=1)] == people[probes])
+        centres = unit(np.eye(len(names))[codes].T @ others.transform(gallery))
+        borrowed[count] += list(names[(others.transform(pick(probes)) @ centres.T).argmax(axis=1)] == people[probes])
+print_row("learned from their enrolled walks, as a gallery does", *map(percent, own.values()))
+print_row("learned from the other 82 people only", *map(percent, borrowed.values()))
+
+print()
+print_header("People enrolled", "Walks each", "Galleries", "Strangers accepted", "Enrolled people named")
+rng = np.random.default_rng(0)
+for size, draws in ((1, 82), (5, 60), (16, 20), (40, 10), (150, 10)):
+    for count in (1, 4):
+        named, accepted = [], []
+        for draw in range(draws):
+            pool = np.unique(people[even] if size < 82 else people)
+            known = np.isin(people, pool[draw] if size == 1 else rng.choice(pool, size, replace=False))
+            chosen = enrolled_walks(count, draw)
+            gallery, codes, names = subset(templates, people, np.flatnonzero(known & chosen))
+            matcher, probes = Matcher.learn(modality, "default", gallery, codes), np.flatnonzero(known & ~chosen)
+            scores = matcher.scores(pick(probes))
+            named += list(
+                (scores.max(axis=1) > matcher.search_threshold_) & (names[scores.argmax(axis=1)] == people[probes])
+            )
+            strangers = rng.permutation(np.flatnonzero(np.isin(people, pool) & ~known))[:200]
+            accepted += list(matcher.scores(pick(strangers)).max(axis=1) > matcher.search_threshold_)
+        print_row(size, count, draws, percent(accepted), percent(named))

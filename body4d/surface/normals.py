@@ -1,0 +1,38 @@
+"""Normals of meshes and clouds."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from sensors.arrays import Array, unit
+
+
+def vertex_normals(points: Array, triangles: Array) -> Array:
+    """(n, 3) unit normals, from the triangles at each vertex by their area. Anticlockwise is outside."""
+    return unit(_summed_normals(np.array(points, float, order="C"), np.array(triangles, np.int64, order="C")))
+
+
+@njit(cache=True, nogil=True)
+def _summed_normals(points: Array, triangles: Array) -> Array:
+    sums = np.zeros_like(points)
+    for number in range(len(triangles)):
+        i, j, k = triangles[number, 0], triangles[number, 1], triangles[number, 2]
+        for axis in range(3):
+            a, b = (axis + 1) % 3, (axis + 2) % 3
+            part = (points[j, a] - points[i, a]) * (points[k, b] - points[i, b])
+            part -= (points[j, b] - points[i, b]) * (points[k, a] - points[i, a])
+            sums[i, axis] += part
+            sums[j, axis] += part
+            sums[k, axis] += part
+    return sums
+
+
+def cloud_normals(points: Array, neighbours: int = 16, viewpoint: ArrayLike | None = None) -> Array:
+    """(n, 3) unit normals of the planes through each point's neighbours, facing `viewpoint` or else outwards."""
+    from scipy.spatial import KDTree
+
+    near = points[KDTree(points).query(points, np.arange(min(neighbours, len(points))) + 1)[1]]
+    near = near - near.mean(axis=1, keepdims=True)
+    normals = np.linalg.eigh(near.mT @ near)[1][..., 0]
+    outwards = points - points.mean(axis=0) if viewpoint is None else np.asarray(viewpoint) - points
+    return np.where(np.einsum("ni,ni->n", normals, outwards)[:, None] < 0, -normals, normals)

@@ -1,0 +1,96 @@
+"""A skinned body: a mesh and a skeleton that change shape together."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sensors.arrays import Array
+from sensors.files import PathLike
+from sensors.models.storage import packed, read_arrays, unpacked, write_arrays
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BodyModel:
+    """A body at rest, in metres, with x to its left, y up and z ahead.
+
+    Attributes:
+        vertices: (vertices, 3) of the mean body.
+        shapes: (components, vertices, 3), each one standard deviation long.
+        joints: (bones, 3), the point about which each bone turns.
+        joint_shapes: (components, bones, 3), how those points follow the components.
+        parents: (bones,), each before its children; -1 for the root.
+        weights: (vertices, bones) skin weights.
+        landmarks: a vertex for each name.
+    """
+
+    vertices: Array
+    triangles: Array
+    shapes: Array
+    joints: Array
+    joint_shapes: Array
+    bone_names: tuple[str, ...]
+    parents: Array
+    weights: Array
+    landmarks: Mapping[str, int]
+
+    def __repr__(self) -> str:
+        return f"BodyModel({len(self.vertices)} vertices, {len(self.joints)} bones, {len(self.shapes)} components)"
+
+    def rest(self, shape: ArrayLike = ()) -> tuple[Array, Array]:
+        """The vertices and joints for the weights of the first components, in standard deviations."""
+        weights = np.asarray(shape, np.float32)
+        vertices = self.vertices + np.tensordot(weights, self.shapes[: len(weights)], 1)
+        return vertices, self.joints + np.tensordot(weights, self.joint_shapes[: len(weights)], 1)
+
+    def posed(self, rotations: Array, shape: ArrayLike = ()) -> tuple[Array, Array]:
+        """The vertices and joints by linear blend skinning. The root's joint stays where it is.
+
+        Args:
+            rotations: (bones, 3, 3), each relative to its parent and in the axes of the body at rest, as in SMPL.
+        """
+        vertices, joints = self.rest(shape)
+        turns, places = np.array(rotations, float), joints.astype(float)
+        for bone, parent in enumerate(self.parents[1:], 1):
+            places[bone] = places[parent] + turns[parent] @ (joints[bone] - joints[parent])
+            turns[bone] = turns[parent] @ turns[bone]
+        moves = np.concatenate([turns, places[..., None] - turns @ joints[..., None]], axis=2)
+        blended = (self.weights @ moves.reshape(-1, 12).astype(self.weights.dtype)).reshape(-1, 3, 4)
+        return np.einsum("vij,vj->vi", blended[..., :3], vertices) + blended[..., 3], places
+
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
+        arrays = {name: vars(self)[name].astype(np.float32) for name in ("vertices", "joints", "joint_shapes")}
+        arrays |= {name: vars(self)[name].astype(np.int32) for name in ("triangles", "parents")}
+        arrays |= {
+            "shapes": packed(self.shapes),
+            "weights": self.weights.T.astype(np.float32, order="C"),
+            "bone_names": np.array(self.bone_names),
+            "landmark_names": np.array(list(self.landmarks)),
+            "landmarks": np.array(list(self.landmarks.values())),
+        }
+        write_arrays(path, "body", arrays, overwrite)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        arrays = read_arrays(path, "body")
+        return cls(
+            arrays["vertices"].astype(float),
+            arrays["triangles"].astype(np.int64),
+            unpacked(arrays["shapes"]),
+            arrays["joints"].astype(float),
+            arrays["joint_shapes"],
+            tuple(arrays["bone_names"].tolist()),
+            arrays["parents"],
+            np.ascontiguousarray(arrays["weights"].T),
+            dict(zip(arrays["landmark_names"].tolist(), arrays["landmarks"].tolist(), strict=True)),
+        )
+
+
+@cache
+def free_body() -> BodyModel:
+    """The body that comes with the package. It rests with its arms slanting down, under MakeHuman's bone names."""
+    return BodyModel.load(Path(__file__).with_name("body.npz"))

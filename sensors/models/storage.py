@@ -1,0 +1,45 @@
+"""Models as `.npz` files of plain arrays."""
+
+import zipfile
+import zlib
+from collections.abc import Mapping
+
+import numpy as np
+
+from sensors.arrays import Array
+from sensors.errors import InputError, blaming
+from sensors.files import PathLike, atomic_path
+
+VERSION = 1
+MAX_BYTES = 2**30
+# Displacements are kept as whole numbers of this many metres, which compress far better than floats.
+STEP = 1e-5
+
+
+def write_arrays(path: PathLike, kind: str, arrays: Mapping[str, Array], overwrite: bool) -> None:
+    with atomic_path(path, overwrite) as partial, open(partial, "wb") as file:
+        np.savez_compressed(file, allow_pickle=False, kind=kind, version=VERSION, **arrays)
+
+
+def read_arrays(path: PathLike, kind: str) -> dict[str, Array]:
+    with blaming(path):
+        try:
+            with np.lib.npyio.NpzFile(path, allow_pickle=False) as file:
+                if sum(entry.file_size for entry in file.zip.infolist()) > MAX_BYTES:
+                    raise ValueError
+                arrays = dict(file)
+            if (arrays["kind"].item(), arrays["version"].item()) != (kind, VERSION):
+                raise ValueError
+        except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(f"is not a {kind} model of version {VERSION}, or is damaged; build it again") from error
+    return arrays
+
+
+def packed(displacements: Array) -> Array:
+    """(components, vertices, 3) metres as integers, with neighbouring vertices side by side."""
+    steps = np.ascontiguousarray(np.rint(displacements / STEP).transpose(0, 2, 1))
+    return steps.astype(np.int16 if np.abs(steps).max(initial=0) < 2**15 else np.int32)
+
+
+def unpacked(steps: Array) -> Array:
+    return np.ascontiguousarray(steps.transpose(0, 2, 1) * np.float32(STEP), np.float32)

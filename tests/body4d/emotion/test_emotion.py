@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from body4d import EmotionRecognizer, evaluate, load_model
+from body4d.emotion import study_cues
+from body4d.skeleton.body import Body
+from body4d.skeleton.manner import manner_cues
+from body4d.temporal import METHODS
+from sensors import SequenceDataset, SkeletonSequence, load_dataset
+from sensors.simulation import Person, simulate_walks
+from sensors.simulation.body import JOINTS, pose
+
+
+@pytest.fixture(scope="module")
+def walks():
+    """The same simulated walks at two tempos, so that only speed tells the labels apart."""
+    base = simulate_walks(people=5, styles=("normal",), seconds=3, noise=0.003)
+    clips = [walk.replace(times=walk.times * stretch) for walk in base for stretch in (0.7, 1.4)]
+    return SequenceDataset.from_sequences(clips, label=["brisk", "slow"] * 5, subject=np.repeat(base.subjects, 2))
+
+
+def cues_of(**angles):
+    return manner_cues(Body.of(SkeletonSequence(pose(Person.average(), angles), JOINTS, 30)))
+
+
+def test_cues_measure_what_they_name():
+    ones, wave = np.ones(90), np.sin(np.linspace(0, 6 * np.pi, 90))
+    bent = cues_of(lean=20 * ones, left_elbow=60 * ones, right_elbow=40 * ones)
+    assert bent["lean"]["trunk lean"] == pytest.approx(20, abs=2)
+    assert bent["openness"]["elbow bend"] == pytest.approx(50, abs=1)
+    small, large = (cues_of(left_arm_forward=size * wave, right_arm_forward=-size * wave) for size in (10, 20))
+    for kind, cue in (("swing", "upper arm swing"), ("speed", "hand speed"), ("jerk", "hand jerk")):
+        assert large[kind][cue] - small[kind][cue] == pytest.approx(np.log(2), abs=0.05)
+    assert large["tempo"]["hand tempo"] == pytest.approx(small["tempo"]["hand tempo"], abs=0.05)
+
+
+@pytest.mark.parametrize("method", ["default", *METHODS])
+def test_every_method_learns(walks, method):
+    assert EmotionRecognizer(method).fit(walks[:8]).score(walks[8:], walks.labels[8:]) == 1
+
+
+def test_a_saved_model_answers_alike(walks, tmp_path):
+    (model := EmotionRecognizer().fit(walks)).save(tmp_path / "model")
+    probes = [walks[0], walks[1][:1]]
+    np.testing.assert_allclose(load_model(tmp_path / "model").predict_proba(probes), model.predict_proba(probes))
+
+
+def test_an_upper_body_and_one_example_each_will_do(walks):
+    joints = [joint for joint in JOINTS if not joint.endswith(("hip", "knee", "ankle", "foot"))]
+    assert EmotionRecognizer(joints=joints).fit(walks[:2]).score(walks[:2], walks.labels[:2]) == 1
+
+
+def test_the_study_finds_the_cue_that_differs(walks):
+    study = study_cues(walks)
+    cue, (brisk, slow) = next(iter(study.effects.items()))
+    assert cue.endswith(("speed", "tempo", "acceleration", "jerk")) and brisk > 0.5 > -0.5 > slow
+    assert study.alone["tempo"] == 1 and study.alone["openness"] < 0.9
+
+
+def test_acted_walks(data):
+    assert evaluate(EmotionRecognizer(), load_dataset(data / "emotion-gait").loaded(), "subject").accuracy > 0.45

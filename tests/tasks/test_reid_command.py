@@ -1,0 +1,69 @@
+import pytest
+
+from sensors import save
+from sensors.simulation import simulate_walks
+from tasks import reid_experiment, train_emotion
+
+NAMES = ["007", "ann", "<b>&bob"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Three people with two walks each, then a stranger. The second walks are for testing."""
+    folder, lines = tmp_path_factory.mktemp("walks"), ["path,subject,label,split"]
+    for place, walk in enumerate(simulate_walks(4, 2, styles=("normal",), seconds=4)):
+        save(walk, folder / f"{place}.csv")
+        if place < 6:
+            lines.append(f"{place}.csv,{NAMES[place // 2]},{'ab'[place % 2]},{'test' if place % 2 else 'train'}")
+    (folder / "manifest.csv").write_text("\n".join(lines))
+    return folder
+
+
+def test_the_life_of_a_gallery(cli, folder, tmp_path):
+    gallery, known, stranger = tmp_path / "people", str(folder / "1.csv"), str(folder / "7.csv")
+    enrolled = cli("reid", "enroll", gallery, folder, "--json")
+    assert enrolled.records == [{"path": str(gallery), "recordings": 3, "people": 3, "calibrated": False}]
+    assert "Left out 3 rows" in enrolled.stderr and "cautious built-in" in enrolled.stderr
+
+    found = cli("reid", "identify", gallery, known, "absent.csv", stranger, "--json")
+    assert found.exit_code == 1 and [record["path"] for record in found.records] == [known, "absent.csv", stranger]
+    assert [record.get("subject", "error") for record in found.records] == ["007", "error", None]
+    assert {entry["subject"] for entry in found.records[2]["ranking"]} == set(NAMES)
+    shown = cli("reid", "identify", gallery, stranger)
+    assert shown.exit_code == 0 and "(unknown)" in shown.stdout and "cautious built-in" in shown.stderr
+
+    claims = cli("reid", "verify", gallery, "007", known, stranger, "--json")
+    assert claims.exit_code == 0 and [record["accepted"] for record in claims.records] == [True, False]
+    assert "nobody called 'eve'" in cli("reid", "verify", gallery, "eve", known).stderr
+
+    cli("reid", "enroll", gallery, folder / "6.csv", "--subject", "eve")
+    assert cli("reid", "identify", gallery, stranger, "--json").records[0]["subject"] == "eve"
+    assert cli("reid", "forget", gallery, "nobody", "eve", "007").exit_code == 1
+    assert [record["subject"] for record in cli("reid", "list", gallery, "--json").records] == ["<b>&bob", "ann"]
+
+
+def test_a_failed_enrolment_makes_no_file(cli, folder, tmp_path):
+    for arguments in ([tmp_path / "absent"], [folder, "--method", "magic"], [folder / "0.csv"]):
+        result = cli("reid", "enroll", tmp_path / "people", *arguments)
+        assert result.exit_code == 1 and len(result.stderr.splitlines()) == 1
+    assert not list(tmp_path.iterdir())
+
+
+def test_evaluate(cli, folder, tmp_path):
+    (record,) = cli("reid", "evaluate", folder, "--report", tmp_path / "page.html", "--json").records
+    assert (record["rank1"], record["map"], record["eer"], record["probes"]) == (1, 1, 0, 6)
+    assert set(record["cues"]) == {"proportions", "posture", "motion", "cycle"}
+    assert "Rank (CMC)" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "3 of 3 searches" in cli("reid", "evaluate", folder, "--protocol", "split", "--method", "DTW").stdout
+
+
+def test_the_emotion_report_shows_the_cues(cli, folder, tmp_path):
+    assert cli("evaluate", folder, "--task", "emotion", "--report", tmp_path / "page.html").exit_code == 0
+    assert "Which cues mattered" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_the_scripts_run(cli, folder, tmp_path, capsys):
+    reid_experiment.main()
+    assert "sim01: unknown" in capsys.readouterr().out
+    train_emotion.main(str(folder), str(tmp_path / "model"))
+    assert cli("predict", tmp_path / "model", folder / "0.csv", "--json").records[0]["label"] == "a"
