@@ -6,8 +6,9 @@ import numpy as np
 
 from body4d.learning.online.decisions import Candidate, Decider
 from body4d.learning.online.lessons import SHORTEST
-from body4d.learning.online.sampling import STILL_IN_JITTERS, TICK, Sampler, unrest
+from body4d.learning.online.sampling import TICK, Sampler
 from body4d.learning.online.scorer import WindowScorer
+from body4d.learning.online.stillness import STILL_IN_JITTERS, unrest
 from body4d.learning.online.views import MEMORY, RATE, LiveViews
 from body4d.learning.online.windows import CONTEXT
 from sensors.arrays import Array

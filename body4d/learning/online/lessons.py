@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from body4d.learning.online.sampling import STILL_IN_JITTERS, sample_all, still_samples, unrest
+from body4d.learning.online.sampling import sample_all
+from body4d.learning.online.stillness import STILL_IN_JITTERS, held_classes, still_samples
 from body4d.learning.online.views import RATE, LiveViews
 from body4d.temporal.calibration import inner_folds
 from body4d.temporal.representation import balanced_sample
@@ -68,9 +69,7 @@ class Lessons:
     def read(self, views: LiveViews) -> Course:
         """Sample the recordings, and shorten their still stretches as the detector will."""
         clips = [self._clip(views, place) for place in range(len(self.codes))]
-        moved = np.array([unrest(clip.samples, views.jitter(clip.samples)) for clip in clips])
-        held = np.array([np.median(moved[self.codes == code]) for code in range(self.codes.max() + 1)])
-        held = held < STILL_IN_JITTERS
+        held = held_classes(views, [clip.samples for clip in clips], self.codes)
         clips = [
             _first_second(clip) if held[code] else _unpadded(views, _hurried(views, clip))
             for clip, code in zip(clips, self.codes, strict=True)
@@ -125,7 +124,7 @@ def _bounded(takes: Iterator[Take]) -> list[Take]:
 
 
 def _hurried(views: LiveViews, take: Take) -> Take:
-    return take.only(~still_samples(take.samples, views.jitter(take.samples), STILL_IN_JITTERS))
+    return take.only(~still_samples(take.samples, views.jitter(take.samples)))
 
 
 def _first_second(clip: Take) -> Take:

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from body4d.learning.online.views import MEMORY, RATE, LiveViews
+from body4d.learning.online.views import RATE, LiveViews
 from body4d.temporal.clips import interpolate
 from sensors.arrays import Array
 
 LONGEST_GAP = 0.5
 TICK = 2
-STILL_IN_JITTERS = 2.0
 _POINTS_A_SAMPLE = 3
 _POINTS_A_TICK = TICK * _POINTS_A_SAMPLE
 
@@ -94,17 +93,3 @@ def sample_all(views: LiveViews, times: Array, snapshots: Array) -> tuple[Array,
     if not len(samples):
         return interpolate(snapshots, np.zeros(1)), times[:1]
     return samples, np.concatenate([part.times for part in parts]).ravel()
-
-
-def unrest(samples: Array, jitter: float | Array) -> Array:
-    """How much the liveliest channel moves along the last axis but one, in jitters."""
-    return np.fmax.reduce(samples.std(axis=-2) / jitter, axis=-1, initial=0)
-
-
-def still_samples(samples: Array, jitter: float | Array, limit: float) -> Array:
-    """Which samples end a whole `MEMORY` of stillness."""
-    still = np.zeros(len(samples), dtype=bool)
-    if len(samples) >= MEMORY:
-        recent = np.lib.stride_tricks.sliding_window_view(samples, MEMORY, axis=0).swapaxes(1, 2)
-        still[MEMORY - 1 :] = unrest(recent, jitter) < limit
-    return still

@@ -42,7 +42,10 @@ class LiveViews(ABC):
         """The standard deviation, overall or of each channel, that a poor sensor shows when nothing moves."""
 
     def features(self, samples: Array) -> dict[str, Array]:
-        """Named groups of channels, which count alike. A row depends on at most the `MEMORY` samples up to its own."""
+        """Named groups of channels that count alike, the pose first.
+
+        A row may depend on the `MEMORY` samples up to its own.
+        """
         return {"state": samples, "change": change(samples)}
 
     def vary(self, samples: Array, rng: np.random.Generator) -> Array:

@@ -125,15 +125,16 @@ def test_an_early_guess_comes_before_the_end(taught):
     assert 0.5 < state.probabilities["squat"] <= sum(state.probabilities.values()) <= 1
 
 
-def test_a_held_pose_begins_and_ends_once():
+@pytest.mark.parametrize("jitter", [0.01, 0.035])
+def test_a_held_pose_begins_and_ends_once(jitter):
     def bowed(seed):
         bow = take("bow", seed)
         return bow, int(np.nanargmin(bow.joint("head")[:, 1]))
 
-    poses = [standing(bow[lowest], 2, seed=seed) for seed in range(5) for bow, lowest in [bowed(seed)]]
+    poses = [standing(bow[lowest], 2, jitter, seed=seed) for seed in range(5) for bow, lowest in [bowed(seed)]]
     model = ActionRecognizer().fit(poses + [take("kick", seed) for seed in range(5)], ["bowed"] * 5 + ["kick"] * 5)
     bow, lowest = bowed(9)
-    stream, (_, (start, end), _) = one_after_another([bow[:lowest], standing(bow[lowest], 12), bow[lowest:]], 0)
+    stream, (_, (start, end), _) = one_after_another([bow[:lowest], standing(bow[lowest], 12, jitter), bow[lowest:]], 0)
     online = OnlineRecognizer(model)
     assert not online.push(stream.between(0, 8))
     assert (online.states[0].held, online.states[0].guess) == ("bowed", "bowed")
@@ -144,6 +145,19 @@ def test_a_held_pose_begins_and_ends_once():
         pytest.approx(end, abs=0.5),
     )
     assert not events_of(model, standing(bow[0], 5))
+
+
+def test_a_small_gesture_is_not_taken_for_a_pose():
+    def nod(seed):
+        still = standing(take("kick", seed)[0], 2, 0.005, seed=seed)
+        positions = still.positions.copy()
+        positions[:, still.joints.index("head"), 1] -= 0.1 * np.sin(np.linspace(0, np.pi, len(still))) ** 4
+        return still.replace(positions=positions)
+
+    clips = [make(seed) for make in (nod, lambda seed: take("kick", seed)) for seed in range(4)]
+    model = ActionRecognizer().fit(clips, ["nod"] * 4 + ["kick"] * 4)
+    assert not model.window_scorer().held_.any()
+    assert not events_of(model, standing(clips[0], 10))
 
 
 def test_a_pause_inside_an_action_may_last_any_time():
@@ -251,7 +265,9 @@ def test_other_skeletons_and_clips_train(kind):
     if kind == "any length":
         clips += [take("bow")[30], take("bow")[25:37], one_after_another([take("squat")] * 30, 0)[0]]
         names += ["bowed", "bowed", "workout"]
-    assert labels(events_of(ActionRecognizer().fit(clips, names), reduce(stream_of(names[:2])[0]))) == names[:2]
+    # Without a left and a right, the facing of each take stays in it, so new takes score lower.
+    model, sensitivity = ActionRecognizer().fit(clips, names), 0.7 if kind == "no limbs" else 0.5
+    assert labels(events_of(model, reduce(stream_of(names[:2])[0]), sensitivity=sensitivity)) == names[:2]
 
 
 class _Wrist(Views):
