@@ -38,13 +38,17 @@ if __name__ == "__main__":
         scorer = ExerciseScorer().fit_examples([e for e in examples if e.person != person and e.correct])
         for name in (reference.name for reference in scorer.references_):
             for session, correct in enumerate([True] * SESSIONS + [False]):
-                own = [e.motion.sequence for e in examples if (e.person, e.exercise, e.correct) == (person, name, correct)]
+                own = [
+                    e.motion.sequence for e in examples if (e.person, e.exercise, e.correct) == (person, name, correct)
+                ]
                 picks = rng.permutation(len(own))[: rng.integers(3, 11)]
                 recording, live = joined([own[pick] for pick in picks], rng), np.nan
                 if session == 0:
                     live = sum(r.counted for r in LiveScorer(scorer, name).follow(replay([recording]))) == len(picks)
                 told, untold = scorer.score(recording, name), scorer.score(recording)
-                results.append((correct, told.count == len(picks), untold.count == len(picks), untold.exercise == name, live))
+                results.append(
+                    (correct, told.count == len(picks), untold.count == len(picks), untold.exercise == name, live)
+                )
     table = np.array(results, dtype=float)
     print_header("Repetitions", "Recordings", "Exact count", "With all ten exercises", "Exercise named", "Live")
     for title, rows in (("correct", table[table[:, 0] == 1]), ("incorrect", table[table[:, 0] == 0])):

@@ -43,7 +43,9 @@ def trial(references: int, seed: int) -> np.ndarray:
     """(repetitions, 3): joint and phase named first, joint named first, and feedback on the same done well."""
     rng, outcomes = np.random.default_rng(seed), []
     for exercise in EXERCISES:
-        good = [simulate_exercise(exercise, person=Person.random(rng), seed=rng.integers(2**31)) for _ in range(references)]
+        good = [
+            simulate_exercise(exercise, person=Person.random(rng), seed=rng.integers(2**31)) for _ in range(references)
+        ]
         scorer = ExerciseScorer().fit(good)
         for _ in range(TRIALS):
             fault, patient = random_fault(exercise, rng), {"person": Person.random(rng), "seed": rng.integers(2**31)}

@@ -1,6 +1,6 @@
 """Three weeks of squats, from a therapist's recording to the progress report. Copy it, and load your own files.
 
-    python -m tasks.rehab_session [FOLDER]
+python -m tasks.rehab_session [FOLDER]
 """
 
 import sys

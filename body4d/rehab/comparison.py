@@ -60,7 +60,12 @@ def angle_curves(reference: Reference, repetitions: Sequence[Repetition], most: 
         if name in MEASURED and np.isfinite(angles[..., ANGLES.index(name)]).any():
             chosen.setdefault(joint_of(name), name)
     places = [ANGLES.index(name) for name in list(chosen.values())[:most]]
-    return [AngleCurves(ANGLES[a], mean[:, a], edges[0, :, a], edges[1, :, a], angles[..., a], _at_fault(scored, a, mirrored)) for a in places]
+    return [
+        AngleCurves(
+            ANGLES[a], mean[:, a], edges[0, :, a], edges[1, :, a], angles[..., a], _at_fault(scored, a, mirrored)
+        )
+        for a in places
+    ]
 
 
 def _at_fault(repetitions: Sequence[Repetition], angle: int, mirrored: bool) -> list[bool]:
@@ -108,7 +113,9 @@ def reference_beside(
         own_place, own_axes, own_size = _stand(take.positions[:2], take)
         path = Segments(take.positions, take.layout)
         root = path.point("hip", "shoulder") if recording.centred else None
-        takes.append((path.positions - (own_place if root is None else root[:, None])) @ own_axes.T @ axes * size / own_size)
+        takes.append(
+            (path.positions - (own_place if root is None else root[:, None])) @ own_axes.T @ axes * size / own_size
+        )
     positions = np.repeat(takes[scored[0].mirrored != reference.example_mirrored_][:1], len(recording), axis=0)
     for each in scored:
         during = (recording.times >= each.start) & (recording.times <= each.end)

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import compress
+from typing import Any, Self
 
 import numpy as np
 
@@ -41,14 +42,19 @@ class RehabEvaluation:
     def exercises(self) -> Array:
         return np.array([example.exercise for example in self.tested])
 
-    def measures(self, exercise: str | None = None) -> dict[str, float]:
-        """`accuracy` and `auc`, each a mean over exercises, or `mae` and `spearman`."""
-        return self._apply(self.scores, self._rows(exercise))
+    def of(self, mask: Array) -> Self:
+        """The result for some of the tested recordings, as in `result.of(result.exercises == "squat")`."""
+        arrays = {name: getattr(self, name)[mask] for name in ("truth", "scores", "trivial", "refused")}
+        return replace(self, tested=list(compress(self.tested, mask)), **arrays)
 
-    def baselines(self, exercise: str | None = None) -> dict[str, float]:
+    def measures(self) -> dict[str, float]:
+        """`accuracy` and `auc`, each a mean over exercises, or `mae` and `spearman`."""
+        return self._apply(self.scores)
+
+    def baselines(self) -> dict[str, float]:
         """The same for the trivial answer, which ranks nothing."""
         chance = {"spearman": 0.0} if self.by_score else {"auc": 0.5}
-        return self._apply(self.trivial, self._rows(exercise)) | chance
+        return self._apply(self.trivial) | chance
 
     def intervals(self) -> dict[str, tuple[float, float]]:
         """95% limits, from resampling people. With one person, recordings are resampled."""
@@ -65,10 +71,7 @@ class RehabEvaluation:
             limits[name] = (float(np.percentile(values, 2.5)), float(np.percentile(values, 97.5)))
         return limits
 
-    def _rows(self, exercise: str | None) -> Array:
-        return np.arange(len(self.truth)) if exercise is None else np.flatnonzero(self.exercises == exercise)
-
-    def _apply(self, scores: Array, rows: Array) -> dict[str, float]:
+    def _apply(self, scores: Array, rows: Array | slice = slice(None)) -> dict[str, float]:
         truth, scores = self.truth[rows], scores[rows]
         if self.by_score:
             return {"mae": float(np.abs(truth - scores).mean()), "spearman": _spearman(truth, scores)}

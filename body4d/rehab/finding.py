@@ -42,9 +42,7 @@ class Findings:
     foreign: list[tuple[Reference, Attempt]] = field(default_factory=list)
 
 
-def find(
-    references: Sequence[Reference], motion: Motion, side: str | None, under_way: str | None = None
-) -> Findings:
+def find(references: Sequence[Reference], motion: Motion, side: str | None, under_way: str | None = None) -> Findings:
     """Each stretch goes to the exercise and side that explain it best. `under_way` was done just before."""
     candidates, costs = [], []
     for reference in (each for each in references if each.view_ == motion.view):

@@ -63,7 +63,7 @@ def show_mobility(path: str, result: Mobility, terminal: Terminal) -> None:
 
 def show_evaluation(result: RehabEvaluation, terminal: Terminal) -> None:
     measures, baselines, intervals = result.measures(), result.baselines(), result.intervals()
-    exercises = {str(name): result.measures(name) for name in dict.fromkeys(result.exercises)}
+    exercises = {str(name): result.of(result.exercises == name).measures() for name in dict.fromkeys(result.exercises)}
     if len(exercises) > 1:
         rows = [[name, *(_shown(key, value) for key, value in each.items())] for name, each in exercises.items()]
         terminal.table(["Exercise", *(_NAMES[key] for key in measures)], rows)
@@ -81,7 +81,9 @@ def show_evaluation(result: RehabEvaluation, terminal: Terminal) -> None:
     predictions = [
         {"path": example.path, "exercise": example.exercise, "score": score, "refused": refusal}
         | ({"truth": truth} if result.by_score else {"truth": _label(truth), "label": _label(score >= PASS_MARK)})
-        for example, truth, score, refusal in zip(result.tested, result.truth, result.scores, result.refused, strict=True)
+        for example, truth, score, refusal in zip(
+            result.tested, result.truth, result.scores, result.refused, strict=True
+        )
     ]
     terminal.emit(
         {

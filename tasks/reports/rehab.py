@@ -119,13 +119,28 @@ def _progress(scorer: ExerciseScorer, visits: Sequence[Visit]) -> list[Block]:
             scores = progress_figure(f"{prefix}score", names, [e.score for e in own], reference.pass_mark_, (0, 102))
             title = f"{prefix}{known[0].replace('_', ' ')} reached, degrees"
             blocks.append(columns(scores, progress_figure(title, names, [p and p[1] for p in peaks], known[2])))
-    rows = [[name, headline(v.assessment), "; ".join(v.assessment.feedback[:1])] for name, v in zip(names, visits, strict=True)]
+    rows = [
+        [name, headline(v.assessment), "; ".join(v.assessment.feedback[:1])]
+        for name, v in zip(names, visits, strict=True)
+    ]
     return [*blocks, table(["Visit", "Result", "Main fault"], rows)]
 
 
 def write_repetitions(visits: Sequence[Visit], path: PathLike) -> None:
     """A row for each repetition, and one with the reason for a visit that has none."""
-    header = ["path", "repetition", "exercise", "side", "start", "end", "reach", "counted", "score", "feedback", "reason"]
+    header = [
+        "path",
+        "repetition",
+        "exercise",
+        "side",
+        "start",
+        "end",
+        "reach",
+        "counted",
+        "score",
+        "feedback",
+        "reason",
+    ]
     rows: list[list[Any]] = []
     for visit in visits:
         for number, each in enumerate(visit.assessment.attempts, 1):

@@ -20,7 +20,9 @@ def curves_figure(curves: AngleCurves, progress: Array, turn: str) -> Block:
         {"y": curves.mean.round(1), "line": {"color": GREY, "dash": "dot"}, "name": "reference"},
     ]
     for number, (degrees, fault) in enumerate(zip(curves.repetitions, curves.faulty, strict=True), 1):
-        data.append({"y": degrees.round(1), "line": {"color": RED if fault else BLUE, "width": 1.5}, "name": f"{number}"})
+        data.append(
+            {"y": degrees.round(1), "line": {"color": RED if fault else BLUE, "width": 1.5}, "name": f"{number}"}
+        )
     ticks = [0, int(np.argmin(np.abs(progress - 1))), len(progress) - 1]
     name = curves.angle.replace("_", " ").replace("hip flexion", "hip flexion (thigh from upright)")
     layout = _layout(f"{name}, degrees") | {"xaxis": {"tickvals": ticks, "ticktext": ["start", turn, "end"]}}

@@ -14,7 +14,10 @@ def clinic(tmp_path_factory, cli):
     folder, rows = tmp_path_factory.mktemp("clinic"), ["Path;Patient;Label"]
     for label, faults in (("Correct", []), ("incorrect", [SimulatedFault("left_knee", -30)])):
         for person in range(3):
-            save(simulate_exercise("squat", 2, faults, seed=person + 3 * len(faults)), folder / f"takes/{label}/{person}.csv")
+            save(
+                simulate_exercise("squat", 2, faults, seed=person + 3 * len(faults)),
+                folder / f"takes/{label}/{person}.csv",
+            )
             rows.append(f"takes/{label}/{person}.csv;p{person};{label}")
     (folder / "list.csv").write_text("\n".join(rows))
     save(simulate_exercise("squat", [0]), folder / "=still&b.csv")
@@ -29,7 +32,9 @@ def clinic(tmp_path_factory, cli):
 def test_fit_takes_what_the_user_has(cli, clinic, tmp_path, data, options, mode):
     (record,) = cli("rehab", "fit", clinic / data, "-o", tmp_path / "model", *options, "--json").records
     assert [(each["learned_from"], each["references"]) for each in record["exercises"]] == [(mode, 6)]
-    good, bad = cli("rehab", "score", tmp_path / "model", *(clinic / f"takes/{k}/1.csv" for k in ("Correct", "incorrect")), "--json").records
+    good, bad = cli(
+        "rehab", "score", tmp_path / "model", *(clinic / f"takes/{k}/1.csv" for k in ("Correct", "incorrect")), "--json"
+    ).records
     assert good["score"] > 80 > bad["score"]
 
 

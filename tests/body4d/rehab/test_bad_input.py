@@ -85,7 +85,9 @@ def test_an_absence_keeps_the_clock(scorer):
     squats = simulate_exercise("squat", 2)
     first, second = scorer.score(squats).repetitions
     late = squats.replace(times=squats.times + 1e6 * (squats.times > (first.end + second.start) / 2))
-    assert [each.turn for each in scorer.score(late).repetitions] == pytest.approx([first.turn, 1e6 + second.turn], abs=0.2)
+    assert [each.turn for each in scorer.score(late).repetitions] == pytest.approx(
+        [first.turn, 1e6 + second.turn], abs=0.2
+    )
 
 
 def test_a_recording_that_stops_in_a_repetition(scorer):

@@ -35,7 +35,9 @@ def test_real_people_left_out_on_either_side(data, correct_only):
 def test_scores_drawn_at_random_for_each_person_cannot_be_predicted():
     rng = np.random.default_rng(0)
     people = [(Person.random(rng), rng.uniform(20, 100)) for _ in range(15)]
-    takes = [(k, simulate_exercise("knee_lift", 1, person=p, seed=t), s) for k, (p, s) in enumerate(people) for t in (0, 1)]
+    takes = [
+        (k, simulate_exercise("knee_lift", 1, person=p, seed=t), s) for k, (p, s) in enumerate(people) for t in (0, 1)
+    ]
     subjects, recordings, scores = zip(*takes, strict=True)
     result = evaluate_scorer(SequenceDataset.from_sequences(recordings, subject=subjects, score=scores))
     low, high = result.intervals()["mae"]

@@ -42,7 +42,10 @@ def test_good_repetitions_are_named_counted_and_get_no_feedback(scorer, name):
 def test_feedback_names_the_joint_the_size_and_the_moment(scorer, name, fault, kind, words, mirrored):
     recording = perform(name, 3, [fault], noise=0.005)
     if mirrored:
-        recording, words = recording.mirrored(), words.replace("left", "LEFT").replace("right", "left").replace("LEFT", "right")
+        recording, words = (
+            recording.mirrored(),
+            words.replace("left", "LEFT").replace("right", "left").replace("LEFT", "right"),
+        )
     result = scorer.score(recording)
     first = result.faults[0]
     assert first.text.startswith(words.format(round(abs(first.degrees))))
@@ -98,7 +101,9 @@ def taught(references):
 )
 def test_a_larger_fault_never_scores_higher(taught, mode, fault, phase, smaller, more):
     (angle, sign), sizes = fault, (smaller, smaller + more)
-    less, worse = (taught[mode].score(perform("squat", 1, [Fault(angle, sign * d, phase)], noise=0)).score for d in sizes)
+    less, worse = (
+        taught[mode].score(perform("squat", 1, [Fault(angle, sign * d, phase)], noise=0)).score for d in sizes
+    )
     # Good references leave a fraction of a point to the rounding of the alignment.
     assert worse <= less + 0.5
 
@@ -144,7 +149,9 @@ def test_a_long_stop_inside_a_repetition_leaves_one_good_repetition(scorer, fram
     once = perform("knee_lift", 1, noise=0)
     stop = round(18 + frame * 90)
     held = once.positions[np.insert(np.arange(len(once)), stop, np.full(150, stop))]
-    result = scorer.score(SkeletonSequence(held + np.random.default_rng(0).normal(0, 0.005, held.shape), once.joints, 30))
+    result = scorer.score(
+        SkeletonSequence(held + np.random.default_rng(0).normal(0, 0.005, held.shape), once.joints, 30)
+    )
     assert (result.count, result.feedback) == (1, [])
 
 
