@@ -1,6 +1,6 @@
 """Bake sensors/models/face.npz and body.npz from anny 0.6.2, which needs torch and minutes to start.
 
-    pip install anny==0.6.2 && python tools/bake_models.py
+pip install anny==0.6.2 && python tools/bake_models.py
 """
 
 import re
@@ -30,15 +30,23 @@ SPREADS = {
     "": 0.25,
 }
 # Millimetres to the left of and above the nose tip. Each names the vertex of the mean face that is foremost there.
-MIDLINE = {"nose_tip": 0, "nasion": 36, "forehead": 70, "subnasale": -13, "upper_lip": -25, "lower_lip": -36, "chin": -62}
+MIDLINE = {
+    "nose_tip": 0,
+    "nasion": 44,
+    "forehead": 78,
+    "subnasale": -11,
+    "upper_lip": -26,
+    "lower_lip": -36,
+    "chin": -60,
+}
 SIDED = {
-    "eye_inner": (16, 31),
-    "eye_outer": (43, 32),
-    "brow_inner": (15, 47),
-    "brow_outer": (46, 49),
-    "nose_wing": (15, -3),
-    "cheek": (40, 2),
-    "mouth": (23, -31),
+    "eye_inner": (17, 39),
+    "eye_outer": (45, 40),
+    "brow_inner": (15, 55),
+    "brow_outer": (47, 56),
+    "nose_wing": (17, 2),
+    "cheek": (42, 10),
+    "mouth": (25, -30),
 }
 
 
@@ -101,13 +109,17 @@ def components(samples: Array, emphasis: Array, count: int) -> Array:
 
 
 def bake_face(model: anny.Anny, vertices: Array) -> tuple[FaceModel, Array]:
+    # These heads, children's among them, are small beside those of adults, and vary little in their proportions.
+    vertices = vertices * np.random.default_rng(1).normal(1.05, 0.02, (PEOPLE, 1, 3)).astype(np.float32)
     mean, triangles = vertices.mean(axis=0, dtype=float), model.faces.numpy()
     midline = np.flatnonzero((np.abs(mean[:, 0]) < 1e-3) & (mean[:, 1] > mean[:, 1].max() - 0.2))
     mean -= mean[midline[mean[midline, 2].argmax()]] * [0, 1, 1]
-    edges = coo_array((np.ones(triangles[:, 1:].size), (triangles[:, :2].ravel(), triangles[:, 1:].ravel())), (len(mean),) * 2)
+    edges = coo_array(
+        (np.ones(triangles[:, 1:].size), (triangles[:, :2].ravel(), triangles[:, 1:].ravel())), (len(mean),) * 2
+    )
     part = connected_components(edges, directed=False)[1]
     skin = part == np.bincount(part).argmax()
-    kept = (mean[:, 1] > -0.135) & (np.abs(mean[:, 0]) < 0.11) & (skin | (mean[:, 1] > 0))
+    kept = (mean[:, 1] > -0.115) & (np.abs(mean[:, 0]) < 0.11) & (skin | (mean[:, 1] > 0))
     head, triangles = np.unique(triangles[kept[triangles].all(axis=1)], return_inverse=True)
     mean, regions = mean[head], face_regions(mean[head])
 
@@ -137,17 +149,17 @@ def bake_face(model: anny.Anny, vertices: Array) -> tuple[FaceModel, Array]:
 
 def face_regions(points: Array) -> dict[str, Array]:
     x, y, z = np.abs(points[:, 0]) * 1000, points[:, 1] * 1000, points[:, 2] * 1000
-    face = (np.hypot(x / 72, (y - 8) / 84) < 1) & (z > -75 - np.minimum(y + 20, 0) / 2)
-    nose = face & (y > -13) & (y < 38) & (x < 19 - np.maximum(y, 0) / 4)
-    eyes = face & (np.hypot((x - 31) / 21, (y - 32) / 12) < 1) & ~nose
-    mouth = face & (np.hypot(x / 32, (y + 31) / 17) < 1)
+    face = (np.hypot(x / 72, (y - 12) / 88) < 1) & (z > -75 - np.minimum(y + 20, 0) / 2)
+    nose = face & (y > -11) & (y < 46) & (x < 21 - np.maximum(y, 0) / 4)
+    eyes = face & (np.hypot((x - 31) / 21, (y - 41) / 12) < 1) & ~nose
+    mouth = face & (np.hypot(x / 32, (y + 30) / 17) < 1)
     return {
         "face": face,
-        "upper": face & (y > -13),
-        "forehead": face & (y > 42) & ~eyes,
+        "upper": face & (y > -11),
+        "forehead": face & (y > 50) & ~eyes,
         "eyes": eyes,
         "nose": nose,
-        "cheeks": face & (y > -40) & (y < 22) & (x > 18) & ~(nose | eyes | mouth),
+        "cheeks": face & (y > -40) & (y < 30) & (x > 18) & ~(nose | eyes | mouth),
         "mouth": mouth,
         "chin": face & (y <= -40) & ~mouth,
     }
@@ -175,7 +187,9 @@ def bake_body(model: anny.Anny, vertices: Array, joints: Array, landmarks: dict[
 def skinning_error(model: anny.Anny, body: BodyModel) -> float:
     """The most metres between anny's vertices in a random pose and ours, given the same body at rest."""
     pose = np.tile(np.eye(4), (1, model.bone_count, 1, 1))
-    pose[0, :, :3, :3] = Rotation.from_rotvec(np.random.default_rng(0).normal(0, 0.3, (model.bone_count, 3))).as_matrix()
+    pose[0, :, :3, :3] = Rotation.from_rotvec(
+        np.random.default_rng(0).normal(0, 0.3, (model.bone_count, 3))
+    ).as_matrix()
     output = {name: value[0] for name, value in model(torch.as_tensor(pose)).items()}
     turns = TO_OURS.T @ (output["bone_poses"] @ output["rest_bone_poses"].inverse()).numpy()[:, :3, :3] @ TO_OURS
     turns[1:] = turns[body.parents[1:]].mT @ turns[1:]
