@@ -18,32 +18,20 @@ Task = Annotated[str | None, Option(help="What to recognise. By default, action.
 View = Annotated[list[str] | None, Option(help="Views in place of the usual ones, such as bones+velocity. Repeatable.")]
 Reading = dict[str, Any]
 
-_about_files = functools.partial(Option, rich_help_panel="Reading")
-
 # One entry for each field of `sensors.formats.options.ReadOptions`.
 _READING = {
-    "units": Annotated[str | None, _about_files(help="m, cm, mm, in or none. By default, worked out from the body.")],
-    "up": Annotated[
-        str | None, _about_files(help="The axis that points up, such as y, -y or z. By default, worked out.")
-    ],
-    "rate": Annotated[float | None, _about_files(help="Frames a second, in place of the file's own times.")],
-    "layout": Annotated[
-        str | None, _about_files(help="For unnamed joints: a layout such as kinect-v2, or their names.")
-    ],
-    "columns": Annotated[
-        str | None, _about_files(help="For a table with no header: its columns, as in time,x,y,z,state.")
-    ],
-    "picture": Annotated[
-        str | None, _about_files(help="For landmarks from 0 to 1: the picture's size, as in 1080x1920.")
-    ],
-    "pattern": Annotated[
-        str | None, _about_files(help="Labels and subjects from file names, as in '{subject}_{label}_*'.")
-    ],
-    "people": Annotated[int | None, _about_files(help="How many people to look for in a video. By default, 4.")],
-    "bundle": Annotated[str | None, _about_files(help="A MediaPipe .task file in place of the official one.")],
+    "units": Annotated[str | None, Option(help="m, cm, mm, in or none. By default, worked out from the body.")],
+    "up": Annotated[str | None, Option(help="The axis that points up, such as y, -y or z. By default, worked out.")],
+    "rate": Annotated[float | None, Option(help="Frames a second, in place of the file's own times.")],
+    "layout": Annotated[str | None, Option(help="For unnamed joints: a layout such as kinect-v2, or their names.")],
+    "columns": Annotated[str | None, Option(help="For a table with no header: its columns, as in time,x,y,z,state.")],
+    "picture": Annotated[str | None, Option(help="For landmarks from 0 to 1: the picture's size, as in 1080x1920.")],
+    "pattern": Annotated[str | None, Option(help="Labels and subjects from file names, as in '{subject}_{label}_*'.")],
+    "people": Annotated[int | None, Option(help="How many people to look for in a video. By default, 4.")],
+    "bundle": Annotated[str | None, Option(help="A MediaPipe .task file in place of the official one.")],
     "kind": Annotated[
         str | None,
-        _about_files("--as", help="What to take from a source that has several: skeleton, hands, depth or face."),
+        Option("--as", help="What to take from a source that has several: skeleton, hands, depth or face."),
     ],
 }
 

@@ -189,3 +189,12 @@ def test_real_files(data, name, layout, people, frames):
 def test_a_real_pickle_without_keypoints_says_so(data):
     with pytest.raises(InputError, match="no `keypoint` arrays"):
         load_dataset(data / "format-samples/keypoints/mmaction2/sample.pkl")
+
+
+@pytest.mark.parametrize("name", ["openpose/im1010_openpose.json", "coco/test_coco_wholebody.json"])
+def test_real_hands_are_at_the_wrists(data, name):
+    path = data / "format-samples/keypoints" / name
+    hands = load(path, kind="hands")
+    bodies = [body for body in load_tracks(path) if body.times[0] == hands.times[0]]
+    for wrist in ("left_wrist", "right_wrist"):
+        assert np.nanmin([np.abs(body.joint(wrist) - hands.joint(wrist)).max() for body in bodies]) < 15

@@ -171,3 +171,11 @@ def test_hips_that_stay_at_zero_z_do_not_make_a_picture(tmp_path, lying):
     header = ["time", *(f"{joint}_{axis}" for joint in CLIP.joints for axis in "xyz")]
     read = load(table(tmp_path / "a.csv", header, np.c_[CLIP.times, points.reshape(40, -1)]))
     np.testing.assert_allclose(read.positions, points)
+
+
+def test_deeplabcut(tmp_path):
+    above = [["scorer", *["net"] * 6], ["bodyparts", *["nose"] * 3, *["tail"] * 3]]
+    rows = [["coords", *["x", "y", "likelihood"] * 2], [0, 10, 20, 0.9, 30, 40, 0.1], [1, 11, 21, 0.9, 31, 41, 0.2]]
+    read = load(table(tmp_path / "a.csv", None, above + rows))
+    assert (read.joints, read.timed, read.confidence[1].tolist()) == (("nose", "tail"), False, [0.9, 0.2])
+    assert read.joint("tail").tolist() == [[30, -40], [31, -41]]
