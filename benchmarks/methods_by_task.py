@@ -1,4 +1,4 @@
-"""Each temporal method on kinds of walk, re-identification and emotion: python benchmarks/methods_by_task.py [METHOD...]
+"""Each temporal method on kinds of walk, re-identification and emotion. Name some methods to run only those.
 
 - Kinds of walk: every simulated style by 6 people, with 2 cm of noise; 3 folds of people.
 - Re-identification: the first 40 even-numbered people of KGBD, one walk left out; rank-1.

@@ -20,12 +20,14 @@ class CueStudy:
     Attributes:
         effects: for each cue, the mean of each of `labels` less the person's own mean, in standard deviations
             of the cue over all clips. The strongest comes first.
+        kinds: the kind of each cue, such as `openness` or `jerk`.
         alone, without: for each kind, the accuracy of a linear classifier with only that kind, and with the others.
         together: its accuracy with all of them.
     """
 
     labels: list[str]
     effects: dict[str, Array]
+    kinds: dict[str, str]
     alone: dict[str, float]
     without: dict[str, float]
     together: float
@@ -36,7 +38,8 @@ def study_cues(dataset: SequenceDataset, splits: Splits | None = None, joints: S
     views, folds = EmotionViews(joints, people=1).fit(dataset), (splits or make_splits(dataset)).folds
     described, rhythms = zip(*((manner_cues(views.body(clip)), views.rhythm(clip)) for clip in dataset), strict=True)
     kinds = {kind: _standard([list(cues[kind].values()) for cues in described]) for kind in described[0]}
-    names = [name for named in described[0].values() for name in named]
+    kind_of = {name: kind for kind, named in described[0].items() for name in named}
+    names = list(kind_of)
     labels, codes = np.unique(dataset.labels.astype(str), return_inverse=True)
 
     values, people = np.hstack(list(kinds.values())), person_codes(dataset)
@@ -56,6 +59,7 @@ def study_cues(dataset: SequenceDataset, splits: Splits | None = None, joints: S
     return CueStudy(
         labels.tolist(),
         {names[place]: effects[place] for place in strongest},
+        kind_of,
         {kind: accuracy(kind) for kind in kinds},
         {kind: accuracy(*(other for other in kinds if other != kind)) for kind in kinds},
         accuracy(*kinds),

@@ -86,8 +86,8 @@ def _in_common_joints(sequence: SkeletonSequence) -> SkeletonSequence:
     places = _LAYOUT.indices(found.joints)
     positions[:, places] = found.positions
     trust[:, places] = found.seen * (1 if found.confidence is None else np.nan_to_num(found.confidence, nan=1))
-    present = trust.any(axis=1)
-    lost = (trust > 0).sum(axis=0) <= _LEAST_SHARE_SEEN * present.sum()
+    present = np.flatnonzero(trust.any(axis=1))
+    lost = (trust > 0).sum(axis=0) <= _LEAST_SHARE_SEEN * len(present)
     if (~lost[_BONES]).all(axis=0).sum() < _FEWEST_BONES:
         raise MissingJointsError(np.array(_LAYOUT.joints)[lost].tolist(), "re-identification")
     positions[:, lost], trust[:, lost] = np.nan, 0

@@ -9,7 +9,7 @@ from body4d.learning.splits import Splits
 from sensors import SequenceDataset
 from tasks.reports.page import BLUE, ORANGE, Block, columns, figure, figure_text, heading, paragraph, table
 
-_SHOWN_CUES = 18
+_SHOWN_OF_A_KIND = 3
 
 
 def cue_blocks(recognizer: Any, dataset: SequenceDataset, splits: Splits) -> list[Block]:
@@ -22,9 +22,9 @@ def cue_blocks(recognizer: Any, dataset: SequenceDataset, splits: Splits) -> lis
     return [
         heading("Which cues mattered"),
         paragraph(
-            "The chart shows the cues that differ most between labels, in standard deviations from each person's own "
-            "mean. The table shows the accuracy of a linear classifier on the same folds; with every kind of cue it is "
-            f"{study.together:.0%}. Cues overlap, so leaving one kind out often costs little.",
+            "The chart shows the cues of each kind that differ most between labels, in standard deviations from each "
+            "person's own mean. The table shows the accuracy of a linear classifier on the same folds; with every kind "
+            f"it is {study.together:.0%}. Cues overlap, so leaving one kind out often costs little.",
             "quiet",
         ),
         columns(_effects(study), table(["Kind of cue", "Alone", "Without it"], rows)),
@@ -33,7 +33,10 @@ def cue_blocks(recognizer: Any, dataset: SequenceDataset, splits: Splits) -> lis
 
 
 def _effects(study: CueStudy) -> Block:
-    names = list(study.effects)[:_SHOWN_CUES]
+    by_kind: dict[str, list[str]] = {}
+    for name in study.effects:
+        by_kind.setdefault(study.kinds[name], []).append(name)
+    names = [name for strongest in by_kind.values() for name in strongest[:_SHOWN_OF_A_KIND]]
     heatmap = {
         "type": "heatmap",
         "x": list(map(figure_text, study.labels)),

@@ -86,6 +86,12 @@ def _rare_shares(title: str, least: float) -> dict[str, Any]:
     return {"title": {"text": title}, "type": "log", "range": [float(np.log10(least)), 0], **ticks}
 
 
+def _from(least: float, false: Array, true: Array) -> tuple[Array, Array]:
+    """A curve of accept rates that starts at the edge of a logarithmic axis."""
+    first = np.searchsorted(false, least, side="right") - 1
+    return np.maximum(false[first:], least), true[first:]
+
+
 def _cmc(result: IdentityEvaluation) -> Block:
     count = min(result.people, _PLOTTED_RANKS)
     curves = {name: (np.arange(1, count + 1), trials.cmc(count)) for name, trials in _curves(result).items()}
@@ -98,7 +104,7 @@ def _cmc(result: IdentityEvaluation) -> Block:
 
 def _roc(result: IdentityEvaluation) -> Block:
     least = float(np.clip(1 / len(result.trials.impostor), 1e-4, 0.01))
-    curves = {name: (np.maximum(t.roc[0], least), t.roc[1]) for name, t in _curves(result).items()}
+    curves = {name: _from(least, *t.roc) for name, t in _curves(result).items()}
     axes = {"xaxis": _rare_shares("False accepts of one comparison (ROC)", least), "yaxis": _shares("True accepts")}
     return figure(_lines(curves), axes | {"showlegend": False})
 
@@ -125,10 +131,10 @@ def _open_set_curve(searches: OpenSet) -> Block:
     false, true = accept_rates(searches.strangers, searches.known)
     least = min(0.5 / len(searches.strangers), 0.005)
     default = {"x": [max(searches.false_accepts, least)], "y": [searches.true_accepts], "name": "default threshold"}
-    default |= {"mode": "markers", "marker": {"color": RED, "size": 10}, "cliponaxis": False}
+    dot = {"mode": "markers", "marker": {"color": RED, "size": 10}, "cliponaxis": False}
     layout = {"xaxis": _rare_shares("Strangers accepted", least), "yaxis": _shares("Enrolled people named")}
-    lines = _lines({"any threshold": (np.maximum(false, least), true)})
-    return figure([*lines, default], layout | {"legend": _LEGEND})
+    lines = _lines({"any threshold": _from(least, false, true)})
+    return figure([*lines, {**default, **dot}], layout | {"legend": _LEGEND})
 
 
 def _misses(result: IdentityEvaluation) -> Block:

@@ -11,7 +11,7 @@ NAMES = ["007", "ann", "<b>&bob"]
 def folder(tmp_path_factory):
     """Three people with two walks each, then a stranger. The second walks are for testing."""
     folder, lines = tmp_path_factory.mktemp("walks"), ["path,subject,label,split"]
-    for place, walk in enumerate(simulate_walks(4, 2, styles=("normal",), seconds=4)):
+    for place, walk in enumerate(simulate_walks(4, 2, styles=("normal",), seconds=7)):
         save(walk, folder / f"{place}.csv")
         if place < 6:
             lines.append(f"{place}.csv,{NAMES[place // 2]},{'ab'[place % 2]},{'test' if place % 2 else 'train'}")

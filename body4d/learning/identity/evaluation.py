@@ -98,7 +98,8 @@ def evaluate_identity(
     A recording that the modality refuses counts as a miss. One that cannot be read goes to `on_error`, if that is
     given, and is left out. `templates`, one for each row, saves making them again.
     """
-    alone, notes = modality.cues(method), []
+    alone = modality.cues(method)
+    notes: list[str] = []
     if templates is None:
         dataset, templates, notes = _read(modality, dataset, on_error)
     subjects = dataset.column("subject").astype(str)

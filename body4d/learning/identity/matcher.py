@@ -36,6 +36,12 @@ class Matcher(Estimator):
         claim_threshold_: for the score of one named person.
     """
 
+    comparison_: Comparison | None
+    cautious_: Comparison | None
+    calibrated_: bool
+    search_threshold_: float
+    claim_threshold_: float
+
     def __init__(self, comparison: Comparison, cautious: Comparison) -> None:
         self.comparison = comparison
         self.cautious = cautious

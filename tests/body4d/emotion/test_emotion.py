@@ -3,6 +3,7 @@ import pytest
 
 from body4d import EmotionRecognizer, evaluate, load_model
 from body4d.emotion import study_cues
+from body4d.learning.splits import make_splits
 from body4d.skeleton.body import Body
 from body4d.skeleton.manner import manner_cues
 from body4d.temporal import METHODS
@@ -27,7 +28,7 @@ def test_cues_measure_what_they_name():
     ones, wave = np.ones(90), np.sin(np.linspace(0, 6 * np.pi, 90))
     bent = cues_of(lean=20 * ones, left_elbow=60 * ones, right_elbow=40 * ones)
     assert bent["lean"]["trunk lean"] == pytest.approx(20, abs=2)
-    assert bent["openness"]["elbow bend"] == pytest.approx(50, abs=1)
+    assert bent["openness"]["elbow bend"] - cues_of(lean=0 * ones)["openness"]["elbow bend"] == pytest.approx(50)
     small, large = (cues_of(left_arm_forward=size * wave, right_arm_forward=-size * wave) for size in (10, 20))
     for kind, cue in (("swing", "upper arm swing"), ("speed", "hand speed"), ("jerk", "hand jerk")):
         assert large[kind][cue] - small[kind][cue] == pytest.approx(np.log(2), abs=0.05)
@@ -58,4 +59,5 @@ def test_the_study_finds_the_cue_that_differs(walks):
 
 
 def test_acted_walks(data):
-    assert evaluate(EmotionRecognizer(), load_dataset(data / "emotion-gait").loaded(), "subject").accuracy > 0.45
+    clips = load_dataset(data / "emotion-gait").loaded()
+    assert evaluate(EmotionRecognizer(), clips, make_splits(clips, "subject", folds=2)).accuracy > 0.45
