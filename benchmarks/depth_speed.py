@@ -1,5 +1,6 @@
 """Frames a second of lossless depth, and the time to read each format beside its usual library."""
 
+import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -38,6 +39,30 @@ def write_ffv1(pictures: list[Any], path: Path) -> None:
         stream.codec_context.thread_count = 1
         for picture in [*(av.VideoFrame.from_ndarray(picture, "gray16le") for picture in pictures), None]:
             container.mux(stream.encode(picture))
+
+
+def lengthen_recording(path: Path) -> None:
+    """The one capture of the sample, repeated."""
+    with (
+        av.open(str(MKV)) as source,
+        av.open(str(path), "w", options={"allow_raw_vfw": "1", "write_crc32": "0"}) as out,
+    ):
+        packets = [packet for packet in source.demux(video=(0, 1, 2)) if packet.size]
+        streams = [out.add_stream_from_template(packet.stream) for packet in packets]
+        out.add_attachment(
+            "calibration.json", "application/octet-stream", MKV.with_name("calibration.json").read_bytes()
+        )
+        for packet, stream in zip(packets, streams, strict=True):
+            stream.metadata["title"] = packet.stream.metadata["title"]
+        for frame in range(FRAMES):
+            for packet, stream in zip(packets, streams, strict=True):
+                copy = av.Packet(bytes(packet))
+                copy.stream, copy.time_base, copy.pts, copy.is_keyframe = stream, packet.time_base, 33333 * frame, True
+                out.mux(copy)
+    # FFmpeg marks raw pictures in its own way, and the camera's recorder as `b16g`.
+    data = path.read_bytes()
+    head = re.sub(rb"(?s)(\x28\0\0\0\x80\x02\0\0).{4}(.{4}).{4}", rb"\1" + b"\x40\x02\0\0" + rb"\2b16g", data[:20000])
+    path.write_bytes(head + data[20000:])
 
 
 def read_video(path: Path, stream: int) -> list[Any]:
@@ -79,6 +104,7 @@ def reading(folder: Path) -> None:
     for name in ("large.obj", "large.ply"):
         mesh.export(folder / name)
     np.save(folder / "take.npy", read_all(folder / "take.b4d"))
+    lengthen_recording(folder / "long.mkv")
     meshes = "trimesh", lambda path: trimesh.load(path, process=False, maintain_order=True, skip_materials=True)
     pictures = "Pillow", lambda path: [np.asarray(Image.open(file)) for file in sorted(path.glob("*.png"))]
     opencv = "OpenCV", lambda path: [cv2.imread(file, cv2.IMREAD_UNCHANGED) for file in sorted(path.glob("*.png"))]
@@ -88,6 +114,7 @@ def reading(folder: Path) -> None:
         ("MATLAB volume", data_folder("msr-action3d-depth") / "Depth/a01_s01_e01_sdepth.mat", "SciPy", loadmat),
         ("NumPy volume", folder / "take.npy", "NumPy", np.load),
         ("Azure Kinect, 1 frame", MKV, "PyAV", lambda path: read_video(path, 1)),
+        ("Azure Kinect, 60 frames", folder / "long.mkv", "PyAV", lambda path: read_video(path, 1)),
         ("RealSense bag, 2 frames", BAG, "rosbags", read_bag),
         ("OBJ, 6,393 vertices", scans / "menpo-james/james.obj", *meshes),
         ("OBJ, 163,842 vertices", folder / "large.obj", *meshes),

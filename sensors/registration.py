@@ -33,8 +33,8 @@ def _geometry(camera: Camera, viewer: Camera) -> tuple[Camera, Array, Array, flo
     """The viewer at the depth's focal length, the motion into its axes, each pixel's reach, and its field squared."""
     width, height = (max(1, round(side * min(1, camera.fx / viewer.fx))) for side in (viewer.width, viewer.height))
     across, down = width / viewer.width, height / viewer.height
-    centre = {"cx": (viewer.cx + 0.5) * across - 0.5, "cy": (viewer.cy + 0.5) * down - 0.5}
-    view = replace(viewer, width=width, height=height, fx=viewer.fx * across, fy=viewer.fy * down, **centre)
+    cx, cy = (viewer.cx + 0.5) * across - 0.5, (viewer.cy + 0.5) * down - 0.5
+    view = replace(viewer, width=width, height=height, fx=viewer.fx * across, fy=viewer.fy * down, cx=cx, cy=cy)
     motion = np.linalg.inv(view.pose or np.eye(4)) @ np.array(camera.pose or np.eye(4))
     spans = np.fmax(np.abs(np.gradient(camera.rays[..., 0], axis=1)), np.abs(np.gradient(camera.rays[..., 1], axis=0)))
     # A little more than half a pixel, so that slanted surfaces leave no cracks.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sensors.arrays import Array, frozen
+from sensors.arrays import Array
 from sensors.errors import InputError, blaming
 from sensors.sequence import LazyFrames, TimeSequence, clock_faults, frame_times
 
@@ -23,14 +23,13 @@ class Surface:
     triangles: Array
 
     def __init__(self, points: ArrayLike, triangles: ArrayLike = ()) -> None:
-        points, triangles = frozen(points), np.array(triangles, dtype=np.int64)
+        points, triangles = _owned(points, np.float64), _owned(triangles, np.int64)
         if points.ndim != 2 or points.shape[1] != 3 or (triangles.size and triangles.shape[1:] != (3,)):
             raise InputError(f"points and triangles must have three columns, not {points.shape} and {triangles.shape}")
         if len(points) > MAX_POINTS:
             raise InputError(f"{len(points):,} points are over the limit of {MAX_POINTS:,}; thin or crop the scan")
-        if triangles.size and not 0 <= triangles.min() <= triangles.max() < len(points):
+        if triangles.size and triangles.view(np.uint64).max() >= len(points):
             raise InputError("a triangle names a vertex that is not there; export the mesh again")
-        triangles.flags.writeable = False
         vars(self).update(points=points, triangles=triangles.reshape(-1, 3))
 
     def __repr__(self) -> str:
@@ -132,3 +131,11 @@ class SurfaceSequence(TimeSequence):
             if (values := vars(self)[name]) is not None and values.shape != (counts[0], *shape):
                 faults.append(f"{name} must have the shape {(counts[0], *shape)}, not {values.shape}")
         return faults
+
+
+def _owned(values: ArrayLike, dtype: type) -> Array:
+    """A read-only array: a copy, unless it is one already and no view of another."""
+    shared = isinstance(values, np.ndarray) and not values.flags.writeable and values.base is None
+    array: Array = np.array(values, dtype=dtype, order="C", copy=None if shared else True)
+    array.flags.writeable = False
+    return array

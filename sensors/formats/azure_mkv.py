@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import dropwhile, islice, repeat
 from pathlib import Path
@@ -20,77 +21,81 @@ from sensors.formats.options import ReadOptions
 
 
 def read(path: Path, options: ReadOptions) -> list[Any] | None:
-    if (rig := _rig(path, with_colour=False)) is None:
+    try:
+        container = _open(path)
+    except (av.InvalidDataError, av.EOFError):
         return None
-    if options.kind not in (None, "depth"):
-        return read_people(path, options)
-    times = [time for time, _, _ in _packets(path, ("DEPTH",), -math.inf)]
+    with container:
+        if (rig := _rig(container, with_colour=False)) is None:
+            return None
+        if options.kind not in (None, "depth"):
+            return read_people(path, options)
+        times = [time for time, _, _ in _packets(container, ("DEPTH",), -math.inf)]
     return [recorded_depth(rig, times, partial(_depth_from, path.absolute(), np.array(times)), options)]
 
 
 def captures(path: Path, options: ReadOptions, start: float = -math.inf) -> Frames | None:
     """Colour with its depth from about `start` seconds on; None where depth alone is wanted, or for a plain video."""
-    if options.kind in (None, "depth") or (rig := _rig(path, with_colour=True)) is None:
+    if options.kind in (None, "depth"):
         return None
-    return require_colour(rig).frames(_shots(path, ("DEPTH", "COLOR"), start))
+    try:
+        with _open(path) as container:
+            rig = _rig(container, with_colour=True)
+    except (av.InvalidDataError, av.EOFError):
+        return None
+    return require_colour(rig).frames(_shots(path, ("DEPTH", "COLOR"), start)) if rig else None
 
 
 def _open(path: Path) -> Any:
-    return av.open(str(path.absolute()), format="matroska", metadata_errors="replace")
+    # The header says all that is needed, so no pictures are decoded to probe the streams.
+    probing = {"probesize": "32", "analyzeduration": "0"}
+    return av.open(str(path.absolute()), format="matroska", container_options=probing, metadata_errors="replace")
 
 
 def _titled(container: Any) -> dict[str, Any]:
     return {stream.metadata.get("title"): stream for stream in container.streams.video}
 
 
-def _rig(path: Path, with_colour: bool) -> Rig | None:
-    try:
-        container = _open(path)
-    except (av.InvalidDataError, av.EOFError):
+def _rig(container: Any, with_colour: bool) -> Rig | None:
+    streams = _titled(container)
+    if "DEPTH" not in streams:
         return None
-    with container:
-        streams = _titled(container)
-        if "DEPTH" not in streams:
-            return None
-        attached = [stream for stream in container.streams if stream.metadata.get("filename") == "calibration.json"]
-        if not attached:
-            raise InputError("has lost its calibration; use the file as the camera's recorder wrote it")
-        depth, colour = streams["DEPTH"], streams.get("COLOR") if with_colour else None
-        if depth.format is None or not depth.format.name.startswith("gray16"):
-            raise InputError("its depth is no longer 16-bit; use the file as the camera's recorder wrote it")
-        sizes = (depth.width, depth.height), colour and (colour.width, colour.height)
-        return calibrated_rig(attached[0].data.decode(errors="replace"), *sizes, float(depth.average_rate or 30))
+    attached = [stream for stream in container.streams if stream.metadata.get("filename") == "calibration.json"]
+    if not attached:
+        raise InputError("has lost its calibration; use the file as the camera's recorder wrote it")
+    depth, colour = streams["DEPTH"], streams.get("COLOR") if with_colour else None
+    if depth.name not in ("rawvideo", "ffv1") or (depth.format and not depth.format.name.startswith("gray16")):
+        raise InputError("its depth is no longer exact in 16 bits; use the file as the camera's recorder wrote it")
+    sizes = (depth.width, depth.height), colour and (colour.width, colour.height)
+    return calibrated_rig(attached[0].data.decode(errors="replace"), *sizes, float(depth.average_rate or 30))
 
 
 def _shots(path: Path, titles: tuple[str, ...], start: float = -math.inf) -> Shots:
-    for time, is_depth, packet in _packets(path, titles, start):
-        if is_depth and packet.stream.name != "rawvideo":
-            # Depth that was compressed afterwards, as with FFV1, needs every frame to decode the next.
-            picture = _decoded(packet, is_depth)
-            yield Shot(time, is_depth, repeat(picture).__next__)
-        else:
-            yield Shot(time, is_depth, partial(_decoded, packet, is_depth))
-
-
-def _packets(path: Path, titles: tuple[str, ...], start: float) -> Iterator[tuple[float, bool, Any]]:
-    """Each packet of some streams, with its time as the SDK reports it and whether it is of the first."""
     with _open(path) as container:
-        streams = [_titled(container)[title] for title in titles]
-        for stream in streams:
-            # Decoding on several frames at once would hand each picture back some packets late.
-            stream.thread_type = "SLICE"
-        stated = container.metadata.get("K4A_START_OFFSET_NS", "")
-        offset = int(stated) / 1e9 if stated.isdecimal() else 0.0
-        try:
-            if start > offset + 1:
-                container.seek(int(min(start - offset - 0.1, 1e9) / streams[0].time_base), stream=streams[0])
-            for packet in container.demux(streams):
-                if packet.size and packet.pts is not None:
-                    is_depth = packet.stream.index == streams[0].index
-                    time = float(packet.pts * packet.time_base) + offset
-                    yield time, is_depth, packet
-        except (av.InvalidDataError, av.EOFError):
-            return
+        for time, is_depth, packet in _packets(container, titles, start):
+            if is_depth and packet.stream.name == "ffv1":
+                # Each of its frames is needed to decode the next, so none can be left for later.
+                yield Shot(time, is_depth, repeat(_decoded(packet, is_depth)).__next__)
+            else:
+                yield Shot(time, is_depth, partial(_decoded, packet, is_depth))
+
+
+def _packets(container: Any, titles: tuple[str, ...], start: float) -> Iterator[tuple[float, bool, Any]]:
+    """Each packet of some streams, with its time as the SDK reports it and whether it is of the first."""
+    streams = [_titled(container)[title] for title in titles]
+    for stream in container.streams.video:
+        stream.discard = av.stream.Discard.default if stream in streams else av.stream.Discard.all
+    for stream in streams:
+        # Decoding several frames at once would hand each picture back some packets late.
+        stream.thread_type = "SLICE"
+    stated = container.metadata.get("K4A_START_OFFSET_NS", "")
+    offset = int(stated) / 1e9 if stated.isdecimal() else 0.0
+    with suppress(av.InvalidDataError, av.EOFError):
+        if start > offset + 1:
+            container.seek(int(min(start - offset - 0.1, 1e9) / streams[0].time_base), stream=streams[0])
+        for packet in container.demux(streams):
+            if packet.size and packet.pts is not None:
+                yield float(packet.pts * packet.time_base) + offset, packet.stream.index == streams[0].index, packet
 
 
 def _decoded(packet: Any, is_depth: bool) -> Array | None:

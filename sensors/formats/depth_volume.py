@@ -80,14 +80,14 @@ def _time_axis(shape: tuple[int, ...], path: Path, calibration: Path | None) -> 
 
 
 def _by_frame(array: Array, time_axis: int) -> Array:
-    return array[None] if array.ndim == 2 else np.moveaxis(array, time_axis, 0)
+    return array[None] if array.ndim == 2 else array.transpose(2, 0, 1) if time_axis else array
 
 
 def _frame(identity: tuple[Path, int, int], time_axis: int, frame: int) -> Array:
     status = identity[0].stat()
     if (status.st_mtime_ns, status.st_size) != identity[1:] or (array := _array(*identity)) is None:
         raise InputError("has changed since it was opened; open it again")
-    return _by_frame(array, time_axis)[frame]
+    return _by_frame(array, time_axis)[frame].copy()
 
 
 def _guess_units(volume: Array, calibrated: bool) -> str:

@@ -18,7 +18,7 @@ def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
         points = np.array(group["landmarks"]["points"], dtype=float)
     except (LookupError, TypeError, ValueError, AttributeError, StopIteration):
         return None
-    if points.shape[1:] != (3,) or not np.isfinite(points).all(axis=1).any():
+    if points.shape[1:] != (3,):
         raise InputError("holds no landmarks in 3D; give those of a scan, not of a picture")
     placing = placing_of(Scan(points, up="y"), options)
     return [SurfaceSequence(landmarks=[placing.points(points)], metric=placing.metric, notes=placing.notes)]

@@ -2,7 +2,9 @@
 
 import math
 import re
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -29,25 +31,16 @@ def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
     table = read_table(path, _is_header)
     if table is None:
         return None
-    # x_0 is in pixels and X_0 in millimetres. Where a spreadsheet changed the case, the later one is in 3D.
-    column = {name.lower(): place for place, name in enumerate(table.header)}
-    column |= {name.lower(): place for place, name in enumerate(table.header) if name.startswith(("X_", "Y_"))}
-    axes = "xyz" if "z_0" in column else "xy"
-    count = sum(name.startswith("x_") and name[2:].isdigit() for name in column)
-    names = [f"{axis}_{point}" for point in range(count) for axis in axes]
-    if absent := [name for name in names or ["x_0"] if name not in column]:
-        raise InputError(f"has no column {absent[0].upper()} of the landmarks; run OpenFace with -3Dfp")
-    actions = {_action_name(name): place for place, name in enumerate(table.header) if _action_name(name)}
-    facts = [name for name in (*_FACTS, *map(str.lower, _POSE)) if name in column]
-    values = table.numbers([*(column[name] for name in (*names, *facts)), *actions.values()])
-    points, rest, strengths = np.split(values, [len(names), len(names) + len(facts)], axis=1)
+    places, count, axes, facts, actions = _columns(tuple(table.header))
+    values, width = table.numbers(places), count * axes
+    points, rest, strengths = values[:, :width], values[:, width : width + len(facts)], values[:, width + len(facts) :]
     fact = dict(zip(facts, rest.T, strict=True))
-    failed = (fact.get("success", 1) == 0) | ~np.nan_to_num(points).any(axis=1)
+    failed = (fact.get("success", 1) == 0) | ~(np.abs(points) > 0).any(axis=1)
     if failed.all():
         raise InputError("has no frame in which a face was tracked; check that one was in view")
 
-    scale = METRES_PER_UNIT.get(parse_units(options.units or "mm")) if len(axes) == 3 else None
-    frames = {"landmarks": points.reshape(-1, count, len(axes)) * HALF_TURN[: len(axes)] * (scale or 1.0)}
+    scale = METRES_PER_UNIT.get(parse_units(options.units or "mm")) if axes == 3 else None
+    frames = {"landmarks": points.reshape(-1, count, axes) * HALF_TURN[:axes] * (scale or 1.0)}
     if actions:
         frames["actions"] = strengths
     if all(name.lower() in fact for name in _POSE):
@@ -63,8 +56,8 @@ def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
         timing = counted(fact["frame"] - 1 if "frame" in fact else np.arange(len(values)), options.rate)
     frames["times"] = timing.pop("times")
     timing["notes"] += [_FITTED] if scale and count == 68 else []
-    faces = np.nan_to_num(fact.get("face_id", fact.get("face", np.zeros(len(values))))).astype(int)
-    tracks = [
+    faces = np.fmax(fact.get("face_id", fact.get("face", np.zeros(len(values)))), 0).clip(max=1e9)
+    tracks: list[Any] = [
         SurfaceSequence(
             **{name: array[faces == face] for name, array in frames.items()},
             action_names=actions,
@@ -72,7 +65,7 @@ def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
             track=int(face),
             **timing,
         )
-        for face in np.unique(faces[~failed])
+        for face in sorted(set(faces[~failed].tolist()))
     ]
     return tracks if len(tracks) == 1 else sorted(tracks, key=lambda face: -prominence(face.landmarks, face.times))
 
@@ -102,6 +95,23 @@ def write(sequence: SurfaceSequence, path: PathLike, overwrite: bool = False) ->
     rows = zip(*(values.tolist() for values in columns.values()), strict=True)
     cells = ([None if math.isnan(value) else value for value in row] for row in rows)
     write_table(path, list(columns), cells, overwrite)
+
+
+@lru_cache(maxsize=8)
+def _columns(header: tuple[str, ...]) -> tuple[list[int], int, int, list[str], list[str]]:
+    """The places of landmarks, facts and actions in turn; the numbers of points and axes; the others' names."""
+    # x_0 is in pixels and X_0 in millimetres. Where a spreadsheet changed the case, the later one is in 3D.
+    column = {name.lower(): place for place, name in enumerate(header)}
+    column |= {name.lower(): place for place, name in enumerate(header) if name.startswith(("X_", "Y_"))}
+    axes = "xyz" if "z_0" in column else "xy"
+    count = sum(name.startswith("x_") and name[2:].isdigit() for name in column)
+    names = [f"{axis}_{point}" for point in range(count) for axis in axes]
+    if absent := [name for name in names or ["x_0"] if name not in column]:
+        raise InputError(f"has no column {absent[0].upper()} of the landmarks; run OpenFace with -3Dfp")
+    actions = {_action_name(name): place for place, name in enumerate(header) if _action_name(name)}
+    facts = [name for name in (*_FACTS, *map(str.lower, _POSE)) if name in column]
+    places = [*(column[name] for name in (*names, *facts)), *actions.values()]
+    return places, count, len(axes), facts, list(actions)
 
 
 def _is_header(header: list[str]) -> bool:

@@ -92,14 +92,14 @@ def _contents(path: Path, with_colour: bool) -> tuple[Rig, list[Shot]]:
         )
         viewer = between(camera(colour), placing(depth), placing(colour)) if colour else None
         rig = Rig(camera(depth), scale, rate or 30, viewer)
-        pictures = []
+        pictures: list[tuple[int, str, float, bool]] = []
         for stream in filter(None, (depth, colour)):
             rows = database.execute(f"SELECT messages.id, type {_OF_TOPIC}", [f"{stream}/image/data*"]).fetchall()
             stamps = [
                 float(re.findall(r"(?:^|;)timestamp=([^;]*)", text)[0]) for text in texts(f"{stream}/image/metadata")
             ]
             # A recording that was cut off may lack the stamp of its last picture.
-            pictures += [(*row, stamp, stream == depth) for row, stamp in zip(rows, stamps, strict=False)]
+            pictures += [(row, kind, stamp, stream == depth) for (row, kind), stamp in zip(rows, stamps, strict=False)]
         origin = pictures[0][2]
     return rig, [
         Shot((stamp - origin) / 1000, is_depth, partial(_picture, path, row, kind))

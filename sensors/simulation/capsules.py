@@ -13,13 +13,17 @@ from sensors.skeleton import SkeletonSequence
 from sensors.surface import Surface, SurfaceSequence
 
 # Each capsule's ends, and its radius at each, as a share of the person's height.
-_MIDDLE = (("pelvis", "spine", 0.062, 0.06), ("neck", "head", 0.032, 0.032), ("head", "head", 0.054, 0.054))
+_MIDDLE = (
+    ("pelvis", "spine", 0.062, 0.06),
+    ("spine", "neck", 0.066, 0.04),
+    ("neck", "head", 0.032, 0.032),
+    ("head", "head", 0.054, 0.054),
+)
 _EACH_SIDE = (
     ("{}_hip", "spine", 0.056, 0.06),
     ("{}_hip", "{}_shoulder", 0.05, 0.03),
     ("spine", "{}_shoulder", 0.062, 0.036),
     ("neck", "{}_shoulder", 0.034, 0.032),
-    ("spine", "neck", 0.066, 0.04),
     ("{}_shoulder", "{}_elbow", 0.03, 0.023),
     ("{}_elbow", "{}_wrist", 0.024, 0.015),
     ("{}_wrist", "{}_hand", 0.015, 0.02),
@@ -27,11 +31,7 @@ _EACH_SIDE = (
     ("{}_knee", "{}_ankle", 0.033, 0.02),
     ("{}_ankle", "{}_foot", 0.022, 0.016),
 )
-_CAPSULES = tuple(
-    dict.fromkeys(
-        [*_MIDDLE, *((a.format(side), b.format(side), *radii) for side in SIDES for a, b, *radii in _EACH_SIDE)]
-    )
-)
+_CAPSULES = (*_MIDDLE, *((a.format(side), b.format(side), c, d) for side in SIDES for a, b, c, d in _EACH_SIDE))
 _AROUND, _CAP_RINGS = 12, 4
 
 
@@ -44,9 +44,7 @@ def capsule_body(
         girth: a factor on the radii, one for all or one for each of the skeleton's joints.
         props: things that stand still in the scene, such as a `room`.
     """
-    ends = np.reshape(
-        skeleton.layout.indices([name for capsule in _CAPSULES for name in capsule[:2]], "a body"), (-1, 2)
-    )
+    ends = np.array([skeleton.layout.indices([start, end], "a body") for start, end, _, _ in _CAPSULES])
     height = stature(skeleton.positions, skeleton.layout) or 1.72
     radii = (
         height * np.array([capsule[2:] for capsule in _CAPSULES]) * np.broadcast_to(girth, len(skeleton.joints))[ends]

@@ -65,7 +65,7 @@ def surface_player(sequence: SurfaceSequence) -> Block:
     everything = np.concatenate([surface.points for surface in surfaces])
     updates = [_coordinates([surface.points], everything) for surface in surfaces]
     if all(len(surface.triangles) for surface in surfaces):
-        trace = {"type": "mesh3d", "color": "#c9ced6", "hoverinfo": "skip"}
+        trace: dict[str, Any] = {"type": "mesh3d", "color": "#c9ced6", "hoverinfo": "skip"}
         trace |= {
             "lighting": {"ambient": 0.35, "diffuse": 0.8, "specular": 0.15},
             "lightposition": {"x": -1e4, "y": 1e4, "z": 1e4},
@@ -132,7 +132,7 @@ def _shaded(depth: Array, levels: Array, shares: Array, focal: float) -> Array:
 
 def _thinned(surface: Surface, most: int) -> Surface:
     """The surface less its missing points, with those in one cell of a grid merged until about `most` are left."""
-    finite = np.isfinite(surface.points).all(axis=1)
+    finite = np.isfinite(surface.points.sum(axis=1))
     points = surface.points[finite]
     triangles = (np.cumsum(finite) - 1)[surface.triangles[finite[surface.triangles].all(axis=1)]]
     if len(points) <= most:

@@ -5,8 +5,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from sensors.errors import InputError, blaming
 from sensors.files import atomic_path
 from sensors.formats.frame_folders import clock, frames_of, new_folder, numbered_files
@@ -26,8 +24,6 @@ def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
         return None
     with blaming(files[0]):
         first = _parse(files[0])
-        if not np.isfinite(first.points).all(axis=1).any():
-            raise InputError("holds no points; export the scan again")
         placing = placing_of(first, options)
         if len(files) == 1:
             frames = LazyFrames.read_by([placing.surface(first)].__getitem__, 1)

@@ -25,7 +25,8 @@ def parse(path: Path) -> Scan:
     if len(counts) != len(faces) or counts.min() < 3:
         raise ValueError("a face has fewer than three corners, or counts them from 0")
     if corners.min() < 0:
-        before = np.searchsorted(*([match.start() for match in lines.finditer(text)] for lines in (_VERTEX, _FACE)))
+        starts = [[match.start() for match in lines.finditer(text)] for lines in (_VERTEX, _FACE)]
+        before = np.searchsorted(starts[0], starts[1])
         corners = np.where(corners < 0, corners + np.repeat(before, counts) + 1, corners)
     return Scan(points, fans(corners - 1, counts), **stated)
 

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from sensors.arrays import Array
 from sensors.conventions import METRES_PER_UNIT, NO_UNITS, parse_units, turn_y_up
+from sensors.errors import InputError
 from sensors.formats.options import ReadOptions
 from sensors.surface import Surface
 
@@ -43,7 +45,9 @@ class Placing:
         return self.units != NO_UNITS
 
     def points(self, points: Array) -> Array:
-        return turn_y_up(np.asarray(points, float)[None], self.up)[0] * METRES_PER_UNIT.get(self.units, 1.0)
+        placed = np.multiply(turn_y_up(points[None], self.up)[0], METRES_PER_UNIT.get(self.units, 1.0), dtype=float)
+        placed.flags.writeable = False
+        return placed
 
     def surface(self, scan: Scan) -> Surface:
         """The scan in our conventions. A cloud loses its missing points; a mesh keeps its numbering."""
@@ -59,7 +63,7 @@ def stamp(metric: bool) -> str:
     return f"body4d units {'m' if metric else NO_UNITS} up y"
 
 
-def stamped(head: bytes) -> dict[str, str]:
+def stamped(head: bytes) -> dict[str, Any]:
     match = re.search(rb"body4d units (m|none) up y", head[:200])
     return {"units": match[1].decode(), "up": "y"} if match else {}
 
@@ -68,6 +72,8 @@ def placing_of(scan: Scan, options: ReadOptions) -> Placing:
     points = scan.points[:: len(scan.points) // 2000 + 1].astype(float)
     if len(points := points[np.isfinite(points).all(axis=1)]) < 4:
         points = scan.points[np.isfinite(scan.points).all(axis=1)].astype(float)
+    if not len(points):
+        raise InputError("holds no points; export the scan again")
     centred = points - points.mean(axis=0)
     spreads, axes = np.linalg.eigh(centred.T @ centred)
     slender, size = spreads[0] < _SLENDER**2 * spreads[2], float(np.ptp(points, axis=0).max())

@@ -23,11 +23,12 @@ class _Element:
 
 
 def parse(path: Path) -> Scan:
-    head, end, body = path.read_bytes().partition(b"end_header")
-    if not end or b"ply" not in head[:8].lower():
+    content = path.read_bytes()
+    head = content[: max(content.find(b"end_header"), 0)]
+    if b"ply" not in head[:8].lower():
         raise ValueError("it has no whole header")
     order, elements = _header(head.decode("latin-1"))
-    data = memoryview(body)[body.index(b"\n") + 1 :]
+    data = memoryview(content)[content.index(b"\n", len(head)) + 1 :]
     lines = [] if order else [line for line in str(data, "latin-1").splitlines() if line.strip()]
     points, triangles = np.empty((0, 3)), np.empty((0, 3), np.int64)
     for element in (element for element in elements if element.count > 0):
@@ -96,6 +97,11 @@ def _binary(data: memoryview, element: _Element, order: str) -> tuple[dict[str, 
     for name, types in element.properties.items():
         if len(types) == 1:
             columns[name] = runs[0][name] if len(runs) == 1 else np.concatenate([rows[name] for rows in runs])
+        elif name.startswith("vertex_ind") and len(runs) == 1 and runs[0][name].shape[1] == 3:
+            # Whole rows are copied as bytes first, which is far quicker than converting numbers that lie apart.
+            columns[name] = np.ascontiguousarray(runs[0][name].view(f"V{3 * runs[0][name].itemsize}")).view(
+                runs[0][name].dtype
+            )
         elif name.startswith("vertex_ind"):
             corners = np.concatenate([rows[name].ravel() for rows in runs]).astype(np.int64)
             columns[name] = fans(corners, np.concatenate([rows[f"{name} length"] for rows in runs]).astype(np.int64))
@@ -106,10 +112,10 @@ def _row_type(data: memoryview, element: _Element, order: str) -> np.dtype:
     fields: list[tuple[str, np.dtype, tuple[int, ...]]] = []
     offset = 0
     for name, types in element.properties.items():
-        first, *item = (np.dtype(kind).newbyteorder(order) for kind in types)
-        shape = (int(np.frombuffer(data, first, 1, offset)[0]),) if item else ()
-        fields += [(f"{name} length", first, ()), (name, item[0], shape)] if item else [(name, first, ())]
-        offset += first.itemsize + (item[0].itemsize * shape[0] if item else 0)
+        first, *item = (np.dtype(order + np.dtype(kind).str[1:]) for kind in types)
+        length = int(np.frombuffer(data, first, 1, offset)[0]) if item else 0
+        fields += [(f"{name} length", first, ()), (name, item[0], (length,))] if item else [(name, first, ())]
+        offset += first.itemsize + (item[0].itemsize * length if item else 0)
     if not offset:
         raise ValueError(f"its {element.name} element has no properties")
     return np.dtype(fields)
