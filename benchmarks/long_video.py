@@ -45,7 +45,11 @@ def open_pictures() -> Any:
 
 def measure(model: str, frames: int, arguments: list[str]) -> None:
     """Run a command in this process, and print the memory at four points."""
-    process, marks, random = psutil.Process(), [frames // 10, frames // 3, 2 * frames // 3, frames], np.random.default_rng(0)
+    process, marks, random = (
+        psutil.Process(),
+        [frames // 10, frames // 3, 2 * frames // 3, frames],
+        np.random.default_rng(0),
+    )
     detect, first, megabytes, count = finder.Landmarker.detect, [], [], 0
 
     def watched(self: Any, colour: Any, time: float) -> Any:

@@ -16,7 +16,7 @@ from sensors.files import PathLike, atomic_path, visible_entries
 from sensors.formats import MANIFEST, is_recording
 from sensors.formats.description import described
 from sensors.formats.options import MANIFEST_COLUMNS, ReadOptions
-from sensors.loading import load_dataset
+from sensors.loading import load_dataset, load_tracks
 from sensors.saving import save
 
 
@@ -114,7 +114,7 @@ def plan_folder(folder: PathLike, output: PathLike, suffix: str = ".b4d", **opti
             rows = [dict(row) for row in load_dataset(folder, **options).rows]
             paths = [root / row["path"].replace("\\", "/") if listed else Path(row["path"]) for row in rows]
         else:
-            rows, paths = [], list(_recordings(root, plan.output.resolve()))
+            rows, paths = [], list(_recordings(root, plan.output.resolve(), options))
         if not paths:
             raise InputError("holds no recordings that body4d reads; check the path")
     names = _new_names(root, list(dict.fromkeys(paths)), suffix)
@@ -131,14 +131,22 @@ def plan_folder(folder: PathLike, output: PathLike, suffix: str = ".b4d", **opti
     return plan
 
 
-def _recordings(folder: Path, output: Path) -> Iterator[Path]:
+def is_one_recording(path: Path, **options: Any) -> bool:
+    """Whether this is a recording's file, or a folder of its frames. Names alone cannot tell the latter."""
+    try:
+        return is_recording(path) and (not path.is_dir() or bool(load_tracks(path, **options)))
+    except InputError:
+        return False
+
+
+def _recordings(folder: Path, output: Path, options: dict[str, Any]) -> Iterator[Path]:
     for entry in visible_entries(folder):
         if entry.resolve() == output:
             continue
-        if is_recording(entry):
+        if is_one_recording(entry, **options):
             yield entry
         elif entry.is_dir() and not folder.resolve().is_relative_to(entry.resolve()):
-            yield from _recordings(entry, output)
+            yield from _recordings(entry, output, options)
 
 
 def _new_names(root: Path, paths: list[Path], suffix: str) -> dict[Path, str]:

@@ -42,7 +42,8 @@ class _Track:
             self.velocity = self.velocity * 0
         elif step > 0:
             self.watched += step
-            shift = np.nan_to_num(_finite_mean(points - self.points, axis=0))
+            moves = (points - self.points)[~np.isnan(points[:, 0] + self.points[:, 0])]
+            shift = moves.sum(axis=0) / max(1, len(moves))
             self.velocity += (shift / step - self.velocity) * min(1, step / min(self.watched, _VELOCITY_SECONDS))
             if look is not None and self.look is not None:
                 blend = self.look + (look - self.look) * min(1, step / min(self.watched, _LOOK_SECONDS))
@@ -164,14 +165,14 @@ def _distances(expected: Array, points: Array) -> Array:
     if np.isnan(apart).any():
         middles = lengths(_finite_mean(expected, axis=1)[:, None] - _finite_mean(points, axis=1)[None])
         apart = np.where(np.isnan(apart), middles, apart)
-    sizes = np.maximum(_radii(expected), 1e-12), np.maximum(_radii(points), 1e-12)
-    return apart / np.minimum.outer(*sizes)
+    sizes = np.maximum(_radii(np.concatenate([expected, points])), 1e-12)
+    return apart / np.minimum.outer(sizes[: len(expected)], sizes[len(expected) :])
 
 
 def _pair(distances: Array, reach: Array) -> list[tuple[int, int]]:
     """The rows and columns that pair at the least total distance, none beyond its row's reach."""
     allowed = distances <= reach[:, None]
-    rows, columns = np.nonzero(allowed)
+    rows, columns = (places.tolist() for places in np.nonzero(allowed))
     if len(set(rows)) < len(rows) or len(set(columns)) < len(columns):
         from scipy.optimize import linear_sum_assignment
 
@@ -201,6 +202,6 @@ def _radii(bodies: Array) -> Array:
 
 
 def _finite_mean(values: Array, axis: int) -> Array:
-    seen = ~np.isnan(values)
-    count = seen.sum(axis=axis)
-    return np.where(seen, values, 0).sum(axis=axis) / np.where(count, count, np.nan)
+    seen = values == values
+    count = np.add.reduce(seen, axis, dtype=float)
+    return np.add.reduce(values, axis, where=seen) / np.where(count, count, np.nan)

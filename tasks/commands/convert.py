@@ -22,7 +22,7 @@ def convert(
     as_json: Json = False,
 ) -> None:
     """Write recordings in another format, or take skeletons or faces from videos."""
-    from sensors.converting import plan_folder
+    from sensors.converting import is_one_recording, plan_folder
     from sensors.errors import InputError, blaming
     from sensors.formats import FORMATS, is_recording
 
@@ -32,9 +32,10 @@ def convert(
         if suffix not in suffixes:
             raise InputError(f"cannot be written as {suffix}; use {', '.join(suffixes)}")
         named = Path(output).suffix.lower() in suffixes
-        if not Path(path).is_dir() or (is_recording(Path(path)) and (named or not to)):
+        source = Path(path)
+        if not source.is_dir() or (is_recording(source) if named else is_one_recording(source, **reading)):
             if to and not named:
-                output = str(Path(output, Path(path).stem + suffix))
+                output = str(Path(output, source.absolute().stem + suffix))
             _run(terminal, [(path, output, reading)], force, main_only=False)
             return
         if named:

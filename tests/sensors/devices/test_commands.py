@@ -175,7 +175,7 @@ def test_converting_a_file_keeps_it_and_overwrites_only_by_force(cli, clip, take
 def test_converting_a_tree_goes_past_a_bad_file_and_never_merges_names(cli, clip, tmp_path):
     for name in ("wave/a.csv", "wave/a.b4d", "kick/deep/b.csv"):
         save(clip, tmp_path / "in" / name)
-    (tmp_path / "in/kick/bad.csv").write_text("nothing")
+    (tmp_path / "in/kick/bad.json").write_text("nothing")
     result = cli("convert", tmp_path / "in", tmp_path / "out", "--to", "trc", "--json")
     assert result.exit_code == 1 and sum("error" in record for record in result.records) == 1
     written = sorted(path.relative_to(tmp_path / "out").as_posix() for path in (tmp_path / "out").rglob("*.*"))
