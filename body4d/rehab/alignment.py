@@ -7,9 +7,10 @@ from typing import Self
 
 import numpy as np
 
+from body4d.rehab.attempts import Attempt
 from body4d.rehab.channels import HEADING, MIRRORED_ANGLES
 from body4d.rehab.motion import RATE, mirror_angles, mirror_pose
-from body4d.rehab.pattern import Attempt, Pattern
+from body4d.rehab.pattern import Pattern
 from body4d.temporal.clips import resize
 from body4d.temporal.dtw import dtw_barycentre, dtw_path
 from body4d.temporal.estimator import Estimator

@@ -5,10 +5,11 @@ from itertools import compress
 
 import numpy as np
 
+from body4d.rehab.attempts import Attempt, full_ones
 from body4d.rehab.channels import SEGMENT_WEIGHTS
 from body4d.rehab.examples import Example
 from body4d.rehab.motion import Motion, mirror_pose
-from body4d.rehab.pattern import Attempt, Pattern, cosine, full_ones, moves, rest_and_swing
+from body4d.rehab.pattern import Pattern, cosine, moves, rest_and_swing
 from body4d.temporal.signals import smooth
 from sensors.arrays import Array, finite_median, lengths
 from sensors.errors import InputError

@@ -106,13 +106,19 @@ def evaluate_scorer(
         wanted = "a `label` column with correct and incorrect" + ", or a `score` column" * (not correct_only)
         raise InputError(f"there is nothing to compare the scores with; give {wanted}", dataset.name)
     splits, results = make_splits(dataset[rows], protocol), {}
+    warnings: dict[str | None, str] = {}
     for train, test in splits.folds:
         for name in dict.fromkeys(examples[place].exercise for place in test):
             known = [place for place in train if examples[place].exercise == name and np.isfinite(truth[place])]
             taught = [examples[place] for place in known if not correct_only or truth[place]]
             if not any(by_score or example.correct for example in taught):
                 continue
-            reference = Reference(name).fit([e if by_score else replace(e, score=None) for e in taught])
+            taught = [example if by_score else replace(example, score=None) for example in taught]
+            try:
+                reference = Reference(name).fit(taught)
+            except InputError as error:
+                reference = Reference(name).fit(taught, strict=False)
+                warnings.setdefault(name, f"`fit` would refuse some folds of {name}: {error.reason}.")
             trivial = truth[known].mean() if by_score else 100.0 * (truth[known].mean() >= 0.5)
             for place in test:
                 if examples[place].exercise == name and np.isfinite(truth[place]):
@@ -121,8 +127,8 @@ def evaluate_scorer(
     if not results:
         raise InputError("no exercise has good examples from people other than those tested; add some", dataset.name)
     if untested := np.isfinite(truth[np.concatenate([test for _, test in splits.folds])]).sum() - len(results):
-        warning = f"{untested} recordings were not tested, since no one else has a good example of their exercise."
-        splits = replace(splits, warnings=(*splits.warnings, warning))
+        warnings[None] = f"{untested} recordings were not tested: no one else has a good example of their exercise."
+    splits = replace(splits, warnings=(*splits.warnings, *warnings.values()))
     places = sorted(results)
     scores, refused, trivials = np.array([results[place] for place in places]).T
     return RehabEvaluation(

@@ -1,6 +1,7 @@
 """What is known of each recording that a scorer learns from."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -22,6 +23,9 @@ from sensors.loading import load, load_dataset
 DEFAULT_EXERCISE = "exercise"
 _CORRECT = {"correct", "good", "ok", "reference", "references", "true", "yes", "1", "1.0", "pass"}
 _INCORRECT = {"incorrect", "bad", "wrong", "faulty", "poor", "false", "no", "0", "0.0", "fail"}
+_EXERCISE_AND_VERDICT = re.compile(
+    r"(?:(?P<before>.+?)[ _-]+)?(?P<verdict>(?:in)?correct|wrong)(?:[ _-].*)?", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ def read_examples(
 ) -> tuple[list[Example], list[int]]:
     """The examples and their rows. With `on_error`, recordings that cannot be used go there and are left out.
 
-    A `label` says whether the exercise is done correctly. If no label is a word for that, labels name exercises.
+    A `label` says whether the exercise is done correctly, or names the exercise, or both (`squat_incorrect`).
     """
     verdicts, names = _verdicts(dataset.rows)
     people = person_codes(dataset)
@@ -90,6 +94,9 @@ def _verdicts(rows: Sequence[Row]) -> tuple[list[bool | None], list[str]]:
     labels = [None if row.get("label") is None else str(row["label"]).strip() for row in rows]
     words = [label and label.casefold() for label in labels]
     names = [row.get("exercise") for row in rows]
+    for place, label in enumerate(labels):
+        if label and (both := _EXERCISE_AND_VERDICT.fullmatch(label)):
+            words[place], names[place] = both["verdict"].lower(), names[place] or both["before"]
     if {*words} & (_CORRECT | _INCORRECT) and not _numbered(words):
         # Beside `correct`, a label such as `too_shallow` names a fault.
         verdicts = [word in _CORRECT if word else None for word in words]

@@ -6,10 +6,11 @@ from itertools import compress
 
 import numpy as np
 
+from body4d.rehab.attempts import Attempt, least_partial, without_overlaps
 from body4d.rehab.channels import LIMBS, SEGMENTS
 from body4d.rehab.consensus import main_swing
 from body4d.rehab.motion import Motion
-from body4d.rehab.pattern import Attempt, is_fidget, moves, without_overlaps
+from body4d.rehab.pattern import moves
 from body4d.rehab.reference import Reference
 from sensors.arrays import Array, finite_median, lengths
 from sensors.joints import SIDES, opposite
@@ -66,8 +67,9 @@ def find(references: Sequence[Reference], motion: Motion, side: str | None, unde
     # Among many movements that are none of the exercises, one or two are like one by chance.
     if len(findings.foreign) > 2 * len(heights) and 2 * sum(heights) < sum(a.hump.height for _, a in findings.foreign):
         findings.foreign, findings.finished = findings.foreign + findings.finished, []
+    least = least_partial(heights)
     for found in (findings.finished, findings.unfinished):
-        found[:] = [pair for pair in found if not is_fidget(pair[1].hump.height, heights)]
+        found[:] = [(reference, attempt) for reference, attempt in found if attempt.hump.height >= least]
     return findings
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from body4d.rehab.attempts import Attempt, least_full, least_partial
 from body4d.rehab.finding import NO_MOVEMENT, find, tracking_fault, why_none
 from body4d.rehab.motion import RATE, Motion
-from body4d.rehab.pattern import Attempt, is_fidget, is_full
 from body4d.rehab.results import Assessment, Repetition
 from body4d.rehab.scorer import ExerciseScorer, checked_side
 from sensors.devices import Frame
@@ -116,9 +116,9 @@ class LiveScorer:
             if leaving or _is_over(attempt):
                 side = reference.name, reference.pattern_.side(attempt.mirrored)
                 heights = [a.reach for a in self.attempts[-50:] if (a.exercise, a.side) == side] + [attempt.hump.height]
-                if not is_fidget(attempt.hump.height, heights):
+                if attempt.hump.height >= least_partial(heights):
                     fault = tracking_fault(reference, attempt.motion, attempt.hump.frames)
-                    ended.append(reference.judge(attempt, is_full(attempt.hump.height, heights), fault))
+                    ended.append(reference.judge(attempt, attempt.hump.height >= least_full(heights), fault))
                     self.attempts.append(ended[-1])
         busy = bool(findings.finished or findings.unfinished)
         self._set_hint(None if busy else why_none(self.references, motion, findings, self.side))

@@ -1,12 +1,12 @@
 """What an exercise looks like from afar: enough to find its repetitions, its side, and whether it is this one."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from body4d.rehab.attempts import Attempt, without_overlaps
 from body4d.rehab.channels import REGIONS, SEGMENT_WEIGHTS, SEGMENTS
 from body4d.rehab.humps import Hump, find_humps
 from body4d.rehab.motion import RATE, Motion, median_of_neighbours, mirror_pose
@@ -20,37 +20,9 @@ _LEAST_SWING = 0.12
 _LEAST_SPREAD = 0.15
 _MOST_STRAY = 0.8
 _THIGHS = [SEGMENTS.index(f"{side}_thigh") for side in SIDES]
-# Shares of the references' swing.
+# A share of the references' swing.
 _LEAST_HEIGHT = 0.1
-_LEAST_RETURN = 0.55
 _SHORTEST_SECONDS, _LONG_SECONDS = 0.4, 8
-_FULL, _FIDGET = 0.6, 0.28
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """A stretch of a recording that may be a repetition.
-
-    Attributes:
-        motion: the whole recording, mirrored if that puts the work on the references' side.
-        progress: for its frames, 0 at the references' rest and 1 at their turning point.
-        rest, swing: (segments, 3) the pose that it starts from, and the change from there to its turning point.
-        likeness: the cosine between its swing and the references', over the limbs that do the work.
-        cost: how unlikely its rest and swing are, for choosing between sides and between exercises.
-    """
-
-    motion: Motion
-    hump: Hump
-    mirrored: bool
-    progress: Array
-    rest: Array
-    swing: Array
-    likeness: float
-    cost: float
-
-    @property
-    def finished(self) -> bool:
-        return min(self.hump.rise, self.hump.fall) >= _LEAST_RETURN * self.hump.height
 
 
 class Pattern(Estimator):
@@ -167,22 +139,6 @@ class Pattern(Estimator):
         return Attempt(motion, hump, mirrored, progress, rest, swing, float(likeness), float(cost))
 
 
-def is_full(height: float, heights: Sequence[float]) -> bool:
-    """Whether a repetition is more than a half one, beside the references and beside this person's `heights`."""
-    usual = float(np.percentile(heights, 70, method="higher"))
-    return bool(height >= _FULL * max(min(usual, 1.15), min(max(heights), 0.9)))
-
-
-def is_fidget(height: float, heights: Sequence[float]) -> bool:
-    """Whether a movement is too small, beside this person's repetitions, to be even a partial one."""
-    return height < _FIDGET * min(max(heights, default=0), 1)
-
-
-def full_ones(attempts: Sequence[Attempt]) -> list[Attempt]:
-    heights = [attempt.hump.height for attempt in attempts]
-    return [attempt for attempt in attempts if is_full(attempt.hump.height, heights)]
-
-
 def rest_and_swing(
     pose: Array, progress: Array, average: Callable[[Array], Array] = lambda poses: poses.mean(axis=0)
 ) -> tuple[Array, Array]:
@@ -200,17 +156,6 @@ def cosine(first: Array, second: Array, weights: Array = SEGMENT_WEIGHTS[:, None
     both = np.isfinite(first + second)
     a, b = (first * weights)[both], (second * weights)[both]
     return float(a @ b / max(np.sqrt((a @ a) * (b @ b)), 1e-12))
-
-
-def without_overlaps(attempts: Sequence[Attempt], costs: Sequence[float]) -> list[int]:
-    """The places, in order of time, of the attempts that no cheaper one overlaps."""
-    taken, kept = np.zeros(len(attempts[0].motion) if attempts else 0, dtype=bool), []
-    for place in np.argsort(costs, kind="stable").tolist():
-        hump = attempts[place].hump
-        if not taken[hump.peak] and taken[hump.frames].mean() < 0.5:
-            taken[hump.frames] = True
-            kept.append(place)
-    return sorted(kept, key=lambda place: attempts[place].hump.peak)
 
 
 def _evenness(swing: Array) -> float:

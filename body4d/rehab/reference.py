@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from body4d.rehab.alignment import Aligner, Curves
+from body4d.rehab.attempts import Attempt, full_ones
 from body4d.rehab.band import Band, Deviations
 from body4d.rehab.consensus import agreed_repetitions
 from body4d.rehab.examples import Example
@@ -13,7 +14,6 @@ from body4d.rehab.feedback import Wording
 from body4d.rehab.judge import Judge, sizes_of
 from body4d.rehab.limits import PASS_MARK, Limits, score_of
 from body4d.rehab.motion import Motion
-from body4d.rehab.pattern import Attempt, full_ones
 from body4d.rehab.results import Repetition
 from body4d.temporal.clips import interpolate
 from body4d.temporal.estimator import Estimator
@@ -43,9 +43,10 @@ class Reference(Estimator):
     def __init__(self, name: str = "exercise") -> None:
         self.name = name
 
-    def fit(self, examples: Sequence[Example]) -> Self:
+    def fit(self, examples: Sequence[Example], strict: bool = True) -> Self:
+        """Learn from examples of this exercise. Without `strict`, references that disagree are not refused."""
         self.mode_, self.pass_mark_, good = _references(examples)
-        self.pattern_, found, self.notes_ = agreed_repetitions(good, strict=self.mode_ != "scores")
+        self.pattern_, found, self.notes_ = agreed_repetitions(good, strict and self.mode_ != "scores")
         attempts = [attempt for each in found for attempt in each]
         people = np.array([example.person for example, each in zip(good, found, strict=True) for _ in each])
         self.view_, self.count_, self.people_ = attempts[0].motion.view, len(attempts), len(set(people))

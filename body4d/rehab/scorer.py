@@ -1,5 +1,6 @@
 """Counting and scoring the repetitions in a recording."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -7,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 from body4d.learning.model_file import save_model
+from body4d.rehab.attempts import least_full
 from body4d.rehab.channels import ANGLES, MEASURED, MIRRORED_ANGLES, joint_of
 from body4d.rehab.examples import Example, as_dataset, read_examples
 from body4d.rehab.finding import Findings, find, tracking_fault, why_none
 from body4d.rehab.motion import Motion
-from body4d.rehab.pattern import is_full
 from body4d.rehab.reference import Reference
 from body4d.rehab.results import Assessment, Repetition
 from body4d.skeleton.cleaning import describe_gaps
@@ -112,11 +113,13 @@ def _assess(references: Sequence[Reference], recording: SkeletonSequence, side: 
         motion = Motion.of(recording)
     except MissingJointsError as error:
         return Assessment(reason=error.reason, track=recording.track)
-    findings, attempts = find(references, motion, side), []
+    findings, attempts, heights = find(references, motion, side), [], defaultdict(list)
     for reference, attempt in findings.finished:
-        alike = [a.hump.height for r, a in findings.finished if r is reference and a.mirrored == attempt.mirrored]
+        heights[reference.name, attempt.mirrored].append(attempt.hump.height)
+    least = {kind: least_full(each) for kind, each in heights.items()}
+    for reference, attempt in findings.finished:
         fault = tracking_fault(reference, attempt.motion, attempt.hump.frames)
-        attempts.append(reference.judge(attempt, is_full(attempt.hump.height, alike), fault))
+        attempts.append(reference.judge(attempt, attempt.hump.height >= least[reference.name, attempt.mirrored], fault))
     result = Assessment.of(attempts, None if attempts else why_none(references, motion, findings, side))
     notes = [*describe_gaps(recording), *_left_out(motion, findings, side), *_unjudged(references, attempts)]
     return replace(result, track=recording.track).noting(*notes)

@@ -48,6 +48,7 @@ class Segments:
         self, positions: Array, layout: Layout, upright: Array | None = None, ahead: Array | None = None
     ) -> None:
         self._ahead = ahead
+        self._points: dict[tuple[str, ...], Array | None] = {}
         self.flat = positions.shape[2] == 2
         self.positions = np.dstack([positions, positions[..., :1] * 0]) if self.flat else positions
         self.layout = layout
@@ -56,7 +57,9 @@ class Segments:
             self.upright = upright
 
     def point(self, *parts: str) -> Array | None:
-        return middle(self.positions, self.layout, *parts)
+        if parts not in self._points:
+            self._points[parts] = middle(self.positions, self.layout, *parts)
+        return self._points[parts]
 
     def direction(self, side: str, start: str, end: str) -> Array | None:
         """Unit vectors from one joint of a side to another."""

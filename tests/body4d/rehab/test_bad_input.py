@@ -121,6 +121,23 @@ def test_references_that_disagree():
     assert outvoted.score(simulate_exercise("squat", seed=9)).score > 85
 
 
+@pytest.mark.parametrize(
+    ("labels", "name"),
+    [
+        (["Squat_correct", "squat incorrect"], "Squat"),
+        (["good", "too_shallow"], "exercise"),
+        (["correct", "incorrect_knee"], "exercise"),
+        (np.array([True, False]), "exercise"),
+        ([1, 0], "exercise"),
+    ],
+)
+def test_labels_as_people_write_them(labels, name):
+    model = ExerciseScorer().fit([simulate_exercise("squat", [depth] * 2) for depth in (1, 0.7)], labels)
+    assert [(each.name, each.mode_, each.count_) for each in model.references_] == [(name, "labels", 2)]
+    good, shallow = model.predict([simulate_exercise("squat", [depth] * 2, seed=5) for depth in (1, 0.7)])
+    assert good > 80 > shallow
+
+
 def test_labels_that_do_not_say_what_is_good():
     squats = [simulate_exercise("squat", 1, seed=seed) for seed in range(2)]
     with pytest.raises(InputError, match="no recording is labelled correct"):
