@@ -29,6 +29,8 @@ SPREADS = {
     "cheek|chin|eye|forehead|head|mouth|nose|-ear-": 0.35,
     "": 0.25,
 }
+# anny's mean nose is flatter than most real ones.
+MEANS = {"nose-scale-depth-incr": 0.35, "nose-trans-forward": 0.1}
 # Millimetres to the left of and above the nose tip. Each names the vertex of the mean face that is foremost there.
 MIDLINE = {
     "nose_tip": 0,
@@ -84,7 +86,7 @@ def population(model: anny.Anny) -> tuple[Array, Array]:
     for label in labels:
         spread = next(spread for pattern, spread in SPREADS.items() if re.search(pattern, label))
         both_sides = drawn[re.sub("^r-", "l-", label)] + 0.1 * rng.standard_normal(PEOPLE)
-        changes[label] = torch.as_tensor(np.clip(spread * both_sides, -1, 1))
+        changes[label] = torch.as_tensor(np.clip(MEANS.get(label, 0) + spread * both_sides, -1, 1))
     inputs = model.get_tensor_inputs(None, phenotypes, changes, None)[1:]
     weights = model._get_phenotype_blendshape_coefficients(*inputs).float().numpy()
     return tuple(
@@ -119,7 +121,11 @@ def bake_face(model: anny.Anny, vertices: Array) -> tuple[FaceModel, Array]:
     )
     part = connected_components(edges, directed=False)[1]
     skin = part == np.bincount(part).argmax()
-    kept = (mean[:, 1] > -0.115) & (np.abs(mean[:, 0]) < 0.11) & (skin | (mean[:, 1] > 0))
+    kept = (
+        (mean[:, 1] > -0.115)
+        & (np.abs(mean[:, 0]) < np.where(mean[:, 1] < -0.05, 0.07, 0.11))
+        & (skin | (mean[:, 1] > 0))
+    )
     head, triangles = np.unique(triangles[kept[triangles].all(axis=1)], return_inverse=True)
     mean, regions = mean[head], face_regions(mean[head])
 
