@@ -1,0 +1,34 @@
+"""The Texas 3D face recognition set (Gupta, Markey and Bovik, 2010): frontal 8-bit pictures of height."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from sensors.datasets.first_enrols import first_enrols
+from sensors.datasets.listing import Listing, matching_files
+from sensors.errors import InputError
+from sensors.formats.options import ReadOptions
+from sensors.surface import Surface, SurfaceSequence
+
+# The metres in a pixel, and in a grey level.
+_STEP = 0.00032
+_NAME = r"Clean_(\d{4})_(\d{3})_\d+_Range\.png"
+
+
+def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
+    try:
+        with Image.open(path, formats=["PNG"]) as image:
+            if image.mode.startswith("I"):
+                return None
+            levels = np.asarray(image.convert("L"))
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError("is cut short or damaged; take it from the data set again") from error
+    rows, columns = np.nonzero(levels)
+    points = np.column_stack([columns - levels.shape[1] / 2, levels.shape[0] / 2 - rows, levels[rows, columns] - 255.0])
+    return [SurfaceSequence([Surface(_STEP * points)], times=[0.0])]
+
+
+def find(folder: Path) -> Listing | None:
+    rows = [{"path": str(path), "subject": m[2]} for path, m in matching_files(folder, "PreprocessedImages", _NAME)]
+    return Listing("Texas 3D", first_enrols(rows))
