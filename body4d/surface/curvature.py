@@ -7,20 +7,25 @@ from sensors.arrays import Array, unit
 
 
 def principal_curvatures(points: Array, triangles: Array, rings: int = 2) -> Array:
-    """(vertices, 2), the greater first, from how the normal turns along the edges within `rings` of each vertex."""
+    """(vertices, 2), the greater first, of a quadric fitted to the vertices within `rings` edges of each."""
+    from scipy.sparse import coo_array, csr_array
+
+    count, ends = len(points), (triangles.ravel(), np.roll(triangles, 1, axis=1).ravel())
+    edges = csr_array(coo_array((np.ones(triangles.size), ends), (count, count)))
+    near = edges = edges + edges.T
+    for _ in range(rings - 1):
+        near = near @ edges
+    own, other = near.nonzero()
     normals = vertex_normals(points, triangles)
-    first, second = triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()
-    step, turn = points[second] - points[first], normals[second] - normals[first]
-    moments = np.hstack([(step[:, :, None] * side[:, None]).reshape(-1, 9) for side in (step, turn)])
-    for ring in range(rings):
-        moments = moments[first] + moments[second] if ring else moments
-        sums = [np.bincount(np.r_[first, second], np.r_[part, part], len(points)) for part in moments.T]
-        moments = np.column_stack(sums)
     along = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)]))
-    plane = np.stack([along, np.cross(normals, along)], axis=1)
-    spread, turning = (plane @ part.reshape(-1, 3, 3) @ plane.mT for part in np.hsplit(moments, 2))
-    operator = np.linalg.pinv(spread, hermitian=True) @ turning
-    return np.linalg.eigvalsh((operator + operator.mT) / 2)[:, ::-1]
+    axes = np.stack([along, np.cross(normals, along), normals], axis=1)
+    u, v, height = np.einsum("nij,nj->in", axes[own], points[other] - points[own])
+    size = np.sqrt(np.bincount(own, u * u + v * v, count) / np.maximum(np.bincount(own, minlength=count), 1)) + 1e-30
+    u, v, height = u / size[own], v / size[own], height / size[own]
+    terms = (u * u / 2, u * v, v * v / 2, u, v)
+    sums = np.array([[np.bincount(own, a * b, count) for b in (*terms, height)] for a in terms]).transpose(2, 0, 1)
+    fit = np.linalg.solve(sums[..., :5] + 1e-9 * np.eye(5), sums[..., 5:])[..., 0].T
+    return _from_derivatives(*fit[3:], *fit[:3] / size)
 
 
 def height_normals(heights: Array, spacing: float) -> Array:
@@ -33,6 +38,10 @@ def height_curvatures(heights: Array, spacing: float) -> Array:
     """(..., rows, columns, 2), the greater first. NaN spreads to the two cells around it."""
     v, u = np.gradient(heights, spacing, axis=(-2, -1))
     (uv, uu), vv = np.gradient(u, spacing, axis=(-2, -1)), np.gradient(v, spacing, axis=-2)
+    return _from_derivatives(u, v, uu, uv, vv)
+
+
+def _from_derivatives(u: Array, v: Array, uu: Array, uv: Array, vv: Array) -> Array:
     stretch = 1 + u * u + v * v
     mean = -((1 + v * v) * uu - 2 * u * v * uv + (1 + u * u) * vv) / (2 * stretch**1.5)
     apart = np.sqrt(np.maximum(mean**2 - (uu * vv - uv * uv) / stretch**2, 0))

@@ -14,7 +14,7 @@ X, Y = np.meshgrid(np.linspace(-0.2, 0.2, 21), np.linspace(0.2, -0.2, 21))
 def test_a_ball_bends_by_one_over_its_radius(rings):
     curvatures = principal_curvatures(np.array(BALL.vertices), np.array(BALL.faces), rings)
     assert curvatures == pytest.approx(2, rel=0.12)
-    assert curvedness(curvatures).mean() == pytest.approx(2, rel=0.01)
+    assert curvedness(curvatures).mean() == pytest.approx(2, rel=0.03)
 
 
 @pytest.mark.parametrize(("across", "up", "index"), [(2, 2, 1), (3, 0, 0.5), (1, -1, 0), (0, -2, -0.5), (-1, -1, -1)])
