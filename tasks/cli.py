@@ -11,6 +11,7 @@ from tasks.commands import (
     detect,
     devices,
     evaluate,
+    face,
     gait,
     info,
     predict,
@@ -42,6 +43,7 @@ app.command()(record.record)
 app.command()(detect.detect)
 app.command()(gait.gait)
 app.add_typer(reid.app, name="reid")
+app.add_typer(face.app, name="face")
 
 
 def _show_version(wanted: bool) -> None:

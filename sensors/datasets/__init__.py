@@ -8,7 +8,20 @@ from pathlib import Path
 
 from sensors.datasets.listing import Listing
 
-DATASETS = ("msr_action3d", "utd_mhad", "n_ucla", "utkinect", "sbu", "kgbd", "ui_prmd", "ntu")
+DATASETS = (
+    "msr_action3d",
+    "utd_mhad",
+    "n_ucla",
+    "utkinect",
+    "sbu",
+    "kgbd",
+    "ui_prmd",
+    "ntu",
+    "frgc",
+    "texas",
+    "eurecom",
+    "lock3dface",
+)
 
 
 def find_public(folder: Path) -> Listing | None:
