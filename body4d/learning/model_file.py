@@ -80,7 +80,7 @@ def read_model(file: BinaryIO) -> Any:
     except InputError:
         raise
     except Exception as error:  # Whatever a damaged or foreign file trips over, the user's remedy is the same.
-        raise InputError("is not a body4d model, or is damaged; make one with `body4d train`") from error
+        raise InputError("is not a body4d model, or is damaged; make one with `train` or `rehab fit`") from error
 
 
 def _is_other_file(path: PathLike) -> bool:
