@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 
 from body4d.learning.splits import person_codes
 from body4d.rehab.motion import Motion
+from body4d.rehab.pattern import moves
 from sensors.dataset import Row, SequenceDataset
 from sensors.datasets import find_public
 from sensors.errors import InputError, blaming
@@ -21,6 +23,7 @@ from sensors.formats.manifest import read_manifest
 from sensors.loading import load, load_dataset
 
 DEFAULT_EXERCISE = "exercise"
+_LEAST_PERFORMANCE = 0.25
 _CORRECT = {"correct", "good", "ok", "reference", "references", "true", "yes", "1", "1.0", "pass"}
 _INCORRECT = {"incorrect", "bad", "wrong", "faulty", "poor", "false", "no", "0", "0.0", "fail"}
 _EXERCISE_AND_VERDICT = re.compile(
@@ -70,7 +73,7 @@ def read_examples(
     for place, row in enumerate(dataset.rows):
         try:
             with blaming(row.get("path")):
-                score, motion = _score(row), Motion.of(dataset[place])
+                score, motion = _score(row), _performer(dataset[place])
         except InputError as error:
             if on_error is None:
                 raise
@@ -81,6 +84,15 @@ def read_examples(
     if not examples:
         raise InputError("there is no recording to learn from; give at least one good one", dataset.name)
     return examples, places
+
+
+def _performer(recording: Any) -> Motion:
+    """The main person, unless they only watch someone else."""
+    main = Motion.of(recording)
+    for motion in chain([main], map(Motion.of, recording.others)) if recording.others else ():
+        if moves(np.ptp(np.percentile(motion.whole_pose, [10, 90], axis=0), axis=0), _LEAST_PERFORMANCE):
+            return motion
+    return main
 
 
 def only_correct(examples: Sequence[Example]) -> list[Example]:

@@ -40,7 +40,9 @@ MOMENTS = {
     "furthest": {"out": "on the way out", "turn": "at the furthest point", "back": "on the way back"},
 }
 _STILL = {"start": "in the starting position", "throughout": "throughout"}
+_TOO_LITTLE = "too little"
 _NEAR_TURN = 0.17
+_INCIDENTAL = 0.2
 
 
 @dataclass(frozen=True)
@@ -66,12 +68,19 @@ class Wording:
         least = 1.0 if max(severities.max(), haste) > 1 else 0.8 * severities.max()
         makers = (self._posture, self._movement, self._wobble)
         found = [makers[kind](a, float(severities[kind, a])) for kind, a in np.argwhere(severities >= least).tolist()]
+        found = [fault for fault in found if not self._is_by_product(fault)] or found
         # A fault of one side also shows as a difference between the sides, which then adds nothing.
         found.sort(key=lambda fault: (fault.kind in ("symmetry", "smoothness"), -abs(fault.degrees or 0)))
         largest = {fault.joint: fault for fault in reversed(found)}
         faults = sorted(largest.values(), key=lambda fault: -abs(fault.degrees or 0))
         faults = faults[: MOST_FAULTS if least == 1 else 1]
         return (*faults[: MOST_FAULTS - 1], self._tempo(haste)) if haste > 1 else tuple(faults)
+
+    def _is_by_product(self, fault: Fault) -> bool:
+        """Less of what the references do on the side, such as a shrug, comes with a short range. Never ask for it."""
+        angle = ANGLES.index(str(fault.angle))
+        extent = self.band.range[channels.MIRRORED_ANGLES[angle] if self.mirrored else angle]
+        return fault.kind != "posture" and _TOO_LITTLE in fault.text and extent < _INCIDENTAL * self.band.range.max()
 
     def _posture(self, angle: int, severity: float) -> Fault:
         degrees, step = self.deviations.posture[angle], int(np.argmin(np.abs(self.progress - 1)))
@@ -106,7 +115,7 @@ class Wording:
         way = np.sign(travelled if abs(travelled) > 10 else level if abs(level) > 15 else degrees)
         name, sign = self._own(single)
         verb, more = _WORDS[_stem(name)][1 if way * sign > 0 else 2], way * degrees > 0
-        amount = "too much" if more else "too little"
+        amount = "too much" if more else _TOO_LITTLE
         if single != angle:
             other = SIDES[name.startswith("left")]
             kind, amount = "symmetry", f"{'more' if more else 'less'} than the {other}"

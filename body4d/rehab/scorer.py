@@ -132,6 +132,8 @@ def _left_out(motion: Motion, findings: Findings, side: str | None) -> list[str]
         f"the repetition at {motion.times[attempt.hump.peak]:.1f} s is cut off or unfinished, and was not counted"
         for _, attempt in findings.unfinished
     ]
+    if unlike := sum(attempt.finished and attempt.hump.height > 0.5 for _, attempt in findings.foreign):
+        notes.append(f"movements too unlike the references to count were left out: {unlike}")
     if findings.other_side:
         notes.append(f"repetitions that were not on the {side} side were left out: {len(findings.other_side)}")
     return notes

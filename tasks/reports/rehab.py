@@ -110,20 +110,20 @@ def _repetitions(title: str, visit: Visit) -> list[Block]:
 
 
 def _progress(scorer: ExerciseScorer, visits: Sequence[Visit]) -> list[Block]:
-    names, blocks = [Path(visit.name).stem for visit in visits], []
+    blocks = []
     for reference in scorer.references_:
         own = [Assessment.of([a for a in v.assessment.attempts if a.exercise == reference.name]) for v in visits]
         peaks = [reached(reference, each.attempts) for each in own]
         if known := next((peak for peak in peaks if peak), None):
             prefix = "" if reference.name == DEFAULT_EXERCISE else f"{reference.name}: "
-            scores = progress_figure(f"{prefix}score", names, [e.score for e in own], reference.pass_mark_, (0, 102))
+            scores = progress_figure(f"{prefix}score", [e.score for e in own], reference.pass_mark_, (0, 102))
             title = f"{prefix}{known[0].replace('_', ' ')} reached, degrees"
-            blocks.append(columns(scores, progress_figure(title, names, [p and p[1] for p in peaks], known[2])))
+            blocks.append(columns(scores, progress_figure(title, [p and p[1] for p in peaks], known[2])))
     rows = [
-        [name, headline(v.assessment), "; ".join(v.assessment.feedback[:1])]
-        for name, v in zip(names, visits, strict=True)
+        [number, Path(visit.name).name, headline(visit.assessment), "; ".join(visit.assessment.feedback[:1])]
+        for number, visit in enumerate(visits, 1)
     ]
-    return [*blocks, table(["Visit", "Result", "Main fault"], rows)]
+    return [*blocks, table(["Visit", "Recording", "Result", "Main fault"], rows)]
 
 
 def write_repetitions(visits: Sequence[Visit], path: PathLike) -> None:

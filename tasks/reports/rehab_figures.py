@@ -30,16 +30,16 @@ def curves_figure(curves: AngleCurves, progress: Array, turn: str) -> Block:
 
 
 def progress_figure(
-    title: str, visits: Sequence[str], values: Sequence[float | None], goal: float, span: Sequence[float] | None = None
+    title: str, values: Sequence[float | None], goal: float, span: Sequence[float] | None = None
 ) -> Block:
     """A value at each visit, under a dotted line for the goal."""
-    places = list(range(len(visits)))
+    places = list(range(1, len(values) + 1))
     data: list[dict[str, Any]] = [
-        {"x": [-0.3, places[-1] + 0.3], "y": [goal] * 2, "mode": "lines", "line": {"color": GREY, "dash": "dot"}},
+        {"x": [0.7, places[-1] + 0.3], "y": [goal] * 2, "mode": "lines", "line": {"color": GREY, "dash": "dot"}},
         {"x": places, "y": values, "mode": "lines+markers", "line": {"color": BLUE}, "connectgaps": True},
     ]
     axes = {
-        "xaxis": {"tickvals": places, "ticktext": list(map(figure_text, visits)), "zeroline": False},
+        "xaxis": {"tickvals": places[:: len(places) // 8 + 1], "tickprefix": "visit "},
         "yaxis": {"range": span} if span else {},
     }
     return figure([trace | {"hovertemplate": "%{y:.0f}<extra></extra>"} for trace in data], _layout(title) | axes, 240)

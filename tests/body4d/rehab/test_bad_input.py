@@ -106,6 +106,7 @@ def test_of_two_people_the_one_who_exercises_is_scored(scorer):
     result = scorer.score(watcher.replace(others=(patient,)))
     assert (result.track, result.count, result.others) == (1, 3, ())
     assert "2 people" in result.notes[-1]
+    assert ExerciseScorer().fit(watcher.replace(others=(patient,))).score(patient).count == 3
     both = scorer.score(simulate_exercise("knee_lift", 2).replace(others=(patient,)))
     assert [(each.exercise, each.count) for each in (both, *both.others)] == [("knee_lift", 2), ("squat", 3)]
 
