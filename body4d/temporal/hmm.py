@@ -15,6 +15,8 @@ from sensors.errors import InputError
 
 # A probability whose logarithm is this far below another's is lost in rounding when they are added.
 _NEGLIGIBLE = 37.0
+# If every transition's logarithm is above this, a state whose probability underflows can never matter again.
+_DENSE = -200.0
 
 
 class HiddenMarkovModel(NamedTuple):
@@ -32,9 +34,10 @@ class HiddenMarkovModel(NamedTuple):
         """The logarithm of each (frames, channels) clip's probability density."""
         chain, gaussians = self._prepared()
         checked = as_clips(clips, gaussians[0].shape[1])
+        forward = _scaled_forward if chain[1].min() > _DENSE else _forward
 
         def score(places: Array) -> list[float]:
-            return [_forward(*chain, _emissions(checked[place], *gaussians)) for place in places]
+            return [forward(*chain, _emissions(checked[place], *gaussians)) for place in places]
 
         return np.array([value for part in thread_map(score, batches(len(checked))) for value in part])
 
@@ -75,25 +78,55 @@ def _emissions(frames: Array, means: Array, precisions: Array, constants: Array)
 def _forward(start: Array, steps: Array, logs: Array) -> float:
     """Each row of the emissions in `logs` becomes the log probability of the frames so far, ending in each state."""
     frames, states = logs.shape
+    firsts, ends = np.full(states, states), np.zeros(states, np.intp)
     for state in range(states):
         logs[0, state] += start[state]
+        for source in range(states):
+            if steps[state, source] > -np.inf:
+                firsts[state], ends[state] = min(firsts[state], source), source + 1
     for frame in range(1, frames):
         for state in range(states):
-            logs[frame, state] += _log_sum(logs, frame - 1, steps, state)
-    return _log_sum(logs, frames - 1, np.zeros((1, states)), 0)
+            logs[frame, state] += _log_sum(logs, frame - 1, steps, state, firsts[state], ends[state])
+    return _log_sum(logs, frames - 1, np.zeros((1, states)), 0, 0, states)
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+def _scaled_forward(start: Array, steps: Array, logs: Array) -> float:
+    """`_forward` in probabilities that are rescaled at each frame, which takes far fewer exponentials."""
+    (frames, states), into = logs.shape, np.exp(steps)
+    expected, scaled, level = np.ones(states), np.empty(states), 0.0
+    for state in range(states):
+        logs[0, state] += start[state]
+    for frame in range(frames):
+        top, total = -1e300, 0.0
+        for state in range(states):
+            top = max(top, logs[frame, state])
+        for state in range(states):
+            gap = logs[frame, state] - top
+            scaled[state] = expected[state] * np.exp(gap) if gap > 2 * _DENSE - _NEGLIGIBLE else 0.0
+            total += scaled[state]
+        if total == 0:
+            return -np.inf
+        level += top + np.log(total)
+        for state in range(states):
+            arriving = 0.0
+            for source in range(states):
+                arriving += into[state, source] * scaled[source]
+            expected[state] = arriving / total
+    return level
 
 
 @njit(inline="always")
-def _log_sum(logs: Array, frame: int, steps: Array, state: int) -> float:
+def _log_sum(logs: Array, frame: int, steps: Array, state: int, first: int, end: int) -> float:
     """One way into a state mostly outweighs the rest, and then no exponential or logarithm is needed."""
     top, second = -np.inf, -np.inf
-    for source in range(logs.shape[1]):
+    for source in range(first, end):
         term = logs[frame, source] + steps[state, source]
         top, second = max(top, term), max(second, min(top, term))
     if not second > top - _NEGLIGIBLE:
         return top
     total = 0.0
-    for source in range(logs.shape[1]):
+    for source in range(first, end):
         term = logs[frame, source] + steps[state, source] - top
         if term > -_NEGLIGIBLE:
             total += np.exp(term)

@@ -56,14 +56,17 @@ def lyapunov_exponent(
         dimension: of the `delay_embedding`, like `delay`. Give 1 for a series that is already a full state.
         span: the first and last frame of the curve to fit. By default, from where it has made 30% of its rise
             towards the attractor's size to where it has made 70%, which is past the transient and short of
-            saturation. Local dynamic stability of gait takes 0 to half a stride.
+            saturation; if it never does, from 1 to 5 mean periods. Local dynamic stability of gait takes 0 to
+            half a stride.
     """
     points = delay_embedding(series, dimension, delay)
     if span is None:
         curve = divergence_curve(points, max(1, min(round(10 * mean_period(points)), len(points) // 4)), separation)
         rise = (curve - curve[0]) / max(np.log(np.sqrt(2 * points.var(axis=0).sum()) or 1) - curve[0], 1e-12)
-        last = int(np.argmax(rise >= 0.7)) or len(curve) - 1
-        first = min(int(np.argmax(rise >= 0.3)), last // 2) if rise.max() >= 0.7 else last // 4
+        first, last = len(curve) // 10, max(len(curve) // 2, 1)
+        if rise.max() >= 0.7:
+            last = int(np.argmax(rise >= 0.7))
+            first = min(int(np.argmax(rise >= 0.3)), last // 2)
     else:
         first = as_count(span[0], "the span's start", 0)
         last = as_count(span[1], "the span's end", first + 1)

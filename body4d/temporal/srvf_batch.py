@@ -162,7 +162,12 @@ def _fill(a: Array, b: Array, steps: int, cells: Array, totals: Array) -> None:
 
 @njit
 def _load_tile(table: Array, at: int) -> tuple[Array, Array, Array, Array]:
-    return load_at(table, at), load_at(table, at + LANES), load_at(table, at + 2 * LANES), load_at(table, at + 3 * LANES)
+    return (
+        load_at(table, at),
+        load_at(table, at + LANES),
+        load_at(table, at + 2 * LANES),
+        load_at(table, at + 3 * LANES),
+    )
 
 
 @njit
