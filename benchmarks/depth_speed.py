@@ -105,6 +105,11 @@ def reading(folder: Path) -> None:
         mesh.export(folder / name)
     np.save(folder / "take.npy", read_all(folder / "take.b4d"))
     lengthen_recording(folder / "long.mkv")
+    clip = data_folder("buhmap") / "clips/p00_2_1.csv"
+    header, *rows = clip.read_text().splitlines()
+    minute = (f"{frame + 1}, 0, {frame / 30:.3f},{rows[frame % len(rows)].split(',', 3)[3]}" for frame in range(1800))
+    (folder / "minute.csv").write_text("\n".join([header, *minute]))
+    table = "numpy.loadtxt", lambda path: np.loadtxt(path, delimiter=",", skiprows=1)
     meshes = "trimesh", lambda path: trimesh.load(path, process=False, maintain_order=True, skip_materials=True)
     pictures = "Pillow", lambda path: [np.asarray(Image.open(file)) for file in sorted(path.glob("*.png"))]
     opencv = "OpenCV", lambda path: [cv2.imread(file, cv2.IMREAD_UNCHANGED) for file in sorted(path.glob("*.png"))]
@@ -120,12 +125,8 @@ def reading(folder: Path) -> None:
         ("OBJ, 163,842 vertices", folder / "large.obj", *meshes),
         ("Text PLY, 45,428 points", mannequin / "Expected.ply", *meshes),
         ("Binary PLY, 163,842 vertices", folder / "large.ply", *meshes),
-        (
-            "OpenFace, 51 frames",
-            data_folder("buhmap") / "clips/p00_2_1.csv",
-            "numpy.loadtxt",
-            lambda path: np.loadtxt(path, delimiter=",", skiprows=1),
-        ),
+        ("OpenFace, 51 frames", clip, *table),
+        ("OpenFace, 1,800 frames", folder / "minute.csv", *table),
     ]
     print_header("File", "body4d, ms", "Peer", "Peer, ms", "Our time over the peer's")
     for name, path, peer, read in cases:

@@ -1,4 +1,4 @@
-"""The error of joints lifted from simulated RGB-D. Settings were chosen on seed 0; the table is of seed 1."""
+"""The error of joints lifted from simulated RGB-D. Settings were chosen on seeds 0 and 100; the table is of 1."""
 
 import sys
 from collections.abc import Callable, Iterator

@@ -67,7 +67,11 @@ def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
         )
         for face in sorted(set(faces[~failed].tolist()))
     ]
-    return tracks if len(tracks) == 1 else sorted(tracks, key=lambda face: -prominence(face.landmarks, face.times))
+    return (
+        tracks
+        if len(tracks) == 1
+        else sorted(tracks, key=lambda face: -prominence(np.asarray(face.landmarks), face.times))
+    )
 
 
 def write(sequence: SurfaceSequence, path: PathLike, overwrite: bool = False) -> None:
@@ -100,9 +104,10 @@ def write(sequence: SurfaceSequence, path: PathLike, overwrite: bool = False) ->
 @lru_cache(maxsize=8)
 def _columns(header: tuple[str, ...]) -> tuple[list[int], int, int, list[str], list[str]]:
     """The places of landmarks, facts and actions in turn; the numbers of points and axes; the others' names."""
-    # x_0 is in pixels and X_0 in millimetres. Where a spreadsheet changed the case, the later one is in 3D.
+    # x_0 is in pixels and X_0 in millimetres. Where the case was changed, those like Z_0 and later are in 3D.
+    like_z = ("x_", "y_") if "z_0" in header else ("X_", "Y_")
     column = {name.lower(): place for place, name in enumerate(header)}
-    column |= {name.lower(): place for place, name in enumerate(header) if name.startswith(("X_", "Y_"))}
+    column |= {name.lower(): place for place, name in enumerate(header) if name.startswith(like_z)}
     axes = "xyz" if "z_0" in column else "xy"
     count = sum(name.startswith("x_") and name[2:].isdigit() for name in column)
     names = [f"{axis}_{point}" for point in range(count) for axis in axes]

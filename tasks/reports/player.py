@@ -38,7 +38,7 @@ def player(
         traces += _traces(track, offset, _PALE if ghost and number else _SIDE_COLOURS, legend=number == 0)
         offset += len(track.joints)
     if marks:
-        traces.append(_dots(main, offset, {"color": RED, "size": 20}))
+        traces.append(_dots(main, offset, {"color": RED, "size": 10}))
     layout = {
         "height": height,
         "margin": dict.fromkeys("tblr", 0),

@@ -98,10 +98,7 @@ def _binary(data: memoryview, element: _Element, order: str) -> tuple[dict[str, 
         if len(types) == 1:
             columns[name] = runs[0][name] if len(runs) == 1 else np.concatenate([rows[name] for rows in runs])
         elif name.startswith("vertex_ind") and len(runs) == 1 and runs[0][name].shape[1] == 3:
-            # Whole rows are copied as bytes first, which is far quicker than converting numbers that lie apart.
-            columns[name] = np.ascontiguousarray(runs[0][name].view(f"V{3 * runs[0][name].itemsize}")).view(
-                runs[0][name].dtype
-            )
+            columns[name] = runs[0][name]
         elif name.startswith("vertex_ind"):
             corners = np.concatenate([rows[name].ravel() for rows in runs]).astype(np.int64)
             columns[name] = fans(corners, np.concatenate([rows[f"{name} length"] for rows in runs]).astype(np.int64))
