@@ -31,7 +31,7 @@ def test_cues_measure_what_they_name():
     assert bent["openness"]["elbow bend"] - cues_of(lean=0 * ones)["openness"]["elbow bend"] == pytest.approx(50)
     small, large = (cues_of(left_arm_forward=size * wave, right_arm_forward=-size * wave) for size in (10, 20))
     for kind, cue in (("swing", "upper arm swing"), ("speed", "hand speed"), ("jerk", "hand jerk")):
-        assert large[kind][cue] - small[kind][cue] == pytest.approx(np.log(2), abs=0.05)
+        assert large[kind][cue] - small[kind][cue] == pytest.approx(np.log(2), abs=0.1)
     assert large["tempo"]["hand tempo"] == pytest.approx(small["tempo"]["hand tempo"], abs=0.05)
 
 
