@@ -44,6 +44,8 @@ _CLASSES = {
         "body4d.gait.recognizer:CycleViews",
         "body4d.emotion.recognizer:EmotionViews",
         "body4d.learning.moments:MomentClassifier",
+        "face4d.expression.recognizer:ExpressionRecognizer",
+        "face4d.expression.views:FaceViews",
     )
 }
 
