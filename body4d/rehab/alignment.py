@@ -23,7 +23,7 @@ _MOST_AVERAGED = 24
 _ENDS = [0, 1, -2, -1]
 _SHAKING_SECONDS = 0.12
 # The shares of white jitter that lie in the bands of shaking and of slow drift.
-_JITTER_IN_SHAKING, _JITTER_IN_WANDER = 0.2, 0.25
+_JITTER_IN_SHAKING, _JITTER_IN_WANDER = 0.2, 0.4
 
 
 @dataclass(frozen=True)

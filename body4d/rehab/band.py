@@ -16,7 +16,7 @@ from sensors.arrays import Array, finite_median, unit
 from sensors.joints import SIDES
 
 # The least and the usual spread of an angle as a share of how far it has gone.
-_RANGE_SHARES = (0.02, 0.045)
+_RANGE_SHARES = (0.012, 0.045)
 # Degrees that the resting angles drift by, for the least spreads and for the usual.
 _WANDER = (0.15, 0.8)
 _CAMERA_TILT = 10.0
@@ -92,7 +92,7 @@ class Band(Estimator):
         pull = 5 * self.posture_spread_**2
         self.carry_ = np.clip((np.nansum(errors * postures, axis=0) + pull) / ((postures**2).sum(axis=0) + pull), 0, 1)
         share = np.interp(self.roughness_, [0, 1], _RANGE_SHARES)
-        least = np.hypot(movement, share * self.travelled * self.clarity_)
+        least = np.hypot(movement, share * self.travelled * self.clarity_) * np.sqrt(1 + 0.3 / people)
         self.movement_spread_ = np.maximum(smooth(_spread(self._movement(errors)), 1.5), least)
 
     def _offsets(self, posture: Array) -> Array:

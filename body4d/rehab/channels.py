@@ -35,7 +35,7 @@ _SIDED = {
     "hip_flexion": (3, 1.5, 5, 3),
     "hip_abduction": (3, 2, 5, 5),
     "knee_flexion": (3, 2, 6, 4),
-    "knee_valgus": (5, 3, 7, 7),
+    "knee_valgus": (5, 4.5, 7, 7),
     "ankle_dorsiflexion": (12, 6, 15, 14),
     "shoulder_elevation": (3, 2, 12, 5),
     "shoulder_flexion": (3, 2.5, 12, 7),

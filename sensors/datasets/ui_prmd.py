@@ -4,6 +4,7 @@ Only the first of its "positions" is a place in the room. The others are offsets
 each file is read together with its angles.
 """
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -54,11 +55,11 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
 
 
 def _triples(path: Path) -> Array | None:
-    lines = read_text(path).replace(",", " ").splitlines()
+    lines = re.sub('[,;"]', " ", read_text(path)).splitlines()
     try:
         values = np.loadtxt(lines, ndmin=2) if any(map(str.strip, lines)) else np.empty((0, 0))
-    except ValueError:
-        return None
+    except ValueError as error:
+        raise InputError(f"{path.name} is not a table of numbers as UI-PRMD's are; download it again") from error
     return values.reshape(len(values), -1, 3) if values.shape[1] == 3 * len(JOINTS) else None
 
 

@@ -97,7 +97,7 @@ def score(
                     result, recording = session.assessment(), session.recording()
                 else:
                     tracks = load_tracks(path, **reading)
-                    result = scorer.score(tracks[0].replace(others=tuple(tracks[1:])), exercise, side)
+                    result = scorer.score(tracks[0], exercise, side)
                     recording = next(track for track in tracks if track.track == result.track)
                 show_assessment(path, result, terminal)
                 visits.append(Visit(path, result, recording if report else None))
