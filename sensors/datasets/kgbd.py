@@ -15,8 +15,7 @@ JOINT_COUNT = 20
 
 
 def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
-    # There is no header, so the first joint's line stands in for one.
-    table = read_table(path, lambda cells: len(cells) >= 4 and cells[0].lower() == "head" and not any(cells[4:]))
+    table = read_table(path, _opens_a_frame)
     if table is None:
         return None
     lines = [table.separator.join(table.header), *table.lines]
@@ -29,6 +28,11 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
         )
     positions = table.numbers([1, 2, 3]).reshape(-1, JOINT_COUNT, 3)
     return [SkeletonSequence(positions, joints, options.rate or 30, units=options.units or "m", up=options.up or "y")]
+
+
+def _opens_a_frame(cells: list[str]) -> bool:
+    """There is no header, so a joint's line stands in. The second joint counts, or a spoiled first frame is lost."""
+    return len(cells) >= 4 and cells[0].lower() in ("head", "shoulder-center") and not any(cells[4:])
 
 
 def find(folder: Path) -> Listing | None:

@@ -137,7 +137,7 @@ def identity_commands(modality: str, description: str, usual_protocol: str = "re
 def _enroll(gallery: Any, sources: list[str], subject: str | None, reading: Reading, terminal: Terminal) -> None:
     from body4d.learning.identity.gallery import read_templates
     from body4d.learning.identity.matcher import FEWEST_TO_CALIBRATE, UNCALIBRATED
-    from sensors import load, load_dataset
+    from sensors import InputError, load, load_dataset
 
     gallery.check(may_be_new=True)
     entries = []
@@ -146,7 +146,10 @@ def _enroll(gallery: Any, sources: list[str], subject: str | None, reading: Read
             if subject is not None:
                 entries.append((subject, gallery.modality.template(load(source, **reading))))
                 continue
-            everything = load_dataset(source, folders="subject", **reading)
+            try:
+                everything = load_dataset(source, folders="subject", **reading)
+            except InputError as error:
+                raise InputError(f"{error.reason}. To enrol one recording, add --subject NAME", error.path) from error
             dataset = everything.filter(lambda row: row.get("split") != "test")
             if left_out := len(everything) - len(dataset):
                 terminal.note(f"Left out {left_out} rows whose split is test.")

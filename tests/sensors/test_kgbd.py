@@ -31,6 +31,12 @@ def test_a_cut_file_is_refused(tmp_path, walk):
         load(tmp_path / "1.txt")
 
 
+def test_a_spoiled_first_line_is_not_skipped(tmp_path, data):
+    (tmp_path / "1.txt").write_bytes(b"x" + (data / "kgbd/Data/Person001/1.txt").read_bytes())
+    with pytest.raises(InputError, match="damaged"):
+        load(tmp_path / "1.txt")
+
+
 def test_the_repeated_walk_is_left_out(tmp_path, walk):
     (person := tmp_path / "Data" / "Person064").mkdir(parents=True)
     for number in (4, 5):
