@@ -4,7 +4,19 @@ from pkgutil import resolve_name
 from typing import Any
 
 # Imported on first use, so that each job loads only the libraries that it needs.
-_EXPORTS: dict[str, str] = {}
+_EXPORTS = {
+    "ExpressionRecognizer": "face4d.expression.recognizer",
+    "Face": "face4d.face",
+    "FaceFuser": "face4d.fusion",
+    "FaceTracker": "face4d.tracking",
+    "analyse_expression": "face4d.expression.analysis",
+    "build_model": "face4d.building",
+    "find_face": "face4d.finding",
+    "find_faces": "face4d.finding",
+    "fit_model": "face4d.fitting",
+    "fuse_faces": "face4d.fusion",
+    "measure_face": "face4d.expression.measuring",
+}
 __all__ = list(_EXPORTS)
 
 

@@ -1,0 +1,108 @@
+"""A face that has been found."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from body4d.surface.range_image import RangeImage
+from body4d.surface.raster import blurred, rasterise
+from body4d.surface.rigid import moved
+from face4d.cleaning import cleaned, skin_bounds
+from face4d.mask import Mask, mask_of
+from sensors import Surface
+from sensors.arrays import Array
+from sensors.models import free_face
+
+_HALF_WIDTH, _TOP, _BOTTOM = 0.08, 0.11, -0.09
+# The metres over which a hole is filled from its rim.
+_FILLING = 0.004
+
+
+def face_mask() -> Mask:
+    return mask_of(free_face())
+
+
+def grid_axes(spacing: float = 0.002) -> tuple[Array, Array]:
+    """The x of each column and the y of each row of `Face.heights`. Rows run down."""
+    half = int(_HALF_WIDTH / spacing + 1e-9)
+    return np.arange(-half, half + 1) * spacing, _TOP - np.arange(int((_TOP - _BOTTOM) / spacing + 1e-9) + 1) * spacing
+
+
+def head_angles(poses: Array) -> Array:
+    """(..., 3) degrees of yaw to the person's left, pitch upwards, and roll to their right, from (..., 4, 4)."""
+    yaw, roll = np.arctan2(poses[..., 0, 2], poses[..., 2, 2]), np.arctan2(poses[..., 1, 0], poses[..., 1, 1])
+    return np.degrees(np.stack([yaw, np.arcsin(np.clip(poses[..., 1, 2], -1, 1)), roll], axis=-1))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Face:
+    """One face at one time. The face frame has the mean nose tip at its origin, x to the left, y up and z ahead.
+
+    Attributes:
+        pose: 4 x 4, from the face frame to the scene's.
+        confidence: from 0 to 1, that this is a face in this pose.
+        image: the depth that it was measured in; for a scan or a fused face, a view from in front.
+        weights: those of the mask's `variations`, as fitted.
+        shape: the mask's points as fitted to this person, in the face frame.
+        metric: false where the recording lacks intrinsics or units, so that the face was given an average size.
+        track: counts the people that a tracker has followed in turn.
+        fused: the mesh, where many frames made one.
+    """
+
+    pose: Array
+    confidence: float
+    image: RangeImage
+    weights: Array
+    shape: Array
+    time: float = 0.0
+    metric: bool = True
+    track: int = 0
+    fused: Surface | None = None
+
+    def __repr__(self) -> str:
+        yaw, pitch, roll = self.angles
+        return f"Face(yaw {yaw:.0f}, pitch {pitch:.0f}, roll {roll:.0f}, confidence {self.confidence:.2f})"
+
+    @property
+    def angles(self) -> Array:
+        return head_angles(self.pose)
+
+    @property
+    def identity(self) -> Array:
+        """The weights of the free face's components."""
+        return face_mask().identity(self.weights)
+
+    @property
+    def landmarks(self) -> dict[str, Array]:
+        """Named points of the fitted model, in the scene."""
+        mask = face_mask()
+        return dict(zip(mask.model.landmarks, moved(self.shape[mask.landmarks], self.pose), strict=True))
+
+    @property
+    def nose(self) -> Array:
+        """The nose tip, in the scene."""
+        return self.landmarks["nose_tip"]
+
+    @cached_property
+    def surface(self) -> Surface:
+        """What was measured of the skin, in the face frame, without spikes, hair or hands."""
+        return self.fused or cleaned(self.image, self.pose, skin_bounds(face_mask(), self.shape))
+
+    def heights(self, spacing: float = 0.002) -> Array:
+        """The z of `surface` on `grid_axes`, with small holes filled and NaN for the rest that was not seen."""
+        heights = _heights(self.surface.points, self.surface.triangles, spacing)
+        model = self.model_heights(spacing)
+        seen = np.isfinite(heights + model)
+        difference, support = blurred(heights - model, seen.astype(float), _FILLING / spacing)
+        return np.where(np.isnan(heights) & (support > 0.55), model + difference, heights)
+
+    def model_heights(self, spacing: float = 0.002) -> Array:
+        """The z of the fitted model on `grid_axes`; NaN only beyond its outline."""
+        return _heights(self.shape, face_mask().triangles, spacing)
+
+
+def _heights(points: Array, triangles: Array, spacing: float) -> Array:
+    xs, ys = grid_axes(spacing)
+    cells = (points - (xs[0], ys[0], 0)) * (1 / spacing, -1 / spacing, 1)
+    return rasterise(cells, triangles, (len(ys), len(xs)))[0]

@@ -1,0 +1,64 @@
+"""Fitting a pose and the weights of linear shapes to measured offsets, by Gauss-Newton steps."""
+
+import numpy as np
+from numba import njit
+
+from body4d.surface.range_image import RangeImage
+from body4d.surface.rigid import motion
+from face4d.mask import Mask
+from sensors.arrays import Array
+
+# The metres by which a point may miss. Neighbours miss together, so this is well above a camera's noise.
+MISFIT = 0.003
+_POSE_DAMPING = np.array([3.0] * 3 + [1000.0] * 3)
+_SCALES = (0.008, 0.006, 0.005, 0.004, 0.004, 0.004)
+
+
+def normal_equations(
+    points: Array, normals: Array, shapes: Array, offsets: Array, weights: Array
+) -> tuple[Array, Array]:
+    """The information matrix and the gradient for a `motion` step and then a change in each shape's weight."""
+    rows = _rows(points, normals, shapes, offsets, weights)
+    products = (rows @ rows.T).astype(float) / MISFIT**2
+    products[range(6), range(6)] += _POSE_DAMPING
+    return products[:-1, :-1], products[-1, :-1]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _rows(points: Array, normals: Array, shapes: Array, offsets: Array, weights: Array) -> Array:
+    used = np.flatnonzero(weights > 0.01)
+    rows = np.empty((len(shapes) + 7, len(used)), np.float32)
+    for place, i in enumerate(used):
+        root = np.sqrt(weights[i])
+        for a in range(3):
+            b, c = (a + 1) % 3, (a + 2) % 3
+            rows[a, place] = root * (points[i, b] * normals[i, c] - points[i, c] * normals[i, b])
+            rows[3 + a, place] = root * normals[i, a]
+        rows[-1, place] = root * offsets[i]
+    for k in range(len(shapes)):
+        for place, i in enumerate(used):
+            x, y, z = shapes[k, i, 0], shapes[k, i, 1], shapes[k, i, 2]
+            rows[6 + k, place] = x * rows[3, place] + y * rows[4, place] + z * rows[5, place]
+    return rows
+
+
+def likeliest_step(information: Array, gradient: Array, weights: Array) -> Array:
+    """The step, where each weight is drawn from a standard normal."""
+    prior = np.r_[np.zeros(6), np.ones(len(weights))]
+    return np.linalg.solve(information + np.diag(prior), gradient - np.r_[np.zeros(6), weights])
+
+
+def fit_picture(mask: Mask, image: RangeImage, pose: Array, bends: bool = True) -> tuple[Array, Array]:
+    """The pose, and the weights of the mask's `variations`. Without `bends`, the fit stays within the model."""
+    weights, shapes = np.zeros(len(mask.variations)), mask.variations
+    if not bends:
+        shapes = shapes.copy()
+        shapes[len(mask.model.identity) : len(mask.shapes)] = 0
+    for scale in _SCALES:
+        points = mask.shaped(weights)
+        normals = mask.normals(points)
+        found = image.match(points, normals, pose, scale, min(scale, 0.004))
+        trust = mask.trust * found.weights * found.facing
+        step = likeliest_step(*normal_equations(points, normals, shapes, found.offsets, trust), weights)
+        pose, weights = pose @ motion(step), weights + step[6:]
+    return pose, weights

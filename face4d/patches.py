@@ -1,0 +1,98 @@
+"""Coarse patches of a depth picture, each as wide as a head, around the points where one could be."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from body4d.surface.range_image import RangeImage, project
+from sensors.arrays import Array, unit
+
+CELLS, CELL = 24, 0.009
+# A face needs pixels no larger than this.
+COARSEST_PIXEL = 0.007
+_APART, _DEEPEST = 0.02, 0.15
+
+
+def anchors_of(image: RangeImage) -> Array:
+    """(n, 3) points in the camera's axes, 2 cm apart, where the surface bulges. That leaves out walls and floors."""
+    return _anchors(image.packed)
+
+
+def patch_axes(anchors: Array, roll: ArrayLike = 0.0) -> Array:
+    """(n, 3, 3) axes as columns. Each patch is square to its own ray, so a head looks alike all over the picture."""
+    towards, lean = unit(-anchors), np.radians(roll)
+    right = unit(np.cross(np.stack([-np.sin(lean), np.cos(lean), 0 * lean], axis=-1), towards))
+    return np.stack([right, np.cross(towards, right), towards], axis=2)
+
+
+def patches_of(image: RangeImage, anchors: Array, axes: Array) -> Array:
+    """(n, CELLS, CELLS, 2) float32 from -1 to 1: the depth behind the anchor, and its fine relief."""
+    return _patches(image.packed, np.ascontiguousarray(anchors), np.ascontiguousarray(axes))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _anchors(image: tuple) -> Array:
+    depth, rays, lens = image
+    height, width = depth.shape
+    found, count = np.empty(((height + 1) // 2 * ((width + 1) // 2), 3)), 0
+    for row in range(0, height, 2):
+        for column in range(0, width, 2):
+            here = depth[row, column]
+            if not 0.1 < here < COARSEST_PIXEL * lens[0]:
+                continue
+            stride = 2 * int(_APART / 2 * lens[0] / here + 0.3)
+            if row % stride or column % stride or np.isnan(rays[row, column, 0]):
+                continue
+            bulges, solid = 0, 0
+            for down, across in ((0.0, 1.0), (0.7, 0.7), (1.0, 0.0), (0.7, -0.7)):
+                bulge = 0.0
+                for side in (-lens[0] / here, lens[0] / here):
+                    bulge += min(_behind(depth, row, column, 0.09 * side * down, 0.09 * side * across), 0.3)
+                    solid += abs(_behind(depth, row, column, 0.02 * side * down, 0.02 * side * across)) < 0.04
+                bulges += bulge > 0.025
+            if bulges >= 2 and solid >= 5:
+                found[count, 0], found[count, 1] = rays[row, column, 0] * here, rays[row, column, 1] * here
+                found[count, 2], count = -here, count + 1
+    return found[:count].copy()
+
+
+@njit(inline="always")
+def _behind(depth: Array, row: int, column: int, down: float, across: float) -> float:
+    """The metres by which the picture lies further back at that step, looking past a small hole."""
+    for reach in (1.0, 1.2, 1.4):
+        r, c = row + int(reach * down), column + int(reach * across)
+        if not (0 <= r < depth.shape[0] and 0 <= c < depth.shape[1]):
+            return 0.0 if reach == 1 else 1.0
+        if depth[r, c] > 0:
+            return depth[r, c] - depth[row, column]
+    return 1.0
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _patches(image: tuple, anchors: Array, axes: Array) -> Array:
+    depth, _, lens = image
+    patches, cells = np.empty((len(anchors), CELLS, CELLS, 2), np.float32), np.empty((CELLS, CELLS))
+    for place in range(len(anchors)):
+        (x, y, z), turn = anchors[place], axes[place]
+        for i in range(CELLS):
+            for j in range(CELLS):
+                total, count = 0.0, 0
+                for part in range(4):
+                    u = (j - CELLS / 2 + 0.25 + part % 2 / 2) * CELL
+                    v = (CELLS / 2 - i - 0.25 - part // 2 / 2) * CELL
+                    level = z + u * turn[2, 0] + v * turn[2, 1]
+                    r, c = project(
+                        lens, x + u * turn[0, 0] + v * turn[0, 1], y + u * turn[1, 0] + v * turn[1, 1], level
+                    )
+                    if 0 <= r < depth.shape[0] and 0 <= c < depth.shape[1] and depth[r, c] > 0:
+                        total += min(max((depth[r, c] + level) / turn[2, 2], -_DEEPEST), _DEEPEST)
+                        count += 1
+                cells[i, j] = total / count if count else _DEEPEST
+        for i in range(CELLS):
+            for j in range(CELLS):
+                around = cells[max(i - 1, 0), j] + cells[min(i + 1, CELLS - 1), j]
+                around += cells[i, max(j - 1, 0)] + cells[i, min(j + 1, CELLS - 1)]
+                relief = cells[i, j] - around / 4
+                patches[place, i, j, 0] = 1.3 * cells[i, j] / (abs(cells[i, j]) + 0.045)
+                patches[place, i, j, 1] = relief / (abs(relief) + 0.004)
+    return patches

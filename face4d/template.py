@@ -1,0 +1,73 @@
+"""A template that becomes one person's face as frames come in."""
+
+import numpy as np
+
+from body4d.surface.range_image import Matches, RangeImage
+from body4d.surface.rigid import inverse, motion, moved
+from face4d.agreement import evidence
+from face4d.face import face_mask
+from face4d.morphing import likeliest_step, normal_equations
+from sensors.arrays import Array
+
+_COARSE_SCALES, FINE_SCALE, FINE_SPREAD = (0.014, 0.007), 0.004, 0.003
+# A point's mean follows about this many of its latest measurements.
+_MEMORY = 60.0
+
+
+class Template:
+    """The mask's points for one person: the fitted model, and beyond it the mean of what was measured at each."""
+
+    def __init__(self, weights: Array) -> None:
+        self._mask = face_mask()
+        self.weights = weights
+        self._set(self._mask.shaped(weights))
+        self._measured, self._counts = self.points.copy(), np.zeros(len(self.points))
+
+    def _set(self, points: Array) -> None:
+        mask = self._mask
+        self.points, self.normals = points, mask.normals(points)
+        self._relief, upper = mask.relief_of(points, self.normals), mask.rigid > 0
+        levels = (mask.face & mask.thinned(3), upper)
+        self._coarse, self._fine = ((points[at], self.normals[at], mask.stillness[at]) for at in levels)
+
+    def register(self, image: RangeImage, pose: Array, wide: bool = True) -> Array:
+        """The pose, by the whole face at coarse scales and then by the upper face."""
+        if wide:
+            pose = image.register(*self._coarse, pose, _COARSE_SCALES, 6)[0]
+        return image.register(*self._fine, pose, (FINE_SCALE,), 6)[0]
+
+    def match(self, image: RangeImage, pose: Array) -> Matches:
+        return image.match(self.points, self.normals, pose, 0.005, FINE_SPREAD)
+
+    def confidence(self, image: RangeImage, pose: Array, found: Matches) -> float:
+        return evidence(self._mask, image, pose, self._relief, found).confidence
+
+    def misfit(self, found: Matches) -> float:
+        """The usual metres between the upper face and the matches, where it is known, with noise smoothed away."""
+        weights = self._mask.rigid * found.weights * found.facing * np.minimum(self._counts, 1)
+        offsets = self._mask.smoothed(found.offsets, weights, 4)[0]
+        return float(weights @ np.abs(offsets) / weights.sum()) if weights.sum() > 10 else np.inf
+
+    def observe(self, found: Matches) -> None:
+        weights = found.weights**2 * found.facing
+        self._counts = np.minimum(self._counts + weights, _MEMORY)
+        seen = self.points + found.offsets[:, None] * self.normals
+        self._measured += (weights / (self._counts + 1e-9))[:, None] * (seen - self._measured)
+
+    def refit(self) -> Array:
+        """Fit the model to all that was measured. Returns the motion from the new face frame to the old one.
+
+        A face first seen in profile gets a skewed frame, which this mends as the other side comes into view.
+        """
+        mask, known = self._mask, self._counts / (self._counts + 1)
+        model = mask.shaped(self.weights)
+        normals = mask.normals(model)
+        offsets = np.einsum("nc,nc->n", self._measured - model, normals)
+        trust = mask.trust * known / (1 + (offsets / 0.005) ** 2) ** 2
+        step = likeliest_step(*normal_equations(model, normals, mask.variations, offsets, trust), self.weights)
+        change, self.weights = motion(step), self.weights + step[6:]
+        self._measured, model = moved(self._measured, inverse(change)), mask.shaped(self.weights)
+        rest = np.einsum("nc,nc->n", self._measured - model, normals).clip(-0.008, 0.008)
+        rest, support = mask.smoothed(rest, self._counts, 1.8)
+        self._set(model + (rest * support / (support + 1))[:, None] * normals)
+        return change
