@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from body4d.temporal.clips import interpolate, resize
-from body4d.temporal.dtw import dtw_path
 from body4d.temporal.families import pairwise
 from sensors.arrays import Array, finite_median
 
@@ -51,6 +50,8 @@ def keep_examples(sequences: Sequence[Any], clips: Sequence[Array], places: Arra
 
 def explain(clip: Array, examples: dict[str, Any], code: int, label: Any, parts: tuple[str, ...]) -> Explanation:
     """Set a (frames, parts * 3) clip beside the nearest of the kept examples of one class, under DTW."""
+    from body4d.temporal.dtw import dtw_path
+
     clip = resize(clip, min(len(clip), _SHOWN_FRAMES))
     places = np.flatnonzero(examples["codes"] == code)
     candidates, usual = examples["clips"][places].astype(np.float64), np.nan_to_num(finite_median(clip))
