@@ -1,0 +1,1 @@
+"""People in depth pictures: finding them, and the views from which their actions are learned."""

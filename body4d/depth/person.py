@@ -1,0 +1,85 @@
+"""A recording of the person alone, small enough to keep in memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from body4d.depth.finder import DepthFinder, nobody_in, thinned
+from sensors.arrays import Array
+from sensors.depth import DepthSequence
+from sensors.errors import blaming
+from sensors.sequence import LazyFrames
+
+_ENOUGH_PIXELS = 1500
+_LEAST_SHARE_SEEN = 0.2
+_SAME_SURFACE = 1.04
+
+
+class PersonSequence(DepthSequence):
+    """What `isolate` returns. It always has a camera, and a frame with nobody in it is empty."""
+
+
+class _Cutout(NamedTuple):
+    places: Array
+    depths: Array
+
+
+class _Cutouts(NamedTuple):
+    size: tuple[int, int]
+    frames: list[_Cutout]
+
+    def __call__(self, frame: int) -> Array:
+        picture = np.zeros(self.size, np.float32)
+        picture.ravel()[self.frames[frame].places] = self.frames[frame].depths
+        return picture
+
+
+def isolate(sequence: DepthSequence) -> PersonSequence:
+    """The main person without floor, walls or furniture, in a few thousand pixels a frame. Frames are read one by one.
+
+    Raises `InputError` if most frames show nobody.
+    """
+    if isinstance(sequence, PersonSequence):
+        return sequence
+    with blaming(sequence.source):
+        person, seen = follow(sequence, DepthFinder.primed(sequence))
+        if seen < _LEAST_SHARE_SEEN * len(sequence):
+            raise nobody_in(sequence)
+    return person
+
+
+def follow(sequence: DepthSequence, finder: DepthFinder) -> tuple[PersonSequence, int]:
+    """Whoever a finder sees in its next frames, and in how many of them."""
+    frames, block = [], 0
+    for frame in range(len(sequence)):
+        picture = np.zeros(0, np.float32)
+        if sighting := finder.find(sequence, frame):
+            block = block or max(round(np.sqrt(np.count_nonzero(sighting.depth) / _ENOUGH_PIXELS)), 1)
+            picture = _pooled(sighting.depth, block).ravel()
+        places = np.flatnonzero(picture)
+        frames.append(_Cutout(places.astype(np.int32), picture[places]))
+    camera = thinned(finder.camera, block or 1, max(block - 1, 0) / 2)
+    person = PersonSequence(
+        LazyFrames.read_by(_Cutouts((camera.height, camera.width), frames), len(frames)),
+        camera,
+        units="m" if sequence.metric else "none",
+        **{name: getattr(sequence, name) for name in ("times", "timed", "track", "source", "notes")},
+    )
+    return person, sum(len(cutout.places) > 0 for cutout in frames)
+
+
+@njit(cache=True, nogil=True)
+def _pooled(depth: Array, block: int) -> Array:
+    """The mean of the nearest surface in each square, which closes small holes and keeps edges sharp."""
+    pooled = np.zeros((-(-depth.shape[0] // block), -(-depth.shape[1] // block)), np.float32)
+    nearest, counts = np.full(pooled.shape, np.inf, np.float32), np.zeros(pooled.shape, np.float32)
+    rows, columns = np.nonzero(depth)
+    for row, column in zip(rows, columns):  # noqa: B905
+        nearest[row // block, column // block] = min(nearest[row // block, column // block], depth[row, column])
+    for row, column in zip(rows, columns):  # noqa: B905
+        i, j = row // block, column // block
+        if depth[row, column] < _SAME_SURFACE * nearest[i, j]:
+            counts[i, j] += 1
+            pooled[i, j] += (depth[row, column] - pooled[i, j]) / counts[i, j]
+    return pooled
