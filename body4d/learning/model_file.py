@@ -46,6 +46,9 @@ _CLASSES = {
         "body4d.learning.moments:MomentClassifier",
         "face4d.expression.recognizer:ExpressionRecognizer",
         "face4d.expression.views:FaceViews",
+        "body4d.depth.views:DepthViews",
+        "body4d.depth.fusion:FusedViews",
+        "body4d.learning.descriptors:DescriptorClassifier",
     )
 }
 
