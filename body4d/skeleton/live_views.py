@@ -43,7 +43,8 @@ class LiveSkeletonViews(LiveViews):
         self._has_limbs = stature(np.eye(count)[None], layout) is not None
         self.kind = "hands" if not self._has_limbs and any("thumb" in j for j in layout.joints) else "skeleton"
         trunk = [both_sides(part) for part in ("hip", "shoulder") if all(j in layout for j in both_sides(part))]
-        self._lefts, self._rights = np.array([layout.indices(pair) for pair in trunk]).T if trunk else self._model.pairs
+        sides: Array = np.array([layout.indices(pair) for pair in trunk]).T if trunk else np.array(self._model.pairs)
+        self._lefts, self._rights = sides[0], sides[1]
 
     def snapshots(self, sequence: Any) -> Array:
         positions = filter_by_confidence(self._match(sequence)).positions
