@@ -21,6 +21,7 @@ from tasks.commands import (
     train,
     view,
 )
+from tasks.commands.app import app as local_app
 
 app = typer.Typer(
     help="Analyse people in 3D over time.",
@@ -31,6 +32,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(demo.demo)
+app.command("app")(local_app)
 app.command()(info.info)
 app.command()(view.view)
 app.command()(train.train)
