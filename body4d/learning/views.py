@@ -14,9 +14,11 @@ class Views(Estimator, ABC):
 
     Attributes:
         shown: the view, if any, that holds x, y and z of each of the `parts`. Predictions are explained in it.
+        kind: what to take from a video or a camera, as in `open_source`.
     """
 
     shown: str | None = None
+    kind: str | None = None
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -29,6 +31,10 @@ class Views(Estimator, ABC):
     @abstractmethod
     def compute(self, sequence: Any, names: Iterable[str]) -> dict[str, Array]:
         """The named views, with NaN for what was not seen. A recording that does not fit raises `InputError`."""
+
+    def notes(self, sequence: Any) -> Sequence[str]:
+        """What a user should know about how well a recording could be seen."""
+        return ()
 
     def live(self) -> LiveViews:
         """The views by which the online detector follows such recordings."""

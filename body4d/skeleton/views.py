@@ -11,7 +11,7 @@ from body4d.learning.online.views import NotLiveError
 from body4d.learning.views import Views
 from body4d.skeleton import manner, motion_views, pair_views, pose_views
 from body4d.skeleton.body import Body
-from body4d.skeleton.cleaning import filter_by_confidence
+from body4d.skeleton.cleaning import describe_gaps, filter_by_confidence
 from body4d.skeleton.live_views import LiveSkeletonViews
 from body4d.skeleton.matching import match_joints
 from sensors.anatomy import stature
@@ -43,6 +43,7 @@ VIEWS: dict[str, Callable[[Body], Array]] = {
 # NTU RGB+D, with 11 classes of pairs among 60, counts as data of pairs; a passer-by now and then does not.
 _LEAST_SHARE_OF_PAIRS = 0.15
 _PARTNER_DISTANCE_IN_HEIGHTS = 1.5
+_HELD = {"face": "face landmarks", "depth": "depth frames", "surface": "meshes or clouds"}
 _CLIPS_FOR_USUAL_POSE = 24
 
 
@@ -87,6 +88,9 @@ class SkeletonViews(Views):
             person.usual = Body(self.usual_pose_[None], body.layout)
         return body
 
+    def notes(self, sequence: SkeletonSequence) -> Sequence[str]:
+        return describe_gaps(sequence)
+
     def live(self) -> LiveSkeletonViews:
         if self.people_ > 1:
             raise NotLiveError(
@@ -97,7 +101,8 @@ class SkeletonViews(Views):
 
     def _matched(self, sequence: SkeletonSequence) -> SkeletonSequence:
         if not isinstance(sequence, SkeletonSequence):
-            raise InputError(f"the model takes skeletons, not a {type(sequence).__name__}")
+            held = _HELD.get(getattr(sequence, "kind", ""), f"a {type(sequence).__name__}")
+            raise InputError(f"the model takes skeletons, not {held}; give a body's joints, or train on such data")
         if sequence.dimensions != self.dimensions_:
             raise InputError(
                 f"the recording is {sequence.dimensions}D and the model is {self.dimensions_}D; "

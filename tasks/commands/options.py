@@ -14,7 +14,9 @@ Paths = Annotated[list[str], Argument(metavar="PATH...", help="Recordings.")]
 Model = Annotated[str, Argument(metavar="MODEL", help="A file written by `body4d train`.")]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines and nothing else.")]
 Method = Annotated[str, Option(help="The temporal model: default, or one family such as dtw or covariance.")]
-Task = Annotated[str | None, Option(help="What to recognise. By default, action.")]
+Task = Annotated[
+    str | None, Option(help="action, gait, emotion or expression. By default, expression for faces, else action.")
+]
 View = Annotated[list[str] | None, Option(help="Views in place of the usual ones, such as bones+velocity. Repeatable.")]
 Reading = dict[str, Any]
 
