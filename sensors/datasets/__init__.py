@@ -21,6 +21,8 @@ DATASETS = (
     "texas",
     "eurecom",
     "lock3dface",
+    "biwi",
+    "expression_sets",
 )
 
 

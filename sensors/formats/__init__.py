@@ -54,7 +54,7 @@ class Format:
 
 
 _VIDEOS = tuple(f"*.{end}" for end in "mp4 mov m4v 3gp avi mkv webm mpg mpeg mts m2ts wmv flv ogv".split())
-_SCANS = ("*.obj", "*.ply", "*.pcd", "*.stl", "*.off", "*.glb", "*.xyz")
+_SCANS = ("*.obj", "*.ply", "*.pcd", "*.stl", "*.off", "*.glb", "*.xyz", "*.wrl", "*.bnt")
 _TABLES = ("*.csv", "*.tsv", "*.txt")
 
 # Tried in order. Modules are imported on first use, so a format's library costs only those who read it.
@@ -72,6 +72,7 @@ FORMATS = (
     Format("Biwi", "sensors.formats.biwi", ("*_depth.bin",), ("depth",), folders=True),
     Format("mesh or cloud", "sensors.formats.scans", _SCANS, ("face", "depth"), True, (".ply", ".obj", "")),
     Format("LJSON", "sensors.formats.ljson", ("*.ljson",), ("face",)),
+    Format("face landmarks", "sensors.formats.face_marks", ("*.bnd", "*.landmark", "*.lm3"), ("face",), folders=True),
     Format("MSR Action3D", "sensors.datasets.msr_action3d", ("*_skeleton3d.txt",)),
     Format("UTKinect", "sensors.datasets.utkinect", ("joints_s??_e??.txt",)),
     Format("SBU", "sensors.datasets.sbu", ("skeleton_pos*.txt",)),

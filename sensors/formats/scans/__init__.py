@@ -16,7 +16,8 @@ from sensors.surface import Surface, SurfaceSequence
 
 MAX_SCAN_BYTES = 2 * 1024**3
 # The module whose `parse(path)` gives the `Scan` in each kind of file.
-PARSERS = {".obj": "obj", ".ply": "ply", ".pcd": "pcd", **dict.fromkeys((".stl", ".off", ".glb", ".xyz"), "others")}
+PARSERS = {".obj": "obj", ".ply": "ply", ".pcd": "pcd", ".wrl": "vrml", ".bnt": "bnt"}
+PARSERS |= dict.fromkeys((".stl", ".off", ".glb", ".xyz"), "others")
 
 
 def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
