@@ -13,11 +13,14 @@ _EXPORTS = {
     "Gallery": "body4d.reid.gallery",
     "OnlineRecognizer": "body4d.learning.online.recognizer",
     "SequenceRecognizer": "body4d.learning.recognizer",
+    "ShapeIndex": "body4d.shape.search",
     "Zone": "body4d.learning.online.zone",
     "analyse_gait": "body4d.gait.analysis",
     "evaluate": "body4d.learning.evaluation",
     "evaluate_detection": "body4d.learning.online.evaluation",
+    "fit_body": "body4d.shape.fitting",
     "load_model": "body4d.learning.model_file",
+    "measure_body": "body4d.shape.measures",
 }
 __all__ = list(_EXPORTS)
 
