@@ -54,7 +54,7 @@ class Terminal:
     def emit(self, record: dict[str, Any]) -> None:
         """One JSON line, under `--json` only."""
         if self.as_json:
-            print(json.dumps(_jsonable(record)), flush=True)
+            print(json.dumps(jsonable(record)), flush=True)
 
     def say(self, text: str = "") -> None:
         """A line of results for people."""
@@ -104,11 +104,11 @@ def _steers(char: str) -> bool:
     return unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or unicodedata.bidirectional(char) in overrides
 
 
-def _jsonable(value: Any) -> Any:
+def jsonable(value: Any) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, dict):
-        return {str(key): _jsonable(item) for key, item in value.items()}
+        return {str(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_jsonable(item) for item in value]
+        return [jsonable(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,24 +1,11 @@
 """`body4d info`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from tasks.commands.options import Json, Paths, Reading, reads_recordings
+from tasks.reports.facts import fact_rows
 from tasks.terminal import Terminal
-
-_QUIET_AT_ZERO = ("track", "dropped_frames", "leg_swaps")
-_FORMS: dict[str, Callable[[Any], str]] = {
-    **dict.fromkeys(("start", "duration", "longest_gap"), lambda seconds: f"{_in_words(seconds)} s"),
-    **dict.fromkeys(("missing", "bone_variation"), "{:.1%}".format),
-    "rate": "{:g} frames/s".format,
-    "height": "about {:.2f} m".format,
-    "jitter": lambda metres: f"{1000 * metres:.2g} mm",
-    "relative_jitter": "{:.2%} of the height".format,
-    "size": lambda size: "{} x {}".format(*size),
-    "range": lambda depths: "{:.3g} to {:.3g}".format(*depths),
-    "tracks": lambda tracks: "; ".join("{track}: {frames} frames from {start:.2f} s".format(**one) for one in tracks),
-}
 
 
 @reads_recordings
@@ -30,9 +17,8 @@ def info(paths: Paths, reading: Reading, as_json: Json = False) -> None:
                 facts = _facts(path, reading)
                 terminal.emit({"path": path, **facts})
                 terminal.say(path)
-                for name, value in facts.items():
-                    if value is not None and value != [] and not (name in _QUIET_AT_ZERO and not value):
-                        terminal.say(f"  {name.replace('_', ' '):<16} {_FORMS.get(name, _in_words)(value)}")
+                for name, value in fact_rows(facts):
+                    terminal.say(f"  {name:<16} {value}")
 
 
 def _facts(path: str, reading: Reading) -> dict[str, Any]:
@@ -49,16 +35,3 @@ def _facts(path: str, reading: Reading) -> dict[str, Any]:
             return summarise_dataset(load_dataset(path, **reading))
         raise
     return {**summarise(main), "tracks": [summarise(track) for track in others]}
-
-
-def _in_words(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{round(value, 3):g}"
-    if isinstance(value, dict):
-        return ", ".join(f"{name} ({_in_words(item)})" for name, item in value.items())
-    if isinstance(value, list | tuple):
-        items = list(map(_in_words, value))
-        return ("; " if any(" " in item for item in items) else ", ").join(items)
-    return str(value)
