@@ -82,6 +82,7 @@ FORMATS = (
     Format("BVH", "sensors.formats.bvh", ("*.bvh",), writes=(".bvh",)),
     Format("NTU", "sensors.datasets.ntu", ("*.skeleton",)),
     Format("PYSKL", "sensors.formats.pyskl", ("*.pkl", "*.pickle")),
+    Format("AMASS", "sensors.formats.amass", ("*.npz",)),
     Format("NumPy skeleton", "sensors.formats.skeleton_arrays", ("*.npy", "*.npz"), ("skeleton", "hands")),
     Format("keypoint JSON", "sensors.formats.keypoints", ("*.json",), ("skeleton", "hands"), folders=True),
     Format("Azure body tracking", "sensors.formats.azure_json", ("*.json",)),
