@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from sensors.devices.bundles import read_bundle
 from sensors.errors import InputError, require
 
 _warmed: set[str] = set()
+# Two threads that silenced standard error at once could leave it silent.
+_silencing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Landmarker:
         self._clock = 0
         self._time: float | None = None
         weights, blank = read_bundle(model, bundle), np.zeros((64, 64, 3), np.uint8)
-        with _without_native_logs():
+        with _silencing, _without_native_logs():
             if model not in _warmed:
                 # One more line is logged at the first find, so a throwaway that accepts anything makes it now.
                 with self._create(weights, 1, least=0.0) as throwaway:

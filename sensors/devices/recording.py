@@ -99,21 +99,24 @@ class TakeFolder:
             self.folder.mkdir(parents=True, exist_ok=True)
             found = (entry for entry in visible_entries(self.folder) if entry.name.lower() == MANIFEST)
             self.manifest = next(found, self.folder / MANIFEST)
-        self._rows()
+        self.rows()
 
     def record(self, frames: Iterable[Frame], label: str, subject: str | None = None) -> Take:
         """Save a take and list it. One that is cut short by Ctrl-C is kept, but is not listed as an example."""
         stem = re.sub(r"[^\w-]+", "_", "-".join(filter(None, (subject, label))))[:50].strip("_-") or "take"
-        listed = {row["path"].lower() for row in self._rows()}
+        listed = {row["path"].lower() for row in self.rows()}
         names = (f"{stem}-{number:02}.b4d" for number in itertools.count(1))
         name = next(name for name in names if name.lower() not in listed and not (self.folder / name).exists())
         take = record(frames, self.folder / name)
         if take.frames and not take.interrupted:
-            row = {"path": name, "label": label} | ({"subject": subject} if subject else {})
-            write_manifest(self.manifest, [*self._rows(), row], overwrite=True)
+            self.add({"path": name, "label": label} | ({"subject": subject} if subject else {}))
         return take
 
-    def _rows(self) -> list[dict[str, Any]]:
+    def add(self, row: dict[str, Any]) -> None:
+        """List a recording that is already saved."""
+        write_manifest(self.manifest, [*self.rows(), row], overwrite=True)
+
+    def rows(self) -> list[dict[str, Any]]:
         with blaming(self.manifest):
             rows = read_manifest(self.manifest) if self.manifest.exists() else []
             if rows is None:

@@ -69,7 +69,7 @@ def _analyse(paths: list[str], reading: Reading, height: float | None, mode: str
         with terminal.attempt(path), terminal.progress(f"Analysing {Path(path).name}"):
             for row, read in _recordings(path, reading):
                 with terminal.attempt(row["path"]):
-                    analysis = analyse_gait(read(), _height(row) or height, mode)
+                    analysis = analyse_gait(read(), stated_height(row) or height, mode)
                     terminal.emit({"path": row["path"], **analysis.to_dict()})
                     walks.append((row, analysis))
     return walks
@@ -104,7 +104,7 @@ def _recordings(path: str, reading: Reading) -> Iterator[tuple[dict[str, Any], C
         yield from ((dict(row), partial(study.__getitem__, place)) for place, row in enumerate(study.rows))
 
 
-def _height(row: dict[str, Any]) -> float | None:
+def stated_height(row: dict[str, Any]) -> float | None:
     from sensors import InputError
 
     try:

@@ -1,0 +1,68 @@
+"""The jobs of teaching gestures."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from body4d import ActionRecognizer, OnlineRecognizer
+from body4d.learning.evaluation import evaluate
+from body4d.learning.splits import make_splits
+from sensors import InputError, SequenceDataset
+from sensors.simulation import simulate_action
+from tasks.app.jobs import Job
+from tasks.reports.evaluation import write_evaluation
+
+
+def train(job: Job) -> dict[str, Any]:
+    takes = _takes(job)
+    job.reach("Learning the gestures")
+    model = _recognizer().fit(takes)
+    job.reach("Learning when to stay quiet")
+    model.window_scorer()
+    job.reach("Saving")
+    model.save(job.workspace.gestures.model)
+    return {"labels": model.classes_}
+
+
+def confusions(job: Job) -> dict[str, Any]:
+    """Which takes a model that has not seen them gets wrong. It comes after `train`, so that trying need not wait."""
+    takes = _takes(job)
+    counts = Counter(takes.labels.tolist())
+    if len(counts) < 2 or min(counts.values()) < 2:
+        return {"reason": "To see which get confused, record two gestures or more, with two takes or more of each."}
+    splits, done = make_splits(takes), count(1)
+    job.reach(step := "Testing each take", 0)
+    result = evaluate(_recognizer(), takes, splits, lambda: job.reach(step, next(done) / len(splits.folds)))
+    write_evaluation({"default": result}, takes, page := job.scratch.new_page())
+    labels, table = result.confusion()
+    pairs = [
+        {"truth": labels[truth], "label": labels[label], "count": table[truth, label], "of": table[truth].sum()}
+        for truth, label in np.argwhere(table)
+        if truth != label
+    ]
+    pairs.sort(key=lambda pair: -pair["count"])
+    return {"right": result.hits.sum(), "tested": len(result.hits), "pairs": pairs, "page": page.stem}
+
+
+def warm_up() -> None:
+    """Load what training needs while the user is still recording, by training on simulated takes."""
+    labels = ["clap", "kick"] * 2
+    takes = [simulate_action(label, seed=seed) for seed, label in enumerate(labels)]
+
+    OnlineRecognizer(_recognizer().fit(takes, labels)).push(takes[0])
+
+
+def _recognizer() -> ActionRecognizer:
+    # Someone who stands by in every take is no partner in the gesture.
+    return ActionRecognizer(people=1)
+
+
+def _takes(job: Job) -> SequenceDataset:
+    shelf = job.workspace.gestures
+    if not (rows := [row for row in shelf.rows() if row.get("label") and row.get("split") != "test"]):
+        raise InputError("there is nothing to learn from yet; name a gesture and record it")
+    job.reach("Reading the takes")
+    return replace(shelf.dataset(rows).loaded(), name="your gestures")

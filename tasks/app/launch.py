@@ -1,0 +1,68 @@
+"""Starting the app: its port, its link and the browser."""
+
+import secrets
+import socket
+import threading
+import webbrowser
+from contextlib import ExitStack
+from pathlib import Path
+
+from sensors.errors import InputError, blaming, require
+from sensors.files import atomic_path
+from tasks.terminal import Terminal
+
+_OPENER = "open-app.html"
+
+
+def launch(folder: str, terminal: Terminal, port: int, source: str | None, origins: list[str], browser: bool) -> None:
+    """Serve until Ctrl-C."""
+    uvicorn, *_ = (require(module, "app") for module in ("uvicorn", "starlette", "websockets"))
+    from sensors.devices import is_camera
+    from tasks.app.workspace import Workspace
+
+    if source and not is_camera(source):
+        with blaming(source):
+            Path(source).stat()
+    with _listen(port) as listener, Workspace(folder) as workspace, ExitStack() as cleanup:
+        token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
+        link = f"http://127.0.0.1:{port}/?token={token}"
+        terminal.say(link)
+        terminal.say(f"Open that link in a browser. Work is kept in {workspace.folder}. Ctrl-C stops the app.")
+
+        from tasks.app.feeds import MAX_MESSAGE_BYTES
+        from tasks.app.guard import Guard
+        from tasks.app.server import make_app
+
+        app = Guard(make_app(workspace, token, source), token, port, origins)
+        if browser:
+            cleanup.callback((workspace.folder / _OPENER).unlink, missing_ok=True)
+            _open_browser(link, workspace.folder / _OPENER)
+        config = uvicorn.Config(
+            app,
+            log_level="error",
+            proxy_headers=False,
+            ws_max_size=MAX_MESSAGE_BYTES,
+            ws_per_message_deflate=False,
+            timeout_graceful_shutdown=3,
+        )
+        try:
+            uvicorn.Server(config).run([listener])
+        except KeyboardInterrupt:
+            terminal.say("Stopped.")
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise InputError(f"port {port} is taken or not allowed; choose another, or leave out --port") from error
+    # Connections inherit this. Without it, a small message can wait 40 ms for the one before it.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _open_browser(link: str, opener: Path) -> None:
+    """Through a private file, since other users of the machine can read a browser's command line."""
+    with atomic_path(opener) as partial:
+        partial.write_text(f'<meta http-equiv="refresh" content="0;url={link}"><a href="{link}">Open body4d</a>')
+    threading.Thread(target=webbrowser.open, args=[opener.as_uri()], daemon=True).start()

@@ -1,0 +1,89 @@
+"""Files that pass through: those that the user drops, and the reports that are open."""
+
+import re
+import shutil
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import UUID, uuid4
+
+from starlette.requests import Request
+
+from sensors import InputError
+from sensors.errors import blaming
+from sensors.files import visible_entries
+from sensors.formats import is_recording
+
+MAX_DROP_BYTES = 4 * 10**9
+MAX_DROP_FILES = 20_000
+_KEPT_PAGES = 8
+_DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+
+
+class TooLargeError(InputError):
+    def __init__(self) -> None:
+        limit = f"{MAX_DROP_BYTES / 10**9:g} GB and {MAX_DROP_FILES:,} files"
+        super().__init__(f"that is over the limit of {limit}; trim it, or use the command line, which has none")
+
+
+class Scratch:
+    """A drop is the files that were dropped together. It has a folder of its own until a job has used it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._sizes: dict[UUID, list[int]] = {}
+        self._pages: deque[Path] = deque()
+
+    async def receive(self, drop: UUID, name: str, request: Request) -> None:
+        """Add one file to a drop. If that fails, the whole drop goes."""
+        folder, sizes = self._folder / str(drop), self._sizes.setdefault(drop, [])
+        room, size = MAX_DROP_BYTES - sum(sizes), 0
+        try:
+            if len(sizes) >= MAX_DROP_FILES or int(request.headers.get("content-length", 0)) > room:
+                raise TooLargeError
+            with blaming(name):
+                folder.mkdir(exist_ok=True)
+                with (folder / _harmless(name)).open("xb") as file:
+                    async for chunk in request.stream():
+                        if (size := size + len(chunk)) > room:
+                            raise TooLargeError
+                        file.write(chunk)
+            sizes.append(size)
+        except BaseException:
+            self.discard(drop)
+            raise
+
+    @contextmanager
+    def dropped(self, drop: Any) -> Iterator[Path]:
+        """The one recording of a drop, or else its folder, as for numbered frames. Afterwards the drop is gone."""
+        known = next((each for each in list(self._sizes) if str(each) == drop), None)
+        if known is None:
+            raise InputError("the file did not arrive; drop it again")
+        try:
+            files = visible_entries(folder := self._folder / str(known))
+            recordings = list(filter(is_recording, files)) or files
+            yield recordings[0] if len(recordings) == 1 else folder
+        finally:
+            self.discard(known)
+
+    def discard(self, drop: UUID) -> None:
+        self._sizes.pop(drop, None)
+        shutil.rmtree(self._folder / str(drop), ignore_errors=True)
+
+    def new_page(self) -> Path:
+        """Where to write a report. Only the last few are kept."""
+        self._pages.append(self.page(uuid4()))
+        if len(self._pages) > _KEPT_PAGES:
+            self._pages.popleft().unlink(missing_ok=True)
+        return self._pages[-1]
+
+    def page(self, name: UUID) -> Path:
+        return self._folder / f"{name}.html"
+
+
+def _harmless(name: str) -> str:
+    """Readers go by a file's name, so its letters and digits stay. Nothing in it can lead out of the folder."""
+    plain = re.sub(r"[^A-Za-z0-9_.-]", lambda found: f"_{ord(found[0]):x}", name)[-120:].strip(".") or "file"
+    return f"_{plain}" if _DEVICE_NAME.match(plain) else plain

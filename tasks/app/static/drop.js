@@ -1,0 +1,50 @@
+// Files that are dropped anywhere on a screen, or chosen with its button.
+
+import { $, fields } from "./dom.js";
+import { complain } from "./notice.js";
+import { store, watch } from "./store.js";
+
+const takers = new Map();
+
+export function acceptFiles(screen, take) {
+  const input = $("input[type=file]", screen);
+  takers.set(screen, take);
+  input.onchange = () => {
+    const files = [...input.files];
+    input.value = "";
+    if (files.length) take(files);
+  };
+}
+
+// A screen that is a drop zone with settings. `take` is given the settings and the files.
+export function dropScreen(screen, take) {
+  const form = $("form", screen);
+  form.append($("#reading").content.cloneNode(true));
+  form.onsubmit = (event) => event.preventDefault();
+  $(".drop button", form).onclick = () => $("input[type=file]", form).click();
+  acceptFiles(screen, (files) => form.reportValidity() && take(fields(form), files));
+  watch(() => ($(".limit", form).textContent = `Up to ${store.limits.bytes / 1e9} GB.`));
+}
+
+async function filesOf(transfer) {
+  const folder = transfer.items[0]?.webkitGetAsEntry();
+  if (!folder?.isDirectory) return [...transfer.files];
+  const [reader, entries] = [folder.createReader(), []];
+  for (let batch; (batch = await new Promise((resolve) => reader.readEntries(resolve))).length; ) entries.push(...batch);
+  return Promise.all(entries.filter((entry) => entry.isFile).map((entry) => new Promise((resolve) => entry.file(resolve))));
+}
+
+addEventListener("dragover", (event) => {
+  event.preventDefault();
+  document.body.classList.add("dragging");
+});
+addEventListener("dragleave", () => document.body.classList.remove("dragging"));
+addEventListener("drop", async (event) => {
+  event.preventDefault();
+  document.body.classList.remove("dragging");
+  const take = [...takers].find(([screen]) => !screen.hidden)?.[1];
+  const files = await filesOf(event.dataTransfer);
+  if (!take) complain("to use a file, open Walk, Look or Exercise first, and drop it there");
+  else if (!files.length) complain("there is no file in what you dropped");
+  else take(files);
+});

@@ -1,0 +1,130 @@
+// The camera's view with its hints and countdown, and the one activity that runs before it.
+
+import { Camera } from "./camera.js";
+import { $, capital, setText } from "./dom.js";
+import { complain, dismiss } from "./notice.js";
+import { Overlay } from "./overlay.js";
+import { store } from "./store.js";
+
+const HINT_AFTER_MS = 700;
+const [stage, chooser, trouble] = [$("#stage"), $("#camera"), $("#trouble")];
+const overlay = new Overlay($("canvas", stage));
+let camera = null;
+let activity = null;
+let hint = { text: null, since: 0 };
+let sound;
+
+export const caption = (text) => setText($("#caption"), text);
+
+export function openCamera() {
+  if (camera) return;
+  const source = chooser.options.length ? chooser.selectedOptions[0].dataset.source : store.sources.find(([name]) => name === "given")?.[0];
+  stage.classList.toggle("mirrored", !source);
+  showTrouble(source ? "Starting the camera…" : "Starting the camera. If the browser asks, allow it.");
+  camera = new Camera($("video", stage), receive);
+  camera.open({ source, deviceId: chooser.value || undefined }).then(() => listCameras(source));
+}
+
+export function closeCamera() {
+  camera?.close();
+  camera = null;
+  overlay.clear();
+  setText($("#hint"), "");
+  end({ lost: true });
+}
+
+// Runs one activity, and gives its last message: with the `key` of what was saved, an `error`, or `lost` with the
+// camera. Meanwhile each message goes to the handler named after its type.
+export function perform(command, handlers = {}) {
+  if (!camera) return Promise.resolve({ lost: true });
+  dismiss();
+  camera.send({ ...command, countdown: $("#wait").value, keep_video: $("#keep-video").checked });
+  $("#camera-bar").inert = true;
+  return new Promise((resolve) => (activity = { handlers, resolve, seconds: command.seconds }));
+}
+
+export const finish = () => camera?.send({ do: "finish" });
+export const cancel = () => camera?.send({ do: "cancel" });
+
+// Shows one panel beside the camera. Escape does what its last button does.
+export function showPanel(id, escape) {
+  for (const panel of document.querySelectorAll(".panel")) panel.hidden = panel.id !== id;
+  if (escape) Object.assign($(`#${id} [data-escape]`), { onclick: escape }).focus();
+}
+
+// Whoever stands far off hears a start sooner than they can read it.
+export function beep(hertz = 660) {
+  sound ??= new AudioContext();
+  const [tone, volume] = [new OscillatorNode(sound, { frequency: hertz }), new GainNode(sound, { gain: 0.12 })];
+  volume.gain.setTargetAtTime(0, sound.currentTime + 0.08, 0.03);
+  tone.connect(volume).connect(sound.destination);
+  tone.start();
+  tone.stop(sound.currentTime + 0.3);
+}
+
+function receive(message) {
+  if (message.type === "frame") showFrame(message);
+  if (message.type === "failed") {
+    closeCamera();
+    showTrouble(capital(message.text), true);
+  }
+  activity?.handlers[message.type]?.(message);
+  if (message.type === "ended") end(message);
+}
+
+function showFrame(frame) {
+  if (!trouble.hidden) showTrouble(null);
+  overlay.draw(frame);
+  if (frame.hint !== hint.text) hint = { text: frame.hint, since: performance.now() };
+  if (!hint.text || performance.now() - hint.since > HINT_AFTER_MS) setText($("#hint"), hint.text);
+  showProgress(activity ? frame : {});
+  stage.dispatchEvent(new CustomEvent("drawn", { detail: frame }));
+}
+
+function showProgress({ countdown, elapsed }) {
+  const recording = elapsed !== undefined;
+  if (recording && !stage.classList.contains("recording")) beep();
+  stage.classList.toggle("recording", recording);
+  setText($("#countdown"), countdown ?? "");
+  const timed = recording && activity.seconds;
+  Object.assign($("#elapsed"), { hidden: !timed, value: timed ? elapsed / activity.seconds : 0 });
+}
+
+function end(message) {
+  const ended = activity;
+  activity = null;
+  $("#camera-bar").inert = false;
+  showProgress({});
+  caption("");
+  if (message.error) complain(message.error);
+  ended?.resolve(message);
+}
+
+function showTrouble(text, canRetry = false) {
+  trouble.hidden = !text;
+  setText($("p", trouble), text);
+  $("button", trouble).hidden = !canRetry;
+  for (const button of document.querySelectorAll(".needs-camera")) button.disabled = Boolean(text);
+}
+
+// The browser names its cameras only once it may use them.
+async function listCameras(source) {
+  const devices = (await navigator.mediaDevices.enumerateDevices()).filter(({ kind, label }) => kind === "videoinput" && label);
+  const chosen = chooser.value || $("video", stage).srcObject?.getVideoTracks()[0].getSettings().deviceId;
+  const own = devices.map(({ label, deviceId }) => new Option(label, deviceId, false, deviceId === chosen));
+  const ours = store.sources.map(([name, title]) => {
+    const option = new Option(title, "", false, name === source);
+    option.dataset.source = name;
+    return option;
+  });
+  chooser.replaceChildren(...(own.length ? own : [new Option("This computer's camera", "")]), ...ours);
+}
+
+chooser.onchange = $("button", trouble).onclick = () => {
+  closeCamera();
+  openCamera();
+};
+
+addEventListener("keydown", ({ key }) => {
+  if (key === "Escape" && activity && !$("dialog[open]")) $(".panel:not([hidden]) [data-escape]")?.click();
+});
