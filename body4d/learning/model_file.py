@@ -48,7 +48,6 @@ _CLASSES = {
         "face4d.expression.views:FaceViews",
         "body4d.depth.views:DepthViews",
         "body4d.depth.fusion:FusedViews",
-        "body4d.learning.descriptors:DescriptorClassifier",
     )
 }
 
