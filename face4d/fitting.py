@@ -18,7 +18,7 @@ from sensors.models import FaceModel, free_face
 _UNSEEN = "eyeLook|tongue"
 # The prior on each action: a Gaussian's precision, and the slope that keeps most of them at 0.
 _STIFFNESS, _SPARSENESS = 4.0, 0.5
-_FIRST_SCALES, _NEXT_SCALES = (0.012, 0.008, 0.006, 0.004), (0.007, 0.004)
+_FIRST_SCALES, _NEXT_SCALES = (0.02, 0.015, 0.012, 0.009, 0.007, 0.005, 0.004), (0.007, 0.004)
 
 
 class ExpressionFitter:

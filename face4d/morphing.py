@@ -9,7 +9,9 @@ from face4d.mask import Mask
 from sensors.arrays import Array
 
 # The metres by which a point may miss. Neighbours miss together, so this is well above a camera's noise.
-MISFIT = 0.003
+_MISFIT = 0.003
+# The model of identity is held more stiffly, which aligns two pictures of one real person better.
+_IDENTITY_TRUST = 0.25
 _POSE_DAMPING = np.array([3.0] * 3 + [1000.0] * 3)
 _SCALES = (0.008, 0.006, 0.005, 0.004, 0.004, 0.004)
 
@@ -19,14 +21,14 @@ def normal_equations(
 ) -> tuple[Array, Array]:
     """The information matrix and the gradient for a `motion` step and then a change in each shape's weight."""
     rows = _rows(points, normals, shapes, offsets, weights)
-    products = (rows @ rows.T).astype(float) / MISFIT**2
+    products = (rows @ rows.T).astype(float) / _MISFIT**2
     products[range(6), range(6)] += _POSE_DAMPING
     return products[:-1, :-1], products[-1, :-1]
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _rows(points: Array, normals: Array, shapes: Array, offsets: Array, weights: Array) -> Array:
-    used = np.flatnonzero(weights > 0.01)
+    used = np.flatnonzero(weights > 0.003)
     rows = np.empty((len(shapes) + 7, len(used)), np.float32)
     for place, i in enumerate(used):
         root = np.sqrt(weights[i])
@@ -58,7 +60,7 @@ def fit_picture(mask: Mask, image: RangeImage, pose: Array, bends: bool = True) 
         points = mask.shaped(weights)
         normals = mask.normals(points)
         found = image.match(points, normals, pose, scale, min(scale, 0.004))
-        trust = mask.trust * found.weights * found.facing
+        trust = _IDENTITY_TRUST * mask.trust * found.weights * found.facing
         step = likeliest_step(*normal_equations(points, normals, shapes, found.offsets, trust), weights)
         pose, weights = pose @ motion(step), weights + step[6:]
     return pose, weights

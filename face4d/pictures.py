@@ -10,8 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from body4d.surface.range_image import RangeImage
-from body4d.surface.rigid import moved
-from body4d.surface.views import spacing_of, view_of, without_strays
+from body4d.surface.rigid import inverse, moved
+from body4d.surface.views import Viewer
+from face4d.mask import CENTRE
 from sensors import Camera, DepthSequence, InputError, Surface, SurfaceSequence
 from sensors.arrays import Array, lengths
 from sensors.simulation.faces import head_poses
@@ -19,6 +20,7 @@ from sensors.simulation.faces import head_poses
 Recording = DepthSequence | SurfaceSequence
 UNCALIBRATED = "without intrinsics or units, the face was given an average size, so lengths are rough"
 _SIDES = np.array([(0, 0, 0), (180, 0, 0), (90, 0, 0), (-90, 0, 0), (0, 90, 0), (0, -90, 0)])
+_HEAD_REACH = 0.19
 _SEARCH_PIXEL, _LARGEST_SIDE = 0.003, 1000
 _FINE_PIXEL, _FINE_SIDE, _FINE_MIDDLE = 0.001, 280, np.array([0.0, 0.01, -0.05])
 
@@ -53,11 +55,10 @@ def pictures_to_search(sequence: Recording, frame: int, zoom: float) -> Iterator
     scan = _scaled(sequence.surface(frame), zoom)
     middle, extent = _bounds(scan.points)
     if extent > 0.05:
-        spacing = 0.0 if len(scan.triangles) else spacing_of(scan.points)
-        pixel = float(np.clip(extent / 600, _SEARCH_PIXEL, 2 * _SEARCH_PIXEL))
+        viewer, pixel = Viewer(scan), float(np.clip(extent / 800, _SEARCH_PIXEL, 2 * _SEARCH_PIXEL))
         for side in head_poses(_SIDES, np.zeros(3)):
             side[:3, 3] = middle
-            yield view_of(scan, side, pixel, min(int((extent + 0.25) / pixel), _LARGEST_SIDE), spacing)
+            yield viewer.view(side, pixel, min(int((extent + 0.25) / pixel), _LARGEST_SIDE))
 
 
 def picture_at(sequence: Recording, frame: int, zoom: float, pose: Array) -> RangeImage:
@@ -68,13 +69,17 @@ def picture_at(sequence: Recording, frame: int, zoom: float, pose: Array) -> Ran
 
 
 def frontal_picture(scan: Surface, pose: Array) -> RangeImage:
-    aim, spacing = pose.copy(), 0.0
+    """A fine picture from in front or, where only one side of the face was scanned, from that side."""
+    local = moved(scan.points, inverse(pose)) - CENTRE
+    near = lengths(local) < _HEAD_REACH
+    x, y, z = local[near].T
+    turns = np.degrees(np.arctan2(x, z))[(z > 0) & (np.abs(y) < 0.07)]
+    yaw = np.percentile(turns, [3, 97]).sum() if len(turns) else 0.0
+    aim = pose @ head_poses(np.array([[np.clip(yaw, -70, 70) * (abs(yaw) > 15), 0, 0]]), np.zeros(3))[0]
     aim[:3, 3] = moved(_FINE_MIDDLE, pose)
-    if not len(scan.triangles) and len(near := scan.points[lengths(scan.points - aim[:3, 3]) < 0.16]):
-        scan = Surface(without_strays(near))
-        spacing = spacing_of(scan.points)
-    coarseness = int(np.clip(0.7 * spacing / _FINE_PIXEL, 1, 4))
-    return view_of(scan, aim, _FINE_PIXEL * coarseness, _FINE_SIDE // coarseness, spacing)
+    if not len(scan.triangles):
+        scan = Surface(scan.points[near])
+    return Viewer(scan).view(aim, _FINE_PIXEL, _FINE_SIDE)
 
 
 def _depth_picture(sequence: DepthSequence, frame: int, zoom: float) -> RangeImage:

@@ -18,7 +18,7 @@ WEIGHTS = Path(__file__).with_name("finder.npz")
 MIDDLE = np.array([0.0, 0.02, -0.045])
 # The metres in one unit of the network's offset.
 OFFSET_UNIT = 0.03
-_MOST_ANCHORS, _BATCH, _MOST_GUESSES, _LEAST_ODDS = 20_000, 128, 40, -3.0
+_MOST_ANCHORS, _BATCH, _MOST_GUESSES, _LEAST_ODDS = 20_000, 128, 40, 0.0
 
 
 def guesses(image: RangeImage, roll: float = 0.0) -> tuple[Array, Array]:
@@ -28,7 +28,7 @@ def guesses(image: RangeImage, roll: float = 0.0) -> tuple[Array, Array]:
     poses, odds = _read(image, anchors, patch_axes(anchors, roll))
     best = np.argsort(-odds, kind="stable")[: min(_MOST_GUESSES, int((odds > _LEAST_ODDS).sum()))]
     poses, odds = second_look(image, poses[best])
-    order = np.argsort(-odds, kind="stable")
+    order = np.argsort(-odds, kind="stable")[: (odds > _LEAST_ODDS).sum()]
     return poses[order], odds[order]
 
 

@@ -9,9 +9,11 @@ from face4d.face import face_mask
 from face4d.morphing import likeliest_step, normal_equations
 from sensors.arrays import Array
 
-_COARSE_SCALES, FINE_SCALE, FINE_SPREAD = (0.014, 0.007), 0.004, 0.003
+_COARSE_SCALES, _FINE_SCALE, _FINE_SPREAD = (0.014, 0.007), 0.004, 0.003
 # A point's mean follows about this many of its latest measurements.
 _MEMORY = 60.0
+# Someone else misses the template by at least these metres, and by this many times what is usual.
+_LEAST_SWAP, _SWAP_RATIO = 0.00045, 2.6
 
 
 class Template:
@@ -19,7 +21,7 @@ class Template:
 
     def __init__(self, weights: Array) -> None:
         self._mask = face_mask()
-        self.weights = weights
+        self.weights, self._usual_misfit = weights, np.inf
         self._set(self._mask.shaped(weights))
         self._measured, self._counts = self.points.copy(), np.zeros(len(self.points))
 
@@ -30,25 +32,31 @@ class Template:
         levels = (mask.face & mask.thinned(3), upper)
         self._coarse, self._fine = ((points[at], self.normals[at], mask.stillness[at]) for at in levels)
 
-    def register(self, image: RangeImage, pose: Array, wide: bool = True) -> Array:
+    def register(self, image: RangeImage, pose: Array) -> Array:
         """The pose, by the whole face at coarse scales and then by the upper face."""
-        if wide:
-            pose = image.register(*self._coarse, pose, _COARSE_SCALES, 6)[0]
-        return image.register(*self._fine, pose, (FINE_SCALE,), 6)[0]
+        pose = image.register(*self._coarse, pose, _COARSE_SCALES, 6)[0]
+        return image.register(*self._fine, pose, (_FINE_SCALE,), 6)[0]
 
     def match(self, image: RangeImage, pose: Array) -> Matches:
-        return image.match(self.points, self.normals, pose, 0.005, FINE_SPREAD)
+        return image.match(self.points, self.normals, pose, 0.005, _FINE_SPREAD)
 
     def confidence(self, image: RangeImage, pose: Array, found: Matches) -> float:
         return evidence(self._mask, image, pose, self._relief, found).confidence
 
-    def misfit(self, found: Matches) -> float:
-        """The usual metres between the upper face and the matches, where it is known, with noise smoothed away."""
-        weights = self._mask.rigid * found.weights * found.facing * np.minimum(self._counts, 1)
+    def is_same_person(self, found: Matches) -> bool:
+        """Whether the matches miss by little more than they lately have. It tells of a swap, and identifies nobody."""
+        return not self._misfit(found) > max(_LEAST_SWAP, _SWAP_RATIO * self._usual_misfit)
+
+    def _misfit(self, found: Matches) -> float:
+        """The median metres between the upper face and the matches, where it is known, with noise smoothed away."""
+        weights = self._mask.rigid * found.weights**2 * found.facing * np.minimum(self._counts, 1)
         offsets = self._mask.smoothed(found.offsets, weights, 4)[0]
-        return float(weights @ np.abs(offsets) / weights.sum()) if weights.sum() > 10 else np.inf
+        return float(np.median(np.abs(known))) if len(known := offsets[weights > 0.08]) > 30 else np.nan
 
     def observe(self, found: Matches) -> None:
+        if np.isfinite(misfit := self._misfit(found)):
+            usual = self._usual_misfit
+            self._usual_misfit = misfit if np.isinf(usual) else usual + 0.25 * (misfit - usual)
         weights = found.weights**2 * found.facing
         self._counts = np.minimum(self._counts + weights, _MEMORY)
         seen = self.points + found.offsets[:, None] * self.normals

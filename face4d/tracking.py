@@ -14,11 +14,15 @@ from face4d.template import Template
 from sensors import SurfaceSequence
 from sensors.arrays import Array, lengths
 
-# For these seconds after a loss, only the same person is taken up. Prediction reaches over the shorter time.
+# For these seconds after a loss, a stranger elsewhere is not taken up. Prediction reaches over the shorter time.
 _WAITING, _PREDICTING = 2.0, 0.2
 _INERTIA = 0.7
-# The metres by which the same person may miss their template, and how far a head may move unseen in a second.
-_SAME_PERSON, _SPEED = 0.0009, 0.3
+# A search costs as much as tracking dozens of frames, so an empty scene gets one only every so many seconds.
+_SEARCH_EVERY, _LEANING_EVERY = 0.25, 6
+# The metres from a loss within which a face that the template does not know is still taken up at once.
+_NEARBY = 0.12
+# The most metres that a head moves in a second.
+_SPEED = 2.0
 _REFIT_EVERY, _ADAPTING_CONFIDENCE = 6, 0.8
 
 
@@ -39,6 +43,7 @@ class FaceTracker:
         self._anchor = np.eye(4)
         self._zoom: float | None = None
         self._frames = self._searches = 0
+        self._searched_at = -np.inf
 
     def update(self, sequence: Recording, frame: int = 0) -> Face | None:
         """The face in the next frame, or None while there is none."""
@@ -48,6 +53,9 @@ class FaceTracker:
             guess = last.pose @ motion(self._velocity * elapsed * (elapsed <= _PREDICTING))
             if face := self._followed(picture_at(sequence, frame, self._zoom, guess), guess, last, time):
                 return face
+        fresh_loss = last is not None and 0 <= time - last.time <= _PREDICTING
+        if not fresh_loss and 0 <= time - self._searched_at < _SEARCH_EVERY:
+            return None
         return self._searched(sequence, frame, time)
 
     def follow(self, sequence: Recording) -> Iterator[Face | None]:
@@ -99,7 +107,7 @@ class FaceTracker:
         found, elapsed = self._template.match(image, pose), time - last.time
         if (sure := self._template.confidence(image, pose, found)) < LEAST_CONFIDENCE:
             return None
-        if elapsed > _PREDICTING and self._template.misfit(found) > _SAME_PERSON:
+        if not self._template.is_same_person(found):
             return None
         change = inverse(last.pose) @ pose
         step = np.r_[(change - change.T)[[2, 0, 1], [1, 2, 0]] / 2, change[:3, 3]]
@@ -107,24 +115,25 @@ class FaceTracker:
         return self._accepted(replace(last, pose=pose, confidence=sure, image=image, time=time), found)
 
     def _searched(self, sequence: Recording, frame: int, time: float) -> Face | None:
-        # A face is seldom on its side, so once the first frame has been searched in full, each tries one such lean.
-        rolls = (ROLLS[0], ROLLS[1 + self._searches % 3]) if self._searches else ROLLS
-        self._searches, self._velocity, last = self._searches + 1, np.zeros(6), self._last
+        # A face is seldom on its side, so only some searches look for that.
+        rolls = ROLLS[:1] if self._searches % _LEANING_EVERY else ROLLS
+        self._searches, self._searched_at, self._velocity, last = self._searches + 1, time, np.zeros(6), self._last
         faces, zoom = search(sequence, frame, [self._zoom] if self._zoom else zooms(sequence, frame), rolls)
         if not faces:
             return None
         self._zoom, track = zoom, 0
         if last and self._template:
             track, elapsed = last.track + 1, abs(time - last.time)
-            for face in sorted(faces, key=lambda face: float(lengths(face.nose - last.nose))):
+            nearest_first = sorted(faces, key=lambda face: _moved(last, face))
+            for face in (face for face in nearest_first if _moved(last, face) < _NEARBY + _SPEED * elapsed):
                 pose = self._template.register(face.image, face.pose)
                 found = self._template.match(face.image, pose)
-                if self._template.misfit(found) <= _SAME_PERSON:
+                if self._template.is_same_person(found):
                     return self._accepted(replace(face, pose=pose, track=last.track), found)
             if elapsed <= _WAITING:
-                faces = [face for face in faces if lengths(face.nose - last.nose) < 0.1 + _SPEED * min(elapsed, 0.3)]
-                if not faces:
+                if _moved(last, nearest_first[0]) > _NEARBY:
                     return None
+                faces = nearest_first
         self._template, self._anchor, self._frames = Template(faces[0].weights), np.eye(4), 0
         return self._accepted(replace(faces[0], track=track), self._template.match(faces[0].image, faces[0].pose))
 
@@ -139,3 +148,7 @@ class FaceTracker:
             self._frames += 1
         self._last = replace(face, pose=pose, weights=self._template.weights, shape=self._template.points)
         return self._last
+
+
+def _moved(last: Face, face: Face) -> float:
+    return float(lengths(face.pose[:3, 3] - last.pose[:3, 3]))

@@ -76,11 +76,11 @@ def _apart(points: Array, i: int, j: int) -> float:
 
 
 def blurred(values: Array, weights: Array, sigma: float) -> tuple[Array, Array]:
-    """The weighted Gaussian mean of a (rows, columns) picture, `sigma` cells wide, and the mean weight behind it.
+    """The weighted Gaussian mean of (..., rows, columns) pictures, `sigma` cells wide, and the mean weight behind it.
 
     Cells of weight 0 may hold NaN. The mean is 0 where no weight reaches.
     """
-    down, across = (_gaussian(size, sigma) for size in values.shape)
+    down, across = (_gaussian(size, sigma) for size in values.shape[-2:])
     support = down @ weights @ across
     return down @ np.where(weights > 0, values * weights, 0) @ across / np.maximum(support, 1e-12), support
 

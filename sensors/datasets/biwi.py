@@ -42,6 +42,6 @@ def _pose(file: Path) -> tuple[Array, Array]:
                 numbers = np.array(read_text(file).split(), float).reshape(4, 3)
                 return numbers[:3], numbers[3]
             centre, angles = np.frombuffer(file.read_bytes(), "<f4").reshape(2, 3).astype(float)
-            return Rotation.from_euler("xyz", angles, degrees=True).as_matrix(), centre
+            return Rotation.from_euler("XYZ", angles, degrees=True).as_matrix(), centre
         except ValueError as error:
             raise InputError("is not a Biwi pose; take it from the data set again") from error

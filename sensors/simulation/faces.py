@@ -11,8 +11,8 @@ from sensors.depth import DepthSequence
 from sensors.models import FaceModel
 from sensors.sequence import LazyFrames
 from sensors.simulation.body import rotation
-from sensors.simulation.capsules import merged, room
 from sensors.simulation.depth_camera import DepthCamera
+from sensors.simulation.props import merged, room
 from sensors.surface import Surface, SurfaceSequence
 
 Cover = Literal["mouth", "eye", "cheek", "passing", "ahead"]

@@ -8,7 +8,7 @@ from body4d.surface.normals import cloud_normals, vertex_normals
 from body4d.surface.range_image import RangeImage
 from body4d.surface.raster import blurred, grid_mesh, rasterise
 from body4d.surface.rigid import angle_between, best_motion, icp, inverse, motion, moved
-from body4d.surface.views import spacing_of, view_of, without_strays
+from body4d.surface.views import Viewer
 from sensors import Camera, Surface
 from sensors.simulation.rendering import render
 
@@ -76,7 +76,6 @@ def test_blurring_fills_gaps_without_bias():
 
 
 def test_a_cloud_is_seen_as_its_mesh_is(hills):
-    cloud = without_strays(np.r_[hills.points, [(0, 0, 0.08)]])
-    mesh = view_of(hills, np.eye(4), 0.002, 80).depth
-    splats = view_of(Surface(cloud), np.eye(4), 0.002, 80, spacing_of(cloud)).depth
+    cloud = Surface(np.r_[hills.points, [(0, 0, 0.08)]])
+    mesh, splats = (Viewer(scan).view(np.eye(4), 0.002, 80).depth for scan in (hills, cloud))
     assert np.abs(mesh - splats).max() < 0.001
