@@ -1,7 +1,7 @@
 """A lazy list of recordings with a table of metadata."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, overload
 
 import numpy as np
@@ -68,7 +68,7 @@ class SequenceDataset(Sequence[Any]):
         if isinstance(key, int | np.integer):
             row = self.rows[int(key)]
             with blaming(row.get("path")):
-                return self.read(row)
+                return row["_sequence"] if "_sequence" in row else self.read(row)
         return SequenceDataset(
             [self.rows[place] for place in np.arange(len(self))[key]], self.read, self.name, self.protocol
         )
@@ -120,6 +120,13 @@ class SequenceDataset(Sequence[Any]):
         with blaming(row.get("path")):
             return row.get("_read", self.read)({**row, "start": None, "end": None})
 
+    def holding(self, sequences: Mapping[int, Any]) -> "SequenceDataset":
+        """The same data set, with these sequences in memory in place of what their rows would read."""
+        rows = list(self.rows)
+        for place, sequence in sequences.items():
+            rows[place] = {**rows[place], "_sequence": sequence}
+        return replace(self, rows=rows)
+
     def loaded(self, on_error: Callable[[InputError], None] | None = None) -> "SequenceDataset":
         """The same data set held in memory. With `on_error`, rows that cannot be read go there and are left out."""
         rows = []
@@ -131,6 +138,11 @@ class SequenceDataset(Sequence[Any]):
                     raise
                 on_error(error)
         return SequenceDataset(rows, _held_sequence, self.name, self.protocol)
+
+
+def part_of(sequences: Sequence[Any], places: Array) -> Sequence[Any]:
+    """Some of a list or a data set, which stays lazy."""
+    return sequences[places] if isinstance(sequences, SequenceDataset) else [sequences[place] for place in places]
 
 
 def _held_sequence(row: Row) -> Any:

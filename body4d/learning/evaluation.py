@@ -1,14 +1,20 @@
 """Cross-validating a classifier on a data set."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
 from body4d.learning.measures import share_interval
+from body4d.learning.recognizer import SequenceRecognizer
+from body4d.learning.resuming import over_parts, resumable
 from body4d.learning.splits import Splits, make_splits, person_codes
+from body4d.learning.training import FEW_CLIPS
 from body4d.temporal.estimator import Classifier, clone
+from body4d.temporal.parallel import Result
 from sensors.arrays import Array
 from sensors.dataset import Fold, SequenceDataset
 
@@ -80,16 +86,8 @@ def evaluate(
     such as those of a scikit-learn splitter.
     """
     splits = protocol if isinstance(protocol, Splits) else make_splits(dataset, protocol)
-    labels, confidences, fitting, predicting = [], [], 0.0, 0.0
-    for train, test in splits.folds:
-        start = perf_counter()
-        model = clone(classifier).fit(dataset[train])
-        fitted = perf_counter()
-        probabilities = model.predict_proba(dataset[test])
-        fitting, predicting = fitting + fitted - start, predicting + perf_counter() - fitted
-        labels.append(model.classes_[probabilities.argmax(axis=1)])
-        confidences.append(probabilities.max(axis=1))
-        after_fold()
+    outcomes = over_folds(_test_fold, classifier, dataset, splits.folds, after_fold)
+    labels, confidences, fitting, predicting = zip(*outcomes, strict=True)
     places = np.concatenate([test for _, test in splits.folds])
     order = np.argsort(places, kind="stable")
     return Evaluation(
@@ -97,6 +95,41 @@ def evaluate(
         dataset[places[order]],
         np.concatenate(labels)[order],
         np.concatenate(confidences)[order],
-        fitting / len(splits.folds),
-        predicting / len(places),
+        sum(fitting) / len(splits.folds),
+        sum(predicting) / len(places),
     )
+
+
+def over_folds(
+    function: Callable[[Any, Any, Any], Result],
+    classifier: Classifier,
+    dataset: SequenceDataset,
+    folds: Sequence[Fold],
+    after_fold: Callable[[], None],
+    keep: bool = True,
+) -> list[Result]:
+    """`function` of an unfitted classifier and of the training and test rows, for each fold.
+
+    Small folds run side by side. Large ones run in turn, each on all workers, which bounds the memory.
+    `keep` must be false if the function reads more than the rows' own sequences, such as their whole recordings.
+    """
+    results = []
+    with resumable():
+        if isinstance(classifier, SequenceRecognizer) and len(folds) > 1:
+            dataset = classifier.prepared(dataset)
+        task = partial(function, clone(classifier))
+        for result in over_parts(task, dataset, folds, keep, in_turn=max(len(train) for train, _ in folds) > FEW_CLIPS):
+            results.append(result)
+            after_fold()
+    return results
+
+
+def _test_fold(
+    classifier: Classifier, train: SequenceDataset, test: SequenceDataset
+) -> tuple[Array, Array, float, float]:
+    start = perf_counter()
+    model = clone(classifier).fit(train)
+    fitted = perf_counter()
+    probabilities = model.predict_proba(test)
+    labels = model.classes_[probabilities.argmax(axis=1)]
+    return labels, probabilities.max(axis=1), fitted - start, perf_counter() - fitted

@@ -43,7 +43,7 @@ def keep_examples(sequences: Sequence[Any], clips: Sequence[Array], places: Arra
     return {
         "names": [sequence.source or f"clip {place}" for sequence, place in zip(sequences, places, strict=True)],
         "intervals": np.array([sequence.times[[0, -1]] for sequence in sequences]),
-        "clips": np.array([resize(clips[place], _KEPT_FRAMES) for place in places], dtype=np.float16),
+        "clips": np.array([resize(clip, _KEPT_FRAMES) for clip in clips], dtype=np.float16),
         "codes": codes[places],
     }
 

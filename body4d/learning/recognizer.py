@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from copy import copy
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
 from body4d.learning.explanation import Explanation, explain, keep_examples
+from body4d.learning.holding import OnError, held, held_at, readable
 from body4d.learning.model_file import save_model
 from body4d.learning.online.lessons import Lessons
 from body4d.learning.online.scorer import WindowScorer
 from body4d.learning.online.views import NotLiveError
+from body4d.learning.resuming import attempts, each, over_parts, resumable
 from body4d.learning.scaling import JoinedViews, level
+from body4d.learning.training import Clips, compute_views, learn, view_names
 from body4d.learning.views import Views
 from body4d.temporal.calibration import fusion_weights
 from body4d.temporal.estimator import Classifier, clone
@@ -20,7 +25,7 @@ from body4d.temporal.parallel import thread_map
 from body4d.temporal.representation import Representation, balanced_sample, batches
 from sensors.arrays import Array
 from sensors.dataset import SequenceDataset
-from sensors.errors import InputError, blaming
+from sensors.errors import InputError
 from sensors.files import PathLike
 
 Member = tuple[str, str | Representation]
@@ -54,43 +59,66 @@ class SequenceRecognizer(Classifier):
         self.views_ = clone(views).fit(sample)
         self.members_ = [(view, make_representation(method)) for view, method in members]
 
-    def usable(self, dataset: SequenceDataset, on_error: Callable[[InputError], None]) -> SequenceDataset:
-        """The rows that `fit` would accept. The error of each other row goes to `on_error`."""
-        trial = clone(self)
-        trial._set_up(list(dataset[:: len(dataset) // _SAMPLE + 1]))
-        keep = np.ones(len(dataset), dtype=bool)
-        for place, row in enumerate(dataset.rows):
-            try:
-                with blaming(row.get("path")):
-                    trial.views_.compute(dataset[place], [])
-            except InputError as error:
-                keep[place] = False
-                on_error(error)
+    def _condenser(self) -> Callable[[Any], Any] | None:
+        """A function that turns a recording which is slow to measure into a small one that the views take instead.
+
+        It runs once for each recording however many folds there are, so it must not depend on what was fitted.
+        """
+        return None
+
+    def prepared(self, dataset: SequenceDataset, on_error: OnError | None = None) -> SequenceDataset:
+        """The data set, read and condensed as far as a bounded share of memory allows. The rest stays on disk."""
+        with resumable():
+            return held(dataset, self._condenser(), on_error)
+
+    def usable(self, dataset: SequenceDataset, on_error: OnError) -> SequenceDataset:
+        """The rows that `fit` would accept, `prepared`. The error of each other row goes to `on_error`."""
+        with resumable():
+            dataset = self.prepared(dataset, on_error)
+            if not len(dataset):
+                return dataset
+            trial = clone(self)
+            trial._set_up(readable(dataset[:: len(dataset) // _SAMPLE + 1], self._condenser()))
+            keep = np.ones(len(dataset), dtype=bool)
+            for place, outcome in enumerate(attempts(partial(compute_views, trial.views_, []), dataset)):
+                if isinstance(outcome, InputError):
+                    keep[place] = False
+                    on_error(outcome)
         return dataset[keep]
 
-    def _compute(self, sequence: Any, also: str | None = None) -> dict[str, Array]:
-        wanted = [name for view, _ in self.members_ for name in view.split("+")]
-        names = dict.fromkeys([*wanted, also] if also else wanted)
-        with blaming(getattr(sequence, "source", None)):
-            return {name: view.astype(np.float32) for name, view in self.views_.compute(sequence, names).items()}
+    def _compute(self, sequence: Any) -> dict[str, Array]:
+        return compute_views(self.views_, view_names(self.members_), sequence)
 
     def _fit(self, X: Sequence[Any], codes: Array, groups: Array | None) -> None:
         sample = balanced_sample(codes, max(_SAMPLE, len(self.classes_)))
-        self._set_up(examples := [X[place] for place in sample])
-        clips = [self._compute(sequence, shown := self.views_.shown) for sequence in X]
-        self.examples_ = shown and keep_examples(examples, [clip[shown] for clip in clips], sample, codes)
-        self.levels_ = {name: level([clips[place][name] for place in sample]) for name in clips[0]}
-        held_out = thread_map(
-            lambda member: member[1].learn(JoinedViews(clips, member[0], self.levels_), codes, groups), self.members_
-        )
-        self.weights_ = fusion_weights(np.array(held_out), codes)
+        with resumable():
+            X = held_at(X, sample, self._condenser())
+            self._set_up(examples := [X[place] for place in sample])
+            names, shown = view_names(self.members_), self.views_.shown
+            names += [shown] if shown and shown not in names else []
+            clips = Clips.of(X, partial(compute_views, self.views_, names), codes)
+            sampled = [clips[place] for place in sample]
+            self.examples_ = shown and keep_examples(examples, [clip[shown] for clip in sampled], sample, codes)
+            self.levels_ = {name: level([clip[name] for clip in sampled]) for name in names}
+            held_out = learn(self.members_, self.views_, clips, self.levels_, codes, groups)
+        self.weights_ = fusion_weights(held_out, codes)
         vars(self).pop("scorer_", None)
         self._lessons = Lessons.of(X, sample, codes, groups)
 
     def _logits(self, X: Sequence[Any]) -> Array:
         if hasattr(X, "times"):
             raise InputError("expected a list of sequences; put a single one in brackets")
-        return np.concatenate([self._fuse([self._compute(X[p]) for p in places]) for places in batches(len(X))])
+        with resumable():
+            return np.concatenate(list(over_parts(self._lean()._batch_logits, X, [[part] for part in batches(len(X))])))
+
+    def _lean(self) -> Self:
+        """Without the training recordings, which workers have no need of."""
+        lean = copy(self)
+        vars(lean).pop("_lessons", None)
+        return lean
+
+    def _batch_logits(self, X: Sequence[Any]) -> Array:
+        return self._fuse(each(partial(compute_views, self.views_, view_names(self.members_)), X))
 
     def _fuse(self, clips: list[dict[str, Array]]) -> Array:
         def score(member: tuple[str, Representation]) -> Array:

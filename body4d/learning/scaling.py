@@ -1,6 +1,6 @@
 """Putting views side by side on one scale."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from sensors.arrays import Array
 class JoinedViews(Sequence[Array]):
     """Views side by side, centred and scaled, with the training mean for what was not seen. Made on demand."""
 
-    def __init__(self, clips: list[dict[str, Array]], view: str, levels: dict[str, tuple[Array, float]]) -> None:
+    def __init__(self, clips: Sequence[dict[str, Array]], view: str, levels: dict[str, tuple[Array, float]]) -> None:
         self.clips = clips
         self.levels = {name: levels[name] for name in view.split("+")}
 
@@ -19,7 +19,13 @@ class JoinedViews(Sequence[Array]):
         return len(self.clips)
 
     def __getitem__(self, place: Any) -> Any:
-        joined = np.hstack([(self.clips[place][name] - mean) / spread for name, (mean, spread) in self.levels.items()])
+        return self._joined(self.clips[place])
+
+    def __iter__(self) -> Iterator[Array]:
+        return map(self._joined, self.clips)
+
+    def _joined(self, clip: dict[str, Array]) -> Array:
+        joined = np.hstack([(clip[name] - mean) / spread for name, (mean, spread) in self.levels.items()])
         joined[np.isnan(joined)] = 0
         return joined
 

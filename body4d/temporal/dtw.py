@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from body4d.temporal.clips import as_clips, as_count, resize, some_clips
@@ -17,6 +16,7 @@ from body4d.temporal.dtw_batch import DtwReferences
 from body4d.temporal.parallel import thread_map
 from body4d.temporal.representation import PrototypeClassifier
 from sensors.arrays import Array
+from sensors.compiling import njit
 from sensors.errors import InputError
 
 MAX_PATH_CELLS = 2 * 10**9

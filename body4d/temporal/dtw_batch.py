@@ -6,11 +6,11 @@ Frame costs are summed from differences, not expanded into a matrix product, so 
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from body4d.temporal.lanes import LANES, aligned_zeros, greatest, least, load, splat, store
 from body4d.temporal.parallel import thread_map
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 # The kernel keeps a tile of this many rows and two columns in registers.
 _ROWS = 4

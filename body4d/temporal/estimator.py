@@ -9,6 +9,7 @@ import numpy as np
 
 from body4d.temporal.calibration import softmax
 from sensors.arrays import Array
+from sensors.content import lasting_state
 from sensors.dataset import SequenceDataset
 from sensors.errors import InputError
 
@@ -39,6 +40,9 @@ class Estimator:
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.get_params(deep=False).items())
         return f"{type(self).__name__}({settings})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return lasting_state(self)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, Tags, TargetTags

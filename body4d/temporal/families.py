@@ -1,16 +1,21 @@
 """The tables of representations and distances. A new family takes one line in each that it belongs to."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from body4d.temporal.clips import as_clips, choice
 from body4d.temporal.estimator import clone
 from body4d.temporal.representation import Representation
+from body4d.temporal.workers import on_cluster, spread
 from sensors.arrays import Array
 from sensors.errors import InputError
+
+_BANDS, _LEAST_BAND = 64, 16
 
 # Entries are imported on first use, so that one family never pays for another's libraries.
 METHODS = {
@@ -60,4 +65,21 @@ def pairwise(
     second = None if b is None or b is a else as_clips(b, first[0].shape[1] if first else None)
     if not first or (second is not None and not second):
         raise InputError("there are no clips to compare")
-    return resolve_name(function)(first, second, **fixed, **options)
+    distances = partial(resolve_name(function), **fixed, **options)
+    return _in_bands(distances, first, second) if on_cluster() else distances(first, second)
+
+
+def _in_bands(distances: Callable[..., Array], a: list[Array], b: list[Array] | None) -> Array:
+    """Some rows for each worker. Within one list, only the part above the diagonal is computed."""
+    height = max(len(a) // _BANDS, _LEAST_BAND)
+    tops, result = range(0, len(a), height), np.zeros((len(a), len(b or a)))
+    for top, band in zip(tops, spread(partial(_band, distances, a, b, height), tops, len(tops)), strict=True):
+        result[top : top + height, -band.shape[1] :] = band
+    if b is None:
+        result = np.triu(result, 1)
+        result += result.T
+    return result
+
+
+def _band(distances: Callable[..., Array], a: list[Array], b: list[Array] | None, height: int, top: int) -> Array:
+    return distances(a[top : top + height], b or a[top:])

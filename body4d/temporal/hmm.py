@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from body4d.temporal.clips import as_clips
 from body4d.temporal.parallel import thread_map
 from body4d.temporal.representation import batches
 from sensors.arrays import Array
+from sensors.compiling import njit
 from sensors.errors import InputError
 
 # A probability whose logarithm is this far below another's is lost in rounding when they are added.

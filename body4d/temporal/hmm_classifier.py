@@ -7,7 +7,7 @@ import numpy as np
 from body4d.temporal.calibration import softmax
 from body4d.temporal.clips import as_count, by_progress, levelled, principal_axes
 from body4d.temporal.hmm import HiddenMarkovModel
-from body4d.temporal.representation import Representation, balanced_sample, batches
+from body4d.temporal.representation import Representation, balanced_sample
 from sensors.arrays import Array
 
 _MAX_CLIPS_A_CLASS = 100
@@ -52,7 +52,7 @@ class HmmClassifier(Representation):
         classes, folds = codes.max() + 1, folds % _FOLDS
         chosen = balanced_sample(codes, _MAX_CLIPS_A_CLASS * classes)
         self.centre_, self.axes_ = principal_axes(self._take(clips, balanced_sample(codes, 1024)), self.components)
-        series = np.concatenate([self._series(self._take(clips, places)) for places in batches(len(clips))])
+        series = np.concatenate([self._series(batch) for batch in self._stream(clips)])
 
         def fit(without: int, states: int) -> list[HiddenMarkovModel]:
             kept = chosen[folds[chosen] != without]

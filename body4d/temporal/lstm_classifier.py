@@ -73,8 +73,8 @@ class LstmClassifier(Representation):
         sample = self._take(clips, balanced_sample(codes, 1024))
         self.centre_, self.axes_ = principal_axes(sample, self.components)
         self.stride_ = max(1, round(np.median([len(clip) for clip in sample]) / self.frames))
-        series = [self._steps(clip) for places in batches(len(clips)) for clip in self._take(clips, places)]
-        series = [resize(clip, min(len(clip), _LONGEST * self.frames)).astype(np.float32) for clip in series]
+        steps = (self._steps(clip) for batch in self._stream(clips) for clip in batch)
+        series = [resize(clip, min(len(clip), _LONGEST * self.frames)).astype(np.float32) for clip in steps]
         held_out = np.full((len(clips), codes.max() + 1), np.nan)
 
         def train(number: int) -> Weights:

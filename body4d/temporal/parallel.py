@@ -1,9 +1,10 @@
-"""Using every core."""
+"""Using every core from one process."""
 
 import os
-import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,7 +14,7 @@ from sensors.arrays import Array
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_WORKER = "body4d-worker"
+_alone = ContextVar("alone", default=False)
 
 
 def thread_count() -> int:
@@ -23,6 +24,20 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@contextmanager
+def alone() -> Iterator[None]:
+    """Inside, work keeps to one core, since other workers have the rest."""
+    token = _alone.set(True)
+    try:
+        yield
+    finally:
+        _alone.reset(token)
+
+
+def is_alone() -> bool:
+    return _alone.get()
+
+
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`function` of each item, in order. Only work that releases the interpreter lock gains.
 
@@ -30,10 +45,10 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
     """
     items = list(items)
     workers = min(thread_count(), len(items))
-    if workers <= 1 or threading.current_thread().name.startswith(_WORKER):
+    if workers <= 1 or is_alone():
         return [function(item) for item in items]
     with _libraries().limit(limits=1, user_api="blas"):
-        pool = ThreadPoolExecutor(workers, _WORKER)
+        pool = ThreadPoolExecutor(workers, "body4d", _alone.set, (True,))
         try:
             return list(pool.map(function, items))
         finally:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,13 @@ import numpy as np
 from body4d.temporal.calibration import fusion_weights, inner_folds, learnable
 from body4d.temporal.clips import as_clips, principal_axes, squared_distances
 from body4d.temporal.estimator import Classifier
+from body4d.temporal.ridge import Ridge
 from sensors.arrays import Array
 
 _BATCH = 256
 _RIDGE = 0.02
+# This many held-out clips are plenty for weighing members and calibrating them.
+_MAX_HELD_OUT = 4096
 
 
 class Representation(Classifier):
@@ -29,7 +33,7 @@ class Representation(Classifier):
     def _learn(self, clips: Sequence[Array], codes: Array, folds: Array) -> Array:
         """Fit, and return (clips, classes) scores that each clip got while its fold was held out; NaN if none.
 
-        `clips` may be lazy and larger than memory: read it through `batches` or `self._take`.
+        `clips` may be lazy and larger than memory: read it through `self._stream` or `self._take`.
         """
 
     @abstractmethod
@@ -40,7 +44,7 @@ class Representation(Classifier):
         """Fit on classes numbered from 0, and return the held-out scores by which members are fused."""
         self.channels_ = as_clips([clips[0]])[0].shape[1]
         folds = inner_folds(codes, groups)
-        return np.where(learnable(codes, folds)[:, None], self._learn(clips, codes, folds), np.nan)
+        return _where_learnable(self._learn(clips, codes, folds), codes, folds)
 
     def class_scores(self, clips: Sequence[Array]) -> Array:
         """(clips, classes) scores before calibration."""
@@ -49,6 +53,12 @@ class Representation(Classifier):
 
     def _take(self, clips: Sequence[Array], places: Array) -> list[Array]:
         return as_clips((clips[place] for place in places), self.channels_)
+
+    def _stream(self, clips: Sequence[Array]) -> Iterator[list[Array]]:
+        """All clips in checked batches. Lazy ones are made on every core when they are read in order like this."""
+        coming = iter(clips)
+        while batch := as_clips(islice(coming, _BATCH), self.channels_):
+            yield batch
 
     def _fit(self, X: Sequence[Any], codes: Array, groups: Array | None) -> None:
         self.sharpness_ = float(fusion_weights(self.learn(X, codes, groups)[None], codes)[0])
@@ -98,7 +108,26 @@ class PrototypeClassifier(Representation):
     def _scores(self, clips: list[Array]) -> Array:
         return (self._similarities(clips) + 1) @ self.coefficients_
 
+    def begin(self, clips: Sequence[Array], codes: Array, groups: Array | None) -> Ridge:
+        """`learn` in steps: choose the prototypes, add the `features` of the missing clips to this, and `finish`."""
+        self.channels_ = as_clips([clips[0]])[0].shape[1]
+        return self._choose_prototypes(clips, codes, inner_folds(codes, groups))
+
+    def features(self, clips: Sequence[Array]) -> Array:
+        return (self.transform(clips) + 1).astype(np.float32)
+
+    def finish(self, ridge: Ridge) -> Array:
+        self.coefficients_, held_out = ridge.solve()
+        return _where_learnable(held_out, ridge.codes, ridge.folds)
+
     def _learn(self, clips: Sequence[Array], codes: Array, folds: Array) -> Array:
+        ridge = self._choose_prototypes(clips, codes, folds)
+        missing = np.flatnonzero(ridge.missing)
+        for places in batches(len(missing)):
+            ridge.add(missing[places], self.features(self._take(clips, missing[places])))
+        return self.finish(ridge)
+
+    def _choose_prototypes(self, clips: Sequence[Array], codes: Array, folds: Array) -> Ridge:
         vars(self).pop("_references", None)
         chosen = balanced_sample(codes, self.max_prototypes)
         prototypes = self._take(clips, chosen)
@@ -112,29 +141,13 @@ class PrototypeClassifier(Representation):
         kernel = np.exp(-dissimilarities / self.bandwidth_)
         # Elastic distances give kernels with negative eigenvalues, near which ridge regression blows up.
         kernel += np.eye(len(kernel)) * (1e-3 - 2 * min(np.linalg.eigvalsh(kernel)[0], 0)) + 1
-
-        features = np.empty((len(clips), len(chosen)), dtype=np.float32)
-        features[chosen] = kernel
-        others = np.setdiff1d(np.arange(len(clips)), chosen)
-        for places in batches(len(others)):
-            features[others[places]] = self._similarities(self._take(clips, others[places])) + 1
-        self.coefficients_, held_out = _ridge(features, _RIDGE * kernel, np.eye(codes.max() + 1)[codes], folds)
-        return held_out
+        ridge = Ridge(_RIDGE * kernel, codes, folds, balanced_sample(codes, _MAX_HELD_OUT))
+        ridge.add(chosen, kernel)
+        return ridge
 
 
-def _ridge(features: Array, penalty: Array, targets: Array, folds: Array) -> tuple[Array, Array]:
-    """The coefficients from all rows, and each row's prediction from the other folds."""
-    parts = [folds == fold for fold in np.unique(folds)]
-    grams, moments = [], []
-    for part in parts:
-        rows = features[part].astype(np.float64)
-        grams.append(rows.T @ rows)
-        moments.append(rows.T @ targets[part])
-    gram, moment = sum(grams) + penalty, sum(moments)
-    held_out = np.empty_like(targets)
-    for part, own_gram, own_moment in zip(parts, grams, moments, strict=True):
-        held_out[part] = features[part] @ np.linalg.solve(gram - own_gram, moment - own_moment)
-    return np.linalg.solve(gram, moment), held_out
+def _where_learnable(held_out: Array, codes: Array, folds: Array) -> Array:
+    return np.where(learnable(codes, folds)[:, None], held_out, np.nan)
 
 
 def balanced_sample(codes: Array, size: int) -> Array:
@@ -145,6 +158,6 @@ def balanced_sample(codes: Array, size: int) -> Array:
     return np.sort(order[np.argsort(rank_in_class, kind="stable")[:size]])
 
 
-def batches(count: int) -> Iterator[Array]:
+def batches(count: int, size: int = _BATCH) -> Iterator[Array]:
     """The indices up to `count`, in runs that are small enough to hold in memory."""
-    return (np.arange(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH))
+    return (np.arange(start, min(start + size, count)) for start in range(0, count, size))

@@ -7,11 +7,11 @@ a short sum of inverses (Higham, 2008). Inverses have no branches, so they suit 
 from functools import cache
 
 import numpy as np
-from numba import njit
 
 from body4d.temporal.lanes import LANES, aligned_zeros, load, splat, store
 from body4d.temporal.spd import flatten, matrix_function
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 # Past this, float32 would show in the fourth decimal.
 _MAX_CONDITION = 1e4

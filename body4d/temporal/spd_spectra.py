@@ -5,9 +5,9 @@ Summed over the eigenvalues, the integrand is a ratio of determinants, which are
 """
 
 import numpy as np
-from numba import njit
 
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 # The trapezoid rule's error is about exp(-2π² / step). Its nodes reach past any ratio that float64 resolves.
 _STEP = 0.8

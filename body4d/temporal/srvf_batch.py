@@ -9,11 +9,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from body4d.temporal.lanes import LANES, aligned_zeros, greatest, load_at, splat, store_at
 from body4d.temporal.parallel import thread_map
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 # The slopes of the moves, plainest first. Each is also taken the other way round.
 _SLOPES = ((1, 1), (1, 2), (2, 3), (1, 3), (3, 4), (1, 4), (1, 7))

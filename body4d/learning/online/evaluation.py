@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from body4d.learning.evaluation import over_folds
 from body4d.learning.online.recognizer import Event, OnlineRecognizer
 from body4d.learning.recognizer import SequenceRecognizer
 from body4d.learning.splits import Splits, make_splits
@@ -147,8 +148,11 @@ def evaluate_detection(
     """Train a fresh copy of the recogniser on each fold, and play the other recordings to it."""
     if not is_untrimmed(dataset):
         raise InputError("has no labelled intervals; add start and end columns to its manifest", dataset.name)
-    lines = []
-    for train, test in (protocol if isinstance(protocol, Splits) else make_splits(dataset, protocol)).folds:
-        lines += timelines(OnlineRecognizer(clone(recognizer).fit(dataset[train])), dataset[test])
-        after_fold()
-    return Detections(lines)
+    folds = (protocol if isinstance(protocol, Splits) else make_splits(dataset, protocol)).folds
+    return Detections(
+        [line for lines in over_folds(_play, recognizer, dataset, folds, after_fold, False) for line in lines]
+    )
+
+
+def _play(recognizer: SequenceRecognizer, train: SequenceDataset, test: SequenceDataset) -> list[Timeline]:
+    return timelines(OnlineRecognizer(clone(recognizer).fit(train)), test)

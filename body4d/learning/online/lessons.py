@@ -14,7 +14,7 @@ from body4d.temporal.calibration import inner_folds
 from body4d.temporal.representation import balanced_sample
 from body4d.temporal.signals import runs
 from sensors.arrays import Array
-from sensors.dataset import SequenceDataset
+from sensors.dataset import SequenceDataset, part_of
 from sensors.errors import blaming
 
 FOLDS = 3
@@ -63,8 +63,7 @@ class Lessons:
 
     @classmethod
     def of(cls, X: Sequence[Any], chosen: Array, codes: Array, groups: Array | None) -> Self:
-        sequences = X[chosen] if isinstance(X, SequenceDataset) else [X[place] for place in chosen]
-        return cls(sequences, codes[chosen], inner_folds(codes, groups)[chosen] % FOLDS)
+        return cls(part_of(X, chosen), codes[chosen], inner_folds(codes, groups)[chosen] % FOLDS)
 
     def read(self, views: LiveViews) -> Course:
         """Sample the recordings, and shorten their still stretches as the detector will."""

@@ -1,0 +1,178 @@
+"""Work on many recordings, a part at a time, that an interrupted run does not have to do again."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import chain
+from time import monotonic
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from body4d.temporal.parallel import Result, is_alone
+from body4d.temporal.representation import batches
+from body4d.temporal.workers import on_cluster, spread
+from sensors import cache
+from sensors.arrays import Array
+from sensors.content import content_key
+from sensors.dataset import SequenceDataset, part_of
+from sensors.errors import InputError, blaming
+
+# A run that ends sooner writes nothing.
+KEEP_AFTER_SECONDS = 20.0
+_KIND = "run"
+_PARTS, _LARGEST_PART = 64, 64
+_HELD_WHILE_KEYED = 256
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+
+
+@dataclass
+class _Run:
+    started: float = field(default_factory=monotonic)
+    names: list[str] = field(default_factory=list)
+
+    @cached_property
+    def after_interruption(self) -> bool:
+        return bool(cache.entries(_KIND))
+
+    def discard(self, first: int = 0) -> None:
+        for name in self.names[first:]:
+            cache.discard(name)
+        del self.names[first:]
+
+
+_current: ContextVar[_Run | None] = ContextVar("run", default=None)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """Inside, long work keeps its finished parts in the cache. They go when the outermost block has succeeded."""
+    if _current.get() or is_alone():
+        yield
+        return
+    token = _current.set(run := _Run())
+    try:
+        with cache.caching():
+            yield
+    finally:
+        _current.reset(token)
+    run.discard()
+
+
+def over_parts(
+    function: Callable[..., Result],
+    X: Sequence[Any],
+    parts: Sequence[Sequence[Array]],
+    keep: bool = True,
+    in_turn: bool = False,
+) -> Iterator[Result]:
+    """`function` of some recordings of `X`, in order. Each part has a list of places for each argument.
+
+    With `keep`, inside `resumable`, the results outlive an interruption. With `in_turn`, the parts run in this
+    process, and leave the workers to `function`.
+    """
+    run = _current.get() if keep and len(parts) > 1 and cache.is_on() else None
+    arguments = ([part_of(X, places) for places in part] for part in parts)
+    mapper: Mapper = map if in_turn else partial(spread, count=len(parts))
+    return _kept(function, arguments, mapper, run) if run else mapper(partial(_unkeyed, function), arguments)
+
+
+def attempts(function: Callable[[Any], Result], X: Sequence[Any], keep: bool = True) -> Iterator[Result | InputError]:
+    """`function` of each recording, in order, or the error that reading it or `function` raised.
+
+    Results are kept under the content of `X`, so `keep` must be false if that is only names of files.
+    """
+    # Small enough to keep every core busy with a few slow recordings, and the same for any number of cores.
+    size = int(np.clip(len(X) // _PARTS, 1, _LARGEST_PART))
+    parts = over_parts(partial(_attempts, function), X, [[places] for places in batches(len(X), size)], keep)
+    for place, result in enumerate(chain.from_iterable(parts)):
+        # A file that another machine cannot read may be there on this one.
+        yield _attempt(function, X, place) if isinstance(result, InputError) and on_cluster() else result
+
+
+def each(function: Callable[[Any], Result], X: Sequence[Any], keep: bool = True) -> list[Result]:
+    """As `attempts`, but the first error is raised."""
+    results = []
+    for result in attempts(function, X, keep):
+        if isinstance(result, InputError):
+            raise result
+        results.append(result)
+    return results
+
+
+class _Job(NamedTuple):
+    """`known` is the key of the recordings for which a result is at hand; without `keyed`, none is wanted."""
+
+    arguments: list[Sequence[Any]]
+    keyed: bool
+    known: str | None
+
+
+def _kept(function: Callable[..., Result], arguments: Iterable[Any], mapper: Mapper, run: _Run) -> Iterator[Result]:
+    """Workers read the recordings, so it is they who find whether a stored result is still of the same ones."""
+    task_key: list[str | None] = []
+    stored: dict[int, Any] = {}
+
+    def jobs() -> Iterator[_Job]:
+        for number, part in enumerate(arguments):
+            if not task_key and (run.after_interruption or monotonic() - run.started >= KEEP_AFTER_SECONDS):
+                task_key.append(content_key(function))
+            known, stored[number] = (any(task_key) and cache.fetch(name(number))) or (None, None)
+            yield _Job(part, any(task_key), known)
+
+    def name(number: int) -> str:
+        return f"{_KIND}-{task_key[0]}-{number}"
+
+    inner = len(run.names)
+    for number, (key, fresh) in enumerate(mapper(partial(_keyed, function), jobs())):
+        earlier = stored.pop(number)
+        if key and fresh and monotonic() - run.started >= KEEP_AFTER_SECONDS:
+            cache.store(name(number), (key, fresh[0]))
+            run.discard(inner)
+        if key:
+            run.names.append(name(number))
+        yield fresh[0] if fresh else earlier
+        inner = len(run.names)
+
+
+def _keyed(function: Callable[..., Result], job: _Job) -> tuple[str | None, list[Result]]:
+    if not job.keyed:
+        return None, [function(*job.arguments)]
+    arguments = [_read_once(part) for part in job.arguments]
+    keys = [_key_of(part) for part in arguments]
+    key = content_key(keys) if all(keys) else None
+    return key, [] if key and key == job.known else [function(*arguments)]
+
+
+def _read_once(part: Sequence[Any]) -> Sequence[Any]:
+    if not isinstance(part, SequenceDataset) or len(part) > _HELD_WHILE_KEYED:
+        return part
+    held = part.loaded(lambda error: None)
+    return held if len(held) == len(part) else part
+
+
+def _key_of(part: Sequence[Any]) -> str | None:
+    rows = part.rows if isinstance(part, SequenceDataset) else ()
+    facts = [{name: value for name, value in row.items() if not name.startswith("_")} for row in rows]
+    outcomes = attempts(content_key, part, False) if len(part) > _HELD_WHILE_KEYED else _attempts(content_key, part)
+    keys = [key and str(key) for key in outcomes]
+    return content_key(facts, keys) if all(keys) else None
+
+
+def _unkeyed(function: Callable[..., Result], arguments: list[Any]) -> Result:
+    return function(*arguments)
+
+
+def _attempts(function: Callable[[Any], Result], part: Sequence[Any]) -> list[Result | InputError]:
+    return [_attempt(function, part, place) for place in range(len(part))]
+
+
+def _attempt(function: Callable[[Any], Result], X: Sequence[Any], place: int) -> Result | InputError:
+    try:
+        with blaming(X.rows[place].get("path") if isinstance(X, SequenceDataset) else None):
+            return function(X[place])
+    except InputError as error:
+        return error

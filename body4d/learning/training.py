@@ -1,0 +1,108 @@
+"""Fitting a recogniser's members to more recordings than fit in memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from body4d.learning.resuming import each, over_parts
+from body4d.learning.scaling import JoinedViews
+from body4d.learning.views import Views
+from body4d.temporal.parallel import thread_map
+from body4d.temporal.representation import PrototypeClassifier, Representation, balanced_sample, batches
+from sensors.arrays import Array
+from sensors.dataset import part_of
+from sensors.errors import blaming
+
+Clip = dict[str, Array]
+Levels = dict[str, tuple[Array, float]]
+Members = Sequence[tuple[str, Representation]]
+
+# Up to this many clips, the views of all are held. Of more, only those that the usual members take as prototypes.
+FEW_CLIPS = 2048
+
+
+def compute_views(views: Views, names: Sequence[str], sequence: Any) -> Clip:
+    with blaming(getattr(sequence, "source", None)):
+        return {name: view.astype(np.float32) for name, view in views.compute(sequence, names).items()}
+
+
+def view_names(members: Members) -> list[str]:
+    return list(dict.fromkeys(name for view, _ in members for name in view.split("+")))
+
+
+@dataclass(frozen=True)
+class Clips(Sequence[Clip]):
+    """The views of training recordings. A bounded number are held, and the others are computed when asked for."""
+
+    recordings: Sequence[Any]
+    compute: Callable[[Any], Clip]
+    held: dict[int, Clip]
+
+    @classmethod
+    def of(cls, X: Sequence[Any], compute: Callable[[Any], Clip], codes: Array) -> "Clips":
+        places = np.arange(len(X)) if len(X) <= FEW_CLIPS else balanced_sample(codes, FEW_CLIPS // 2)
+        return cls(X, compute, dict(zip(places.tolist(), each(compute, part_of(X, places)), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.recordings)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self.held.get(place) or self.compute(self.recordings[place])
+
+    def __iter__(self) -> Iterator[Clip]:
+        if len(self.held) == len(self):
+            return iter(self.held.values())
+        parts = [[places] for places in batches(len(self))]
+        return (
+            clip
+            for part in over_parts(partial(each, self.compute, keep=False), self.recordings, parts, False)
+            for clip in part
+        )
+
+
+def learn(members: Members, views: Views, clips: Clips, levels: Levels, codes: Array, groups: Array | None) -> Array:
+    """Fit the members, and return their (members, clips, classes) held-out scores."""
+    if len(clips.held) == len(clips):
+        return np.array(thread_map(lambda m: m[1].learn(JoinedViews(clips, m[0], levels), codes, groups), members))
+    bounded = [(view, method) for view, method in members if isinstance(method, PrototypeClassifier)]
+    scores = iter(_learn_together(bounded, views, clips, levels, codes, groups))
+    held_out = np.empty((len(members), len(codes), codes.max() + 1), dtype=np.float32)
+    for place, (view, method) in enumerate(members):
+        if isinstance(method, PrototypeClassifier):
+            held_out[place] = next(scores)
+        else:
+            own = replace(clips, compute=partial(compute_views, views, view.split("+")))
+            held_out[place] = method.learn(JoinedViews(own, view, levels), codes, groups)
+    return held_out
+
+
+def _learn_together(
+    members: Sequence[tuple[str, PrototypeClassifier]],
+    views: Views,
+    clips: Clips,
+    levels: Levels,
+    codes: Array,
+    groups: Array | None,
+) -> Iterator[Array]:
+    """One pass over the recordings serves all members, and workers send back only similarities."""
+    ridges = thread_map(lambda m: m[1].begin(JoinedViews(clips, m[0], levels), codes, groups), members)
+    missing = np.flatnonzero(np.any([ridge.missing for ridge in ridges], axis=0))
+    # A batch from one fold adds to the sums of only that fold.
+    missing = missing[np.argsort(ridges[0].folds[missing], kind="stable")]
+    parts = [[missing[places]] for places in batches(len(missing))]
+    results = over_parts(partial(_features, members, views, levels), clips.recordings, parts)
+    for (places,), features in zip(parts, results, strict=True):
+        for ridge, own in zip(ridges, features, strict=True):
+            ridge.add(places, own)
+    for _, method in members:
+        yield method.finish(ridges.pop(0))
+
+
+def _features(
+    members: Sequence[tuple[str, PrototypeClassifier]], views: Views, levels: Levels, part: Sequence[Any]
+) -> list[Array]:
+    clips = [compute_views(views, view_names(members), sequence) for sequence in part]
+    return thread_map(lambda m: m[1].features(JoinedViews(clips, m[0], levels)), members)

@@ -1,0 +1,52 @@
+"""Ridge regression on rows that come in batches, in memory that does not grow with them."""
+
+from typing import Any
+
+import numpy as np
+
+from sensors.arrays import Array
+
+
+class Ridge:
+    """Regresses classes on features. The `watched` rows are kept, to be scored with their fold held out.
+
+    Of the other rows, only each fold's sums of products are kept.
+    """
+
+    def __init__(self, penalty: Array, codes: Array, folds: Array, watched: Array) -> None:
+        self.penalty, self.codes, self.folds, self.watched = penalty, codes, folds, watched
+        self.missing = np.ones(len(codes), dtype=bool)
+        self._kept = np.empty((len(watched), len(penalty)), dtype=np.float32)
+        self._targets = np.eye(codes.max() + 1)
+        self._sums: dict[int, Array] = {}
+
+    def add(self, places: Array, features: Array) -> None:
+        """Take the features of the rows at `places`. Rows that it has already are passed over."""
+        places, features = places[self.missing[places]], features[self.missing[places]].astype(np.float32)
+        self.missing[places] = False
+        kept = np.isin(places, self.watched)
+        self._kept[np.searchsorted(self.watched, places[kept])] = features[kept]
+        self._sum(places[~kept], features[~kept])
+
+    def solve(self) -> tuple[Array, Array]:
+        """The coefficients from all rows, and each watched row's scores from the other folds; NaN for the rest."""
+        self._sum(self.watched, self._kept)
+        total = sum(self._sums[fold] for fold in sorted(self._sums))
+        held_out = np.full((len(self.codes), len(self._targets)), np.nan)
+        for fold in list(self._sums):
+            own = self.folds[self.watched] == fold
+            held_out[self.watched[own]] = self._kept[own] @ self._coefficients(total - self._sums.pop(fold))
+        return self._coefficients(total), held_out
+
+    def _sum(self, places: Array, features: Array) -> None:
+        size = len(self.penalty)
+        for fold in np.unique(self.folds[places]):
+            own = self.folds[places] == fold
+            rows = features[own].astype(np.float64)
+            if fold not in self._sums:
+                self._sums[fold] = np.zeros((size, size + len(self._targets)))
+            self._sums[fold][:, :size] += rows.T @ rows
+            self._sums[fold][:, size:] += rows.T @ self._targets[self.codes[places[own]]]
+
+    def _coefficients(self, sums: Any) -> Array:
+        return np.linalg.solve(sums[:, : len(sums)] + self.penalty, sums[:, len(sums) :])

@@ -1,0 +1,22 @@
+"""Where a command's work runs, and what it may keep."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Annotated
+
+from typer import Option
+
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Run on Dask: a scheduler's address, or local for a cluster on this machine."),
+]
+
+
+@contextmanager
+def working(scheduler: str | None = None) -> Iterator[None]:
+    """Videos are read once, and a long run resumes. Commands that identify people must not use this."""
+    from body4d.learning.resuming import resumable
+    from body4d.temporal.dask_cluster import cluster
+
+    with cluster(scheduler) if scheduler else nullcontext(), resumable():
+        yield
