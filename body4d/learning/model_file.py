@@ -48,6 +48,14 @@ _CLASSES = {
         "face4d.expression.views:FaceViews",
         "body4d.depth.views:DepthViews",
         "body4d.depth.fusion:FusedViews",
+        "face4d.recognition.shortlist:Shortlist",
+        "face4d.recognition.cautious:SameFace",
+        "face4d.recognition.subspaces:Subspace",
+        "face4d.recognition.regions:RegionIcp",
+        "face4d.recognition.grid:GridDistance",
+        "face4d.recognition.patterns:CurvatureMaps",
+        "face4d.recognition.patterns:LocalPatterns",
+        "face4d.recognition.elastic:ElasticCurves",
     )
 }
 
