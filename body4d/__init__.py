@@ -16,6 +16,7 @@ _EXPORTS = {
     "ShapeIndex": "body4d.shape.search",
     "Zone": "body4d.learning.online.zone",
     "analyse_gait": "body4d.gait.analysis",
+    "cluster": "body4d.temporal.dask_cluster",
     "evaluate": "body4d.learning.evaluation",
     "evaluate_detection": "body4d.learning.online.evaluation",
     "fit_body": "body4d.shape.fitting",
