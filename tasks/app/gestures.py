@@ -31,7 +31,8 @@ def confusions(job: Job) -> dict[str, Any]:
     """Which takes a model that has not seen them gets wrong. It comes after `train`, so that trying need not wait."""
     takes = _takes(job)
     counts = Counter(takes.labels.tolist())
-    if len(counts) < 2 or min(counts.values()) < 2:
+    takes = takes.filter(lambda row: counts[row["label"]] > 1)
+    if len(set(takes.labels.tolist())) < 2:
         return {"reason": "To see which get confused, record two gestures or more, with two takes or more of each."}
     splits, done = make_splits(takes), count(1)
     job.reach(step := "Testing each take", 0)

@@ -15,6 +15,7 @@ const BUSY = "The camera cannot be started. Close other programs that use it, th
 export class Camera {
   #video;
   #tell;
+  #wanted;
   #stream;
   #socket;
   #context = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
@@ -24,7 +25,9 @@ export class Camera {
   #sentAt = 0;
 
   // `tell` is given each of the server's messages. A frame's also has `sentAt`, on the page's clock.
-  constructor(video, tell) {
+  // No frame is asked for while `wanted` says no, until `resume`.
+  constructor(video, tell, wanted) {
+    this.#wanted = wanted;
     this.#video = video;
     this.#tell = (message) => this.#closed || tell(message);
   }
@@ -41,7 +44,7 @@ export class Camera {
     this.#socket.onopen = () => this.send({ do: "open", source });
     this.#socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
     this.#socket.onclose = () => this.#fail(STOPPED);
-    document.addEventListener("visibilitychange", this.#next);
+    document.addEventListener("visibilitychange", this.resume);
   }
 
   send(command) {
@@ -50,7 +53,7 @@ export class Camera {
 
   close() {
     this.#closed = true;
-    document.removeEventListener("visibilitychange", this.#next);
+    document.removeEventListener("visibilitychange", this.resume);
     this.#socket?.close();
     for (const track of this.#stream?.getTracks() ?? []) track.stop();
     if (this.#video.srcObject === this.#stream) this.#video.srcObject = null;
@@ -69,7 +72,7 @@ export class Camera {
   #onPicture = (now) => {
     if (this.#closed) return;
     this.#newest = now;
-    this.#next();
+    this.resume();
     this.#video.requestVideoFrameCallback(this.#onPicture);
   };
 
@@ -78,14 +81,14 @@ export class Camera {
     this.#tell({ ...message, sentAt: this.#sentAt });
     if (message.type === "opened" || message.type === "frame") {
       this.#waiting = false;
-      this.#next();
+      this.resume();
     }
   }
 
-  #next = () => {
+  resume = () => {
     // A hidden tab is told of no pictures, yet a game in another tab still needs its events.
     const taken = document.hidden || !this.#stream ? performance.now() : this.#newest;
-    if (this.#waiting || this.#closed || taken === null) return;
+    if (this.#waiting || this.#closed || taken === null || !this.#wanted()) return;
     [this.#waiting, this.#newest, this.#sentAt] = [true, null, performance.now()];
     this.#socket.send(this.#stream ? this.#picture(taken) : new Uint8Array());
   };

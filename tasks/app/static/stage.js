@@ -21,7 +21,8 @@ export function openCamera() {
   const source = chooser.options.length ? chooser.selectedOptions[0].dataset.source : store.sources.find(([name]) => name === "given")?.[0];
   stage.classList.toggle("mirrored", !source);
   showTrouble(source ? "Starting the camera…" : "Starting the camera. If the browser asks, allow it.");
-  camera = new Camera($("video", stage), receive);
+  // Training and reports get the whole processor.
+  camera = new Camera($("video", stage), receive, () => activity || !$("dialog[open]"));
   camera.open({ source, deviceId: chooser.value || undefined }).then(() => listCameras(source));
 }
 
@@ -125,6 +126,7 @@ chooser.onchange = $("button", trouble).onclick = () => {
   openCamera();
 };
 
+addEventListener("close", () => camera?.resume(), true);
 addEventListener("keydown", ({ key }) => {
   if (key === "Escape" && activity && !$("dialog[open]")) $(".panel:not([hidden]) [data-escape]")?.click();
 });
