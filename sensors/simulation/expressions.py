@@ -1,7 +1,7 @@
 """People who make the six basic expressions before a depth camera, each in their own way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from sensors.arrays import Array
 from sensors.dataset import SequenceDataset
 from sensors.models import FaceModel, free_face
+from sensors.simulation.depth_camera import DepthCamera
 from sensors.simulation.faces import FaceTake, film_face, head_motion
 
 RATE = 30
@@ -39,6 +40,8 @@ EXPRESSIONS = {
         "mouthFunnel": (0.25, 0.3),
     },
 }  # fmt: skip
+# The middle of the usual camera's picture, which is all that a head needs, and is three times as quick to render.
+CLOSE_UP = DepthCamera(replace(DepthCamera().camera, width=320, height=320, cx=159.5, cy=159.5))
 _TURN_DEGREES = np.array([12.0, 8.0, 5.0])
 _SECONDS_A_BLINK, _BLINK_SECONDS = 3.5, 0.06
 
@@ -66,7 +69,7 @@ def perform(
         manner: seeds what is the person's own: their actions, vigour, asymmetry, pace, restlessness and distance.
         seed: seeds what differs between takes.
         pause: the least and most seconds of rest before each expression and after the last.
-        filming: options of `film_face`.
+        filming: options of `film_face`. By default, the camera is `CLOSE_UP` and there is no wall.
     """
     habit, rng = np.random.default_rng([manner, 11]), np.random.default_rng([manner, seed, 12])
     peaks = _peaks(person, habit)
@@ -86,7 +89,7 @@ def perform(
             actions = actions + intensity * strengths * shares**2 * (3 - 2 * shares)
     take = int(rng.integers(2**31))
     poses = head_motion(times, take, tuple(restlessness * _TURN_DEGREES), distance)
-    filmed = film_face(person, seed=take, poses=poses, actions=actions, **{"wall": None, **filming})
+    filmed = film_face(person, seed=take, poses=poses, actions=actions, **{"wall": None, "sensor": CLOSE_UP, **filming})
     spans = [(label, float(phase[0]), float(phase[-1])) for label, phase in zip(labels, phases, strict=True)]
     return Performance(filmed.depth, filmed.scene, spans)
 

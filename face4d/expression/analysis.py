@@ -1,0 +1,114 @@
+"""How far a face is from rest over time: its intensity, its episodes, and its action units."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from body4d.temporal.signals import bridge, runs, smooth
+from face4d.expression.clip import FaceClip
+from face4d.expression.geometry import size
+from face4d.expression.landmarks import mean_template
+from face4d.expression.measuring import FaceMotion, measure_face
+from face4d.expression.schemes import ACTION_UNITS, DENSE
+from face4d.expression.views import geometry_for
+from sensors.arrays import Array
+
+_SMOOTHING_SECONDS, _MARGIN = 0.05, 0.25
+# An episode rises by this multiple of the noise and this share of the strongest, and lasts these seconds.
+_FAINTEST, _FAINTEST_SHARE, _SHORTEST = 2.5, 0.3, 0.25
+# It starts and ends at this share of its height above the level around it.
+_FOOT = 0.1
+
+
+class Episode(NamedTuple):
+    """The seconds at which an expression begins, is strongest and ends, and its intensity then."""
+
+    onset: float
+    apex: float
+    offset: float
+    intensity: float
+
+
+@dataclass(frozen=True)
+class ExpressionCurves:
+    """Values for each frame of a recording, NaN where the face was not seen.
+
+    Attributes:
+        intensity: the root mean square of the millimetres moved from rest, less the eyelids, which blink.
+        units: the strength of each action unit: from 0 to 1 for depth and meshes, or else as the source gives it.
+        clip, change: the frames that were seen, and the millimetres by which their points are away from rest.
+    """
+
+    times: Array
+    intensity: Array
+    episodes: list[Episode]
+    units: dict[str, Array]
+    notes: tuple[str, ...]
+    clip: FaceClip
+    change: Array
+
+    def episode_clips(self) -> list[FaceMotion]:
+        """Each episode with a moment on either side, and with the recording's neutral face, for a recogniser."""
+        motion = self.clip.motion.replace(neutral=self.clip.at_rest)
+        return [motion.between(each.onset - _MARGIN, each.offset + _MARGIN) for each in self.episodes]
+
+
+def analyse_expression(recording: Any, neutral: Any = None) -> ExpressionCurves:
+    """Measure a face's movement, with no model. `neutral` is a recording of the same person at rest."""
+    motion = measure_face(recording, neutral)
+    template = None if motion.scheme == DENSE else mean_template(motion.points[motion.seen][:1])
+    clip = FaceClip(motion, geometry := geometry_for(template))
+
+    def smoothed(values: Array) -> Array:
+        blurred = smooth(bridge(values, clip.times), _SMOOTHING_SECONDS * min(motion.rate or 0, 240))
+        return np.where(np.isnan(values), np.nan, blurred)
+
+    def every_frame(values: Array) -> Array:
+        full = np.full(len(motion), np.nan)
+        full[clip.seen] = values
+        return full
+
+    change = smoothed(geometry.deformation(clip.shapes, clip.neutral))
+    intensity = size(np.delete(geometry.coarse(change), geometry.eyelids, axis=1)) * np.sqrt(change.shape[2])
+    units = dict(zip(motion.action_names, clip.actions.T, strict=True))
+    if motion.scheme == DENSE:
+        units = _action_units(motion.action_names, smoothed(clip.actions) - clip.neutral_actions)
+    curves = {name: every_frame(values) for name, values in units.items()}
+    found = episodes(clip.times, intensity, geometry.noise)
+    return ExpressionCurves(motion.times, every_frame(intensity), found, curves, motion.notes, clip, change)
+
+
+def episodes(times: Array, intensity: Array, noise: float) -> list[Episode]:
+    """The humps of an intensity curve."""
+    level = np.nan_to_num(intensity)
+    # A face that never rests in the recording was set against a neutral one from elsewhere.
+    base = min(np.quantile(level, 0.1), 2 * _FAINTEST * noise)
+    height = max(_FAINTEST * noise, _FAINTEST_SHARE * (level.max() - base))
+    humps = [
+        (first, after) for first, after in runs(level > base + height / 2) if level[first:after].max() > base + height
+    ]
+    found = []
+    for first, after in humps:
+        apex = first + int(level[first:after].argmax())
+        foot = base + _FOOT * (level[apex] - base)
+        onset, offset = _foot(level, apex, first, -1, foot), _foot(level, apex, after - 1, 1, foot)
+        if times[offset] - times[onset] >= min(_SHORTEST, times[-1] - times[0]):
+            found.append(Episode(*times[[onset, apex, offset]].tolist(), float(level[apex])))
+    return found
+
+
+def _foot(level: Array, apex: int, edge: int, step: int, foot: float) -> int:
+    """Downhill from a hump's edge, to where the curve is low enough or turns up again."""
+    while edge != apex and level[edge - step] < foot:
+        edge -= step
+    while 0 <= edge + step < len(level) and level[edge] > foot and level[edge + step] < level[edge]:
+        edge += step
+    return edge
+
+
+def _action_units(names: tuple[str, ...], strengths: Array) -> dict[str, Array]:
+    return {
+        unit: strengths[:, [name.startswith(action) for name in names]].mean(axis=1).clip(0, 1)
+        for unit, action in ACTION_UNITS.items()
+    }

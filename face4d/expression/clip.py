@@ -1,0 +1,85 @@
+"""One recording of a face, set against the same face at rest."""
+
+from functools import cached_property
+
+import numpy as np
+
+from body4d.temporal.signals import bridge, resample, smooth
+from face4d.expression.geometry import Geometry, head_motion, mean_seen, size
+from face4d.expression.measuring import FaceMotion
+from face4d.expression.neutral import resting_frames
+from sensors.arrays import Array
+from sensors.errors import InputError
+
+RATE = 30
+_LONGEST_GAP = 0.5
+_SMOOTHING_FRAMES = 1.0
+
+
+class FaceClip:
+    """The frames in which the face was seen.
+
+    Args:
+        typical: a neutral shape of people in general.
+        held: whether the face never rests, so that it is set against `guess`, as a single frame is.
+
+    Attributes:
+        shapes: (frames, points, axes) millimetres.
+        neutral, neutral_actions: given with the motion, or else found in it.
+        at_rest: the frames that those come from, if any.
+        guess: a neutral shape that does not come from the order of the frames.
+    """
+
+    def __init__(
+        self, motion: FaceMotion, geometry: Geometry, typical: Array | None = None, held: bool = False
+    ) -> None:
+        self.geometry, self.motion = geometry, motion
+        shapes, poses = geometry.steadied(motion)
+        self.seen = motion.seen & np.isfinite(poses[:, 0, 0])
+        if not self.seen.any():
+            raise InputError("has no frame in which a face was tracked; check that one was in view", motion.source)
+        self.times, self.shapes, self.poses = motion.times[self.seen], shapes[self.seen], poses[self.seen]
+        self.actions = motion.actions[self.seen]
+        own = geometry.resting(motion)
+        self.guess = typical if own is None else own
+        self.at_rest = None if held else motion.neutral
+        if self.at_rest is not None:
+            self.neutral, self.neutral_actions = given_rest(self.at_rest, geometry, motion.action_names)
+        elif (held or len(self.times) == 1) and self.guess is not None:
+            self.neutral, self.neutral_actions = self.guess, np.zeros(self.actions.shape[1])
+        else:
+            resting = find_rest(geometry, self.times, self.shapes, self.guess)
+            self.at_rest = motion[np.flatnonzero(self.seen)[resting]]
+            self.neutral, self.neutral_actions = (rest_of(each, resting) for each in (self.shapes, self.actions))
+
+    @cached_property
+    def head(self) -> Array:
+        return head_motion(self.poses, self.poses[0], self.shapes.shape[2] == 2)
+
+    def steady(self, values: Array) -> Array:
+        """Values of the frames at `RATE` a second, smoothed, with gaps bridged and long ones cut short."""
+        clock = np.concatenate([[0], np.minimum(np.diff(self.times), _LONGEST_GAP).cumsum()])
+        return smooth(resample(bridge(values, clock), clock, RATE), _SMOOTHING_FRAMES)
+
+
+def find_rest(geometry: Geometry, times: Array, shapes: Array, guess: Array | None) -> Array:
+    """Which frames are at rest, whatever the eyelids do."""
+    both = shapes if guess is None else np.concatenate([shapes, guess[None]])
+    change = geometry.coarse(geometry.deformation(both, mean_seen(shapes)))
+    change = np.delete(change, geometry.eyelids, axis=1).reshape(len(both), -1)
+    strain = geometry.strain(shapes)
+    if guess is not None:
+        strain = strain + np.nan_to_num(size(change[:-1] - change[-1])) ** 2
+    return resting_frames(times, change[: len(shapes)], strain)
+
+
+def rest_of(values: Array, resting: Array) -> Array:
+    """The mean over the resting frames, or over all for what those do not show."""
+    rest = mean_seen(values[resting])
+    return np.where(np.isnan(rest), mean_seen(values), rest)
+
+
+def given_rest(neutral: FaceMotion, geometry: Geometry, action_names: tuple[str, ...]) -> tuple[Array, Array]:
+    """The shape in a recording that is all at rest, and the strengths of these actions."""
+    strengths = dict(zip(neutral.action_names, mean_seen(neutral.actions), strict=True))
+    return mean_seen(geometry.steadied(neutral)[0]), np.array([strengths.get(name, 0.0) for name in action_names])

@@ -1,0 +1,111 @@
+"""The views and members that suit facial expressions."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+
+from body4d.learning.holding import OnError, held_at
+from body4d.learning.moments import MomentClassifier
+from body4d.learning.online.scorer import WindowScorer
+from body4d.learning.recognizer import Member, SequenceRecognizer, choose_members
+from body4d.learning.views import Views
+from body4d.temporal.representation import Representation, balanced_sample
+from face4d.expression.datasets import in_context
+from face4d.expression.habits import habits
+from face4d.expression.measuring import measure_face
+from face4d.expression.schemes import DENSE
+from face4d.expression.views import FaceViews, faces_among
+from sensors.arrays import Array
+from sensors.dataset import SequenceDataset
+
+HEAD = "activity+head+head_energy"
+LANDMARK_MEMBERS: tuple[Member, ...] = (
+    (f"symmetric+{HEAD}", "dtw"),
+    (f"symmetric+{HEAD}", "covariance"),
+    (f"deformation+distances+gram+{HEAD}", MomentClassifier()),
+)
+UNIT_MEMBERS: tuple[Member, ...] = ((f"actions+{HEAD}", "dtw"), (f"actions+{HEAD}", "covariance"))
+DENSE_MEMBERS: tuple[Member, ...] = (
+    ("action_change", "dtw"),
+    ("symmetric+action_change", "covariance"),
+    ("deformation+field", MomentClassifier()),
+    (f"symmetric+{HEAD}", "covariance"),
+)
+HELD_MEMBERS: tuple[Member, ...] = (("shape", MomentClassifier()), ("shape", "covariance"))
+_RESTING_LABELS = ("neutral", "rest", "none")
+_CLIPS_FOR_HABITS = 120
+
+
+class ExpressionRecognizer(SequenceRecognizer):
+    """Labels what faces and heads do, from landmarks, depth or meshes. A scikit-learn classifier.
+
+    Args:
+        method: `default` fuses several. Or a name in `body4d.temporal.METHODS`, or an estimator of that package,
+            to use that family alone.
+        view: names of views joined by `+`, or a list of such, in place of the usual ones.
+        magnify: whether each clip's movement is scaled to one size, so that a faint expression looks like a full one.
+    """
+
+    views_: FaceViews
+
+    def __init__(
+        self, method: str | Representation = "default", view: str | Sequence[str] | None = None, magnify: bool = True
+    ) -> None:
+        self.method = method
+        self.view = view
+        self.magnify = magnify
+
+    def with_neutral(self, recording: Any) -> Self:
+        """A copy of the fitted model for one person, whose face at rest is in this recording."""
+        self._require("weights_")
+        self.window_scorer()
+        personal = copy(self)
+        personal.views_ = self.views_.with_neutral(recording)
+        return personal
+
+    def prepared(self, dataset: SequenceDataset, on_error: OnError | None = None) -> SequenceDataset:
+        return super().prepared(in_context(dataset), on_error)
+
+    def window_scorer(self) -> WindowScorer:
+        """A class called `neutral` teaches what is no event."""
+        scorer = super().window_scorer()
+        resting = [str(label).strip().lower() in _RESTING_LABELS for label in self.classes_]
+        scorer.coefficients_ = scorer.coefficients_ * ~np.tile(resting, 2)
+        return scorer
+
+    def _plan(self, sample: Sequence[Any]) -> tuple[Views, Sequence[Member]]:
+        faces = faces_among(sample)
+        default, alone = LANDMARK_MEMBERS, [f"symmetric+{HEAD}", "deformation+distances"]
+        if faces[0].scheme == DENSE:
+            default, alone = DENSE_MEMBERS, [f"symmetric+{HEAD}", "field+action_change"]
+        elif np.mean([bool(face.action_names) for face in faces]) >= 0.9:
+            default, alone = (*default, *UNIT_MEMBERS), [*alone, f"actions+{HEAD}"]
+        views = FaceViews(self.magnify, **vars(self).get("_habits", {}))
+        if views.held:
+            default, alone = (*default, *HELD_MEMBERS), [*alone, "shape"]
+        return views, choose_members(self.method, self.view, default, alone)
+
+    def _condenser(self) -> Callable[[Any], Any]:
+        return measure_face
+
+    def _fit(self, X: Sequence[Any], codes: Array, groups: Array | None) -> None:
+        sample = balanced_sample(codes, max(_CLIPS_FOR_HABITS, len(self.classes_)))
+        faces = held_at(in_context(X), sample, measure_face)
+        self._habits = habits([faces[place] for place in sample], codes[sample])
+        super()._fit(faces, codes, groups)
+
+    def _logits(self, X: Sequence[Any]) -> Array:
+        return super()._logits(in_context(X))
+
+    def _fuse(self, clips: list[dict[str, Array]]) -> Array:
+        """A clip without action units, as from a webcam, is left to the members that need none."""
+        logits = super()._fuse(clips)
+        able = np.array(["action" not in view for view, _ in self.members_])
+        lacking = [n for n, clip in enumerate(clips) if any("action" in v and np.isnan(clip[v]).all() for v in clip)]
+        if lacking and able.any():
+            rest = copy(self)
+            rest.weights_ = self.weights_ * able * self.weights_.sum() / self.weights_[able].sum()
+            logits[lacking] = SequenceRecognizer._fuse(rest, [clips[place] for place in lacking])
+        return logits
