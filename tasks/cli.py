@@ -1,16 +1,19 @@
 """The `body4d` command. Command modules import their libraries when they run, which keeps `--help` quick."""
 
+import logging
 import sys
 from typing import Annotated
 
 import typer
 
 from tasks.commands import (
+    cache,
     convert,
     demo,
     detect,
     devices,
     evaluate,
+    expression,
     face,
     gait,
     info,
@@ -44,8 +47,10 @@ app.command()(devices.devices)
 app.command()(record.record)
 app.command()(detect.detect)
 app.command()(gait.gait)
+app.command()(expression.expression)
 app.add_typer(reid.app, name="reid")
 app.add_typer(face.app, name="face")
+app.add_typer(cache.app, name="cache")
 
 
 def _show_version(wanted: bool) -> None:
@@ -67,4 +72,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    log = logging.getLogger("body4d")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
     app()

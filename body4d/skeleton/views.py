@@ -78,6 +78,10 @@ class SkeletonViews(Views):
         return self
 
     @property
+    def kind(self) -> str | None:  # type: ignore[override]
+        return LiveSkeletonViews(as_layout(self.joints_), self._matched, self.travel_).kind
+
+    @property
     def parts(self) -> tuple[str, ...]:
         return self.joints_
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from tasks.commands.options import Json, Model, Reading, reads_recordings
+from tasks.commands.options import Json, Model, Neutral, Reading, reads_recordings
 from tasks.terminal import Terminal
 
 
@@ -29,29 +29,30 @@ def detect(
     truth: Annotated[
         str | None, Option(metavar="DATA", help="Labelled intervals, such as a manifest, to score the events against.")
     ] = None,
+    neutral: Neutral = None,
     as_json: Json = False,
 ) -> None:
-    """Spot actions in a camera's stream or in untrimmed recordings. Ctrl-C stops."""
+    """Spot actions or expressions in a camera's stream or in untrimmed recordings. Ctrl-C stops."""
     from body4d.learning.online.evaluation import Detections
     from body4d.learning.online.osc import OscSender
     from body4d.learning.online.recognizer import OnlineRecognizer
     from sensors.devices import open_source
     from tasks.commands.detect_options import parse_sensitivity, parse_zone, read_truth
-    from tasks.commands.models import load_recognizer
+    from tasks.commands.models import load_recognizer, reading_for
     from tasks.commands.untrimmed import show_detections
     from tasks.live_display import displaying
 
     with Terminal(as_json, about=model) as terminal:
-        recognizer = load_recognizer(model)
+        recognizer = load_recognizer(model, neutral, reading)
         overall, own = parse_sensitivity(sensitivity or [], recognizer.classes_.tolist())
         online = OnlineRecognizer(recognizer, overall, own, cooldown, parse_zone(zone) if zone else None)
         sender = OscSender(osc) if osc else None
         truth_of = read_truth(truth, reading) if truth else lambda _: []
-        options, timelines = reading | {"kind": reading["kind"] or online.kind}, []
+        timelines = []
         for name in sources:
             watch = _Watch(name, online, terminal, sender, keep=bool(report or truth))
             with terminal.attempt(name):
-                actions = truth_of(name)
+                actions, options = truth_of(name), reading_for(online.kind, name, reading)
                 with open_source(name, realtime=realtime, **options) as source, displaying(online, source) as show:
                     watch.run(source, show)
                 timelines += watch.timelines(actions)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from tasks.commands.options import Data, Json, Reading, Task, View, reads_recordings
+from tasks.commands.working import Scheduler, working
 from tasks.terminal import Terminal
 
 
@@ -27,16 +28,18 @@ def evaluate(
     export: Annotated[
         str | None, Option(metavar="DIR", help="Also write tables as CSV and LaTeX, and figures as SVG.")
     ] = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Measure accuracy on people left out of training."""
     from body4d.learning.splits import make_splits
-    from sensors import load_dataset
-    from tasks.commands.training_data import make_recognizer, method_names, read_labelled
+    from tasks.commands.training_data import make_recognizer, method_names, open_task, read_labelled
 
-    with Terminal(as_json, about=data) as terminal:
-        recognizers = {name: make_recognizer(task, name, view, seed) for name in method_names(method)}
-        dataset = read_labelled(load_dataset(data, **reading), next(iter(recognizers.values())), terminal)
+    with Terminal(as_json, about=data) as terminal, working(scheduler):
+        methods = method_names(method)
+        task, dataset = open_task(data, task, reading, terminal)
+        recognizers = {name: make_recognizer(task, name, view, seed) for name in methods}
+        dataset = read_labelled(dataset, next(iter(recognizers.values())), terminal)
         run_evaluation(recognizers, dataset, make_splits(dataset, protocol, folds, seed), terminal, report, export)
 
 

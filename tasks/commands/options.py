@@ -18,6 +18,9 @@ Task = Annotated[
     str | None, Option(help="action, gait, emotion or expression. By default, expression for faces, else action.")
 ]
 View = Annotated[list[str] | None, Option(help="Views in place of the usual ones, such as bones+velocity. Repeatable.")]
+Neutral = Annotated[
+    str | None, Option(metavar="PATH", help="A recording of this person's face at rest. By default, it is found.")
+]
 Reading = dict[str, Any]
 
 # One entry for each field of `sensors.formats.options.ReadOptions`.

@@ -1,10 +1,12 @@
 """`body4d predict`."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from typer import Option
 
-from tasks.commands.options import Json, Model, Paths, Reading, reads_recordings
+from tasks.commands.options import Json, Model, Neutral, Paths, Reading, reads_recordings
+from tasks.commands.working import Scheduler, working
 from tasks.terminal import Terminal
 
 # A browser draws only so many 3D scenes on one page.
@@ -22,29 +24,30 @@ def predict(
     report: Annotated[
         str | None, Option(metavar="HTML", help="Write a page that plays each recording beside that example.")
     ] = None,
+    neutral: Neutral = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Label recordings with a trained model."""
-    from sensors import InputError, load_tracks
+    from body4d.learning.resuming import attempts
+    from sensors import InputError
     from tasks.commands.models import load_recognizer
 
-    with Terminal(as_json, about=model) as terminal:
-        recognizer, rows, explained = load_recognizer(model), [], []
+    with Terminal(as_json, about=model) as terminal, working(scheduler):
+        recognizer, rows, explained = load_recognizer(model, neutral, reading), [], []
+        label = partial(_label, recognizer, reading, bool(explain or report))
         with terminal.progress("Labelling", len(paths)) as advance:
-            for path in paths:
+            for path, outcome in zip(paths, attempts(label, paths, keep=False), strict=True):
                 with terminal.attempt(path):
-                    main, *others = load_tracks(path, **reading)
-                    answers = [_answer(recognizer, main)]
-                    if explain or report:
-                        explained.append((main, answers[0]["confidence"], why := recognizer.explain(main)))
-                        answers[0] |= _explanation(why, answers[0]["notes"])
-                    for track in others:
-                        try:
-                            answers.append(_answer(recognizer, track))
-                        except InputError as error:
-                            terminal.note(f"{path}: track {track.track} was not labelled: {error.reason}")
+                    if isinstance(outcome, InputError):
+                        raise outcome
+                    answers, unlabelled, shown = outcome
+                    explained += shown
+                    for line in unlabelled:
+                        terminal.note(f"{path}: {line}")
+                    several = len(answers) + len(unlabelled) > 1
                     terminal.emit({"path": path, **answers[0], "tracks": answers[1:]})
-                    rows += [_row(f"{path} (track {a['track']})" if others else path, a) for a in answers]
+                    rows += [_row(f"{path} (track {a['track']})" if several else path, a) for a in answers]
                 advance()
         width = 4 if any(row[3] for row in rows) else 3
         terminal.table(["Recording", "Label", "Confidence", "Notes"][:width], [row[:width] for row in rows])
@@ -56,15 +59,31 @@ def predict(
             terminal.say(f"Report: {report} ({shown} of {len(explained)} recordings, the least certain first)")
 
 
-def _answer(recognizer: Any, sequence: Any) -> dict[str, Any]:
-    from body4d.skeleton.cleaning import describe_gaps
+def _label(recognizer: Any, reading: Reading, explain: bool, path: str) -> tuple[list[Any], list[str], list[Any]]:
+    """Each track's answer, why any has none, and what a report would show. It may run in another process."""
+    from sensors import InputError, load_tracks
+    from tasks.commands.models import reading_for
 
+    main, *others = load_tracks(path, **reading_for(recognizer.views_.kind, path, reading))
+    answers, unlabelled, shown = [_answer(recognizer, main)], [], []
+    if explain:
+        shown.append((main, answers[0]["confidence"], why := recognizer.explain(main)))
+        answers[0] |= _explanation(why, answers[0]["notes"])
+    for track in others:
+        try:
+            answers.append(_answer(recognizer, track))
+        except InputError as error:
+            unlabelled.append(f"track {track.track} was not labelled: {error.reason}")
+    return answers, unlabelled, shown
+
+
+def _answer(recognizer: Any, sequence: Any) -> dict[str, Any]:
     probabilities = recognizer.predict_proba([sequence])[0]
     return {
         "label": str(recognizer.classes_[probabilities.argmax()]),
         "confidence": float(probabilities.max()),
         "track": sequence.track,
-        "notes": [*sequence.notes, *(describe_gaps(sequence) if sequence.kind == "skeleton" else ())],
+        "notes": [*sequence.notes, *recognizer.views_.notes(sequence)],
     }
 
 

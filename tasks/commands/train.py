@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from tasks.commands.options import Data, Json, Method, Reading, Task, View, reads_recordings
+from tasks.commands.working import Scheduler, working
 from tasks.terminal import Terminal
 
 
@@ -16,15 +17,15 @@ def train(
     method: Method = "default",
     task: Task = None,
     view: View = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Learn from labelled recordings and save a model."""
-    from sensors import load_dataset
-    from tasks.commands.training_data import make_recognizer, read_labelled
+    from tasks.commands.training_data import make_recognizer, open_task, read_labelled
 
-    with Terminal(as_json, about=data) as terminal:
+    with Terminal(as_json, about=data) as terminal, working(scheduler):
+        task, everything = open_task(data, task, reading, terminal)
         recognizer = make_recognizer(task, method, view)
-        everything = load_dataset(data, **reading)
         dataset = everything.filter(lambda row: row.get("split") != "test")
         if left_out := len(everything) - len(dataset):
             terminal.note(f"Left out {left_out} rows whose split is test.")
@@ -32,4 +33,6 @@ def train(
         with terminal.progress("Training"):
             recognizer.fit(dataset).save(output)
         terminal.say(f"Trained on {len(dataset)} clips of {len(recognizer.classes_)} classes. Saved {output}")
-        terminal.emit({"path": data, "model": output, "clips": len(dataset), "classes": recognizer.classes_})
+        terminal.emit(
+            {"path": data, "model": output, "task": task, "clips": len(dataset), "classes": recognizer.classes_}
+        )

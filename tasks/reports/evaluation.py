@@ -126,7 +126,7 @@ def _mistakes(result: Evaluation, dataset: SequenceDataset) -> list[Block]:
         truth, label = result.truth[place], result.labels[place]
         caption = f"{truth}, labelled as {label} ({result.confidences[place]:.0%})"
         example = dataset.filter(label=label)[0]
-        blocks.append(columns(player([result.tested[place]], caption), player([example], f"An example of {label}")))
+        blocks.append(columns(_playing(result.tested[place], caption), _playing(example, f"An example of {label}")))
     rows = [
         (
             result.tested.rows[place]["path"],
@@ -137,3 +137,20 @@ def _mistakes(result: Evaluation, dataset: SequenceDataset) -> list[Block]:
         for place in wrong[:_LISTED_MISTAKES]
     ]
     return [*blocks, table(["Recording", "Truth", "Labelled as", "Confidence"], rows)]
+
+
+def _playing(sequence: Any, caption: str) -> Block:
+    if sequence.kind == "skeleton":
+        return player([sequence], caption)
+    from tasks.reports.expression import deformation_player
+    from tasks.reports.scenes import depth_player
+
+    block = depth_player(sequence) if sequence.kind == "depth" else deformation_player(sequence)
+    layout = (block.get("motion") or block["figure"])["layout"]
+    layout["height"] = 380
+    if block["kind"] == "figure":
+        layout |= {
+            "title": {"text": figure_text(caption), "font": {"size": 14}},
+            "margin": layout["margin"] | {"t": 32},
+        }
+    return block | {"caption": caption}
