@@ -86,6 +86,8 @@ class Aligner(Estimator):
         out = np.arange(len(progress)) <= peak
         left = (progress[peak] - progress) / np.maximum(np.where(out, hump.rise, hump.fall), 0.5 * hump.height)
         pose = (attempt.motion.whole_pose[hump.frames] - attempt.rest) * self.weights_ / hump.height
+        # Only the detours count. Where the turning point itself lies is to be judged, and must not bend the warp.
+        pose -= (1 - left)[:, None, None] * pose[peak]
         moving = np.nan_to_num(pose[:, self.weights_[:, 0] > 0.1 * self.weights_.max()]).reshape(len(pose), -1)
         return np.column_stack([1 + np.where(out, -left, left), np.linspace(0, 0.3, len(pose)), 0.5 * moving])
 
