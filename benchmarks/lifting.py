@@ -14,8 +14,9 @@ from sensors.camera import Camera
 from sensors.lifting import Lifter
 from sensors.simulation import ACTIONS, Person, simulate_action, simulate_walk
 from sensors.simulation.body import rotation
-from sensors.simulation.capsules import capsule_body, room
 from sensors.simulation.depth_camera import DepthCamera
+from sensors.simulation.flesh import flesh
+from sensors.simulation.props import room
 from sensors.simulation.rendering import render
 
 CAMERA = Camera.nominal(640, 576, 65)
@@ -61,8 +62,8 @@ def takes(sensor: DepthCamera, seed: int, count: int = 24) -> Iterator[Take]:
         middle = clip.joint("pelvis").mean(axis=0) * [1, 0, 1]
         turned = (clip.positions - middle) @ rotation(1, rng.uniform(0, 360, 1))[0]
         clip = clip.replace(positions=turned + np.array([rng.uniform(-0.4, 0.4), -1, -rng.uniform(2.2, 3.5)]))
-        girth = rng.uniform(0.85, 1.3) * rng.uniform(0.85, 1.15, len(clip.joints))
-        scene, truth = capsule_body(clip, girth, [room()]), clip.select(LAYOUT.joints).positions
+        scene = flesh(clip, rng.uniform(0.9, 1.2), [room()], rng.standard_normal(24).clip(-2, 2) * (np.arange(24) > 0))
+        truth = clip.select(LAYOUT.joints).positions
         recorded = sensor.record(scene, seed)
         depth = DepthSequence([recorded.raw(frame) for frame in range(len(clip))], CAMERA, times=clip.times)
 

@@ -18,13 +18,16 @@ from body4d.learning.identity import (
     evaluate_identity,
 )
 from body4d.reid.cues import gait_template
+from body4d.reid.shape import with_shape
 from body4d.temporal.families import make_representation
 from sensors import SequenceDataset, load
 from sensors.errors import blaming
 from sensors.files import PathLike
+from sensors.pairing import depth_of
 
 # Roughly how much each cue's features differ from one second of a walk to the next, on a Kinect.
 _SPREADS = {"proportions": 0.016, "give": 0.075, "posture": 0.09, "angles": 0.1, "motion": 0.2, "cycle": 0.05}
+_SPREADS["shape"] = 0.1
 
 
 def _spreads(*cues: str) -> dict[str, float]:
@@ -32,7 +35,7 @@ def _spreads(*cues: str) -> dict[str, float]:
 
 
 class GaitModality(Modality):
-    """Build, posture, motion and the gait cycle. `method` chooses how cycles are compared."""
+    """Build, posture, motion, the gait cycle and, from depth, shape. `method` chooses how cycles are compared."""
 
     name = "gait"
     version = 1
@@ -40,7 +43,7 @@ class GaitModality(Modality):
     def template(self, recording: Any) -> Template:
         sequence = load(recording) if isinstance(recording, str | os.PathLike) else recording
         with blaming(getattr(sequence, "source", None)):
-            return gait_template(sequence)
+            return with_shape(sequence) if depth_of(sequence) else gait_template(sequence)
 
     def cues(self, method: str) -> dict[str, Comparison]:
         if method != "default":
@@ -50,13 +53,15 @@ class GaitModality(Modality):
             "posture": Discriminant(_spreads("posture", "angles")),
             "motion": Discriminant(_spreads("motion", "give")),
             "cycle": Discriminant(_spreads("cycle")) if method == "default" else SequenceComparison("strides", method),
+            "shape": Discriminant(_spreads("shape")),
         }
 
     def comparison(self, method: str) -> Comparison:
         alone = self.cues(method)
         together = Discriminant(_spreads("proportions", "give", "posture", "angles", "motion"))
         # Cosines rank best, but only a distance tells a stranger from someone of the same type on clean data.
-        return Fusion([(0.75, together), (0.15, alone["proportions"]), (0.1, alone["cycle"]), (0.1, self.cautious())])
+        members = [(0.75, together), (0.15, alone["proportions"]), (0.1, alone["cycle"]), (0.1, self.cautious())]
+        return Fusion([*members, (0.4, alone["shape"])])
 
     def cautious(self) -> Comparison:
         return Closeness(_spreads("proportions", "give", "posture", "motion"))
@@ -73,7 +78,7 @@ class GaitModality(Modality):
 
 
 class Gallery(TemplateGallery):
-    """People known by their walks, in one file. A recording is a `SkeletonSequence` or the path of one.
+    """People known by their walks, in one file. A recording is a skeleton, depth, or the path of either.
 
     Args:
         path: the gallery, which the first enrolment makes.

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -51,22 +52,30 @@ _ALLOWED = {
 
 
 class _Unpickler(pickle.Unpickler):
+    allowed: Mapping[tuple[str, str], Any]
+
     def find_class(self, module: str, name: str) -> Any:
         key = (module.replace("numpy._core", "numpy.core"), name)
-        if key not in _ALLOWED:
+        if key not in self.allowed:
             raise InputError(
                 f"asks to run {module}.{name}, which is not safe; save it with only lists, dicts and arrays"
             )
-        return _ALLOWED[key]
+        return self.allowed[key]
 
 
-def read_pickle(path: Path) -> Any:
-    """The value in a pickle. Pass its arrays through `numpy.asarray` before use."""
+def read_pickle(path: Path, stand_ins: Mapping[tuple[str, str], Any] | None = None) -> Any:
+    """The value in a pickle. Pass its arrays through `numpy.asarray` before use.
+
+    Args:
+        stand_ins: for (module, name), what to call in its place. It must be harmless whatever it is given.
+    """
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"is larger than the limit of {MAX_BYTES >> 30} GB for a pickle; split it")
     with path.open("rb") as file:
+        unpickler = _Unpickler(file, encoding="latin-1")
+        unpickler.allowed = {**_ALLOWED, **(stand_ins or {})}
         try:
-            return _Unpickler(file, encoding="latin-1").load()
+            return unpickler.load()
         except InputError:
             raise
         except Exception as error:  # Damaged pickles raise errors of any kind.

@@ -29,8 +29,6 @@ _KEYS = {
 
 def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     arrays, stated_rate, options = _arrays(path), options.rate, described(path, options)
-    if {"poses", "betas"} <= arrays.keys():
-        raise InputError("holds the parameters of a SMPL body, not positions; export its joints with the body model")
     shaped = {key: people for key, array in arrays.items() if (people := _people(array, options)) is not None}
     if len(shaped) > 1:
         shaped = {key: shaped[key] for key in shaped if key.startswith(("position", "joints", "keypoint"))} or shaped

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from sensors.arrays import Array
 from sensors.files import PathLike
+from sensors.models.animation import chained
 from sensors.models.storage import packed, read_arrays, unpacked, write_arrays
 
 
@@ -26,6 +27,8 @@ class BodyModel:
         parents: (bones,), each before its children; -1 for the root.
         weights: (vertices, bones) skin weights.
         landmarks: a vertex for each name.
+        name: `free`, or the kind of SMPL.
+        pose_shapes: (bones less the root, 9, vertices, 3), SMPL's corrections for each entry of each rotation.
     """
 
     vertices: Array
@@ -37,9 +40,15 @@ class BodyModel:
     parents: Array
     weights: Array
     landmarks: Mapping[str, int]
+    name: str = "free"
+    pose_shapes: Array | None = None
 
     def __repr__(self) -> str:
         return f"BodyModel({len(self.vertices)} vertices, {len(self.joints)} bones, {len(self.shapes)} components)"
+
+    @property
+    def is_smpl(self) -> bool:
+        return self.name.startswith("SMPL")
 
     def rest(self, shape: ArrayLike = ()) -> tuple[Array, Array]:
         """The vertices and joints for the weights of the first components, in standard deviations."""
@@ -54,10 +63,9 @@ class BodyModel:
             rotations: (bones, 3, 3), each relative to its parent and in the axes of the body at rest, as in SMPL.
         """
         vertices, joints = self.rest(shape)
-        turns, places = np.array(rotations, float), joints.astype(float)
-        for bone, parent in enumerate(self.parents[1:], 1):
-            places[bone] = places[parent] + turns[parent] @ (joints[bone] - joints[parent])
-            turns[bone] = turns[parent] @ turns[bone]
+        if self.pose_shapes is not None:
+            vertices += corrections(self.pose_shapes, rotations)
+        turns, places = chained(rotations, joints[0], joints, self.parents)
         moves = np.concatenate([turns, places[..., None] - turns @ joints[..., None]], axis=2)
         blended = (self.weights @ moves.reshape(-1, 12).astype(self.weights.dtype)).reshape(-1, 3, 4)
         return np.einsum("vij,vj->vi", blended[..., :3], vertices) + blended[..., 3], places
@@ -88,6 +96,11 @@ class BodyModel:
             np.ascontiguousarray(arrays["weights"].T),
             dict(zip(arrays["landmark_names"].tolist(), arrays["landmarks"].tolist(), strict=True)),
         )
+
+
+def corrections(pose_shapes: Array, rotations: Array) -> Array:
+    """How far SMPL moves each vertex at rest before it skins the body in this pose."""
+    return np.tensordot((rotations[1:] - np.eye(3)).reshape(-1, 9).astype(pose_shapes.dtype), pose_shapes, 2)
 
 
 @cache

@@ -9,6 +9,7 @@ import numpy as np
 
 from sensors import DepthSequence, Surface, SurfaceSequence
 from sensors.arrays import Array, lengths
+from sensors.meshes import area_vectors, cells_of, clustered
 from tasks.reports.page import BLUE, GREY, ORANGE, Block, figure
 from tasks.reports.player import scene, to_plotly_axes
 
@@ -16,6 +17,13 @@ MAX_PICTURES, MAX_SURFACES, MAX_POINTS_SHOWN, MAX_POINTS_IN_PAGE = 300, 90, 60_0
 _LONGEST_SIDE, _HEIGHT = 640, 600
 _NEAR_TO_FAR = np.array([[253, 231, 120], [240, 140, 60], [190, 60, 110], [90, 60, 160], [30, 50, 110]])
 _COLOUR_SCALE = [[place / 4, f"rgb({red},{green},{blue})"] for place, (red, green, blue) in enumerate(_NEAR_TO_FAR)]
+MESH_STYLE: dict[str, Any] = {
+    "type": "mesh3d",
+    "color": "#c9ced6",
+    "hoverinfo": "skip",
+    "lighting": {"ambient": 0.35, "diffuse": 0.8, "specular": 0.15},
+    "lightposition": {"x": -1e4, "y": 1e4, "z": 1e4},
+}
 # The curves of the 68-point scheme. The face's own left is blue, as in a skeleton.
 _CURVES = {
     GREY: ([*range(17)], [*range(27, 31)], [*range(31, 36)], [*range(48, 60), 48], [*range(60, 68), 60]),
@@ -65,11 +73,7 @@ def surface_player(sequence: SurfaceSequence) -> Block:
     everything = np.concatenate([surface.points for surface in surfaces])
     updates = [_coordinates([surface.points], everything) for surface in surfaces]
     if all(len(surface.triangles) for surface in surfaces):
-        trace: dict[str, Any] = {"type": "mesh3d", "color": "#c9ced6", "hoverinfo": "skip"}
-        trace |= {
-            "lighting": {"ambient": 0.35, "diffuse": 0.8, "specular": 0.15},
-            "lightposition": {"x": -1e4, "y": 1e4, "z": 1e4},
-        }
+        trace = dict(MESH_STYLE)
         for update, surface in zip(updates, surfaces, strict=True):
             update |= {name: [corners] for name, corners in zip("ijk", surface.triangles.T, strict=True)}
     else:
@@ -139,12 +143,8 @@ def _thinned(surface: Surface, most: int) -> Surface:
         return Surface(points, triangles)
     if not len(triangles):
         return Surface(points[np.random.default_rng(0).choice(len(points), most, replace=False)])
-    a, b, c = points[triangles.T]
-    cell = np.sqrt(0.75 * lengths(np.cross(b - a, c - a)).sum() / most) or 1.0
-    cells = np.unique((points - points.min(axis=0)) // cell @ [1, 2**17, 2**34], return_inverse=True)[1]
-    merged = np.stack([np.bincount(cells, axis) for axis in points.T], axis=1) / np.bincount(cells)[:, None]
-    triangles = cells[triangles]
-    return Surface(merged, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)])
+    cell = np.sqrt(1.5 * lengths(area_vectors(points, triangles)).sum() / most) or 1.0
+    return Surface(*clustered(points, triangles, cells_of(points, cell)))
 
 
 def _coordinates(parts: Sequence[Array], everything: Array) -> dict[str, Any]:

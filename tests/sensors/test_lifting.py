@@ -7,8 +7,9 @@ from sensors.lifting import Lifter, lift_surface
 from sensors.registration import registered
 from sensors.simulation import simulate_action
 from sensors.simulation.body import rotation
-from sensors.simulation.capsules import capsule_body, merged, room
 from sensors.simulation.depth_camera import DepthCamera
+from sensors.simulation.flesh import flesh
+from sensors.simulation.props import merged, room
 from sensors.simulation.rendering import render
 
 CAMERA = Camera.nominal(320, 288, 65)
@@ -64,7 +65,7 @@ def test_registered_depth_is_what_the_other_camera_would_see():
     ("props", "holes", "limit"), [((), 0.02, 0.025), ((), 0.5, 0.03), ([board(0.1, 1, -0.4, 0.1, -1.9)], 0.02, 0.035)]
 )
 def test_joints_are_lifted_despite_holes_and_things_in_front(person, props, holes, limit):
-    depth = DepthCamera(CAMERA, holes=holes).record(capsule_body(person, props=[room(), *props]))
+    depth = DepthCamera(CAMERA, holes=holes).record(flesh(person, props=[room(), *props]))
     lifter, rng = Lifter(person.layout), np.random.default_rng(0)
     guesses = 0.8 * (person.positions + rng.normal(0, 0.03, person.positions.shape))
     frames = zip(CAMERA.project(person.positions)[0], depth, guesses, strict=True)
@@ -75,7 +76,7 @@ def test_joints_are_lifted_despite_holes_and_things_in_front(person, props, hole
 
 def test_what_was_not_measured_is_nan(person):
     pixels, lifter = CAMERA.project(person.positions[0])[0], Lifter(person.layout)
-    depth = DepthCamera(CAMERA).record(capsule_body(person))[0]
+    depth = DepthCamera(CAMERA).record(flesh(person))[0]
     assert np.isnan(lifter.lift(pixels, DepthSequence(np.zeros((288, 320)), CAMERA))).all()
     for kept in (0, 1, 12):
         partial = np.where(np.arange(20)[:, None] < kept, pixels, np.nan)

@@ -35,7 +35,7 @@ def write(sequence: SkeletonSequence, path: PathLike, overwrite: bool = False) -
         lines.extend(
             [f"JOINT {sequence.joints[joint]}", "{", "OFFSET {:.6f} {:.6f} {:.6f}".format(*shift[0]), _CHANNELS]
         )
-        columns.append(np.hstack([shift, _angles(frame.swapaxes(1, 2) @ own)]))
+        columns.append(np.hstack([shift, euler_angles(frame.swapaxes(1, 2) @ own)]))
         for child in children:
             add(child, positions[:, joint], own)
         lines.extend(["End Site", "{", "OFFSET 0 0 0", "}"] * (not children) + ["}"])
@@ -69,7 +69,7 @@ def _orientation(bones: Array, parent: Array) -> Array:
     return left @ right
 
 
-def _angles(rotations: Array) -> Array:
+def euler_angles(rotations: Array) -> Array:
     from scipy.spatial.transform import Rotation
 
     with warnings.catch_warnings():

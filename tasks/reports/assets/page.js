@@ -12,6 +12,19 @@ function coordinates(motion, frame) {
   return { x: along(0), y: along(1), z: along(2) };
 }
 
+// Linear blend skinning. A frame holds the three rows of each bone's matrix, one after another.
+function skinned({ vertices, bones, weights, moves }, frame) {
+  const matrices = moves[frame];
+  const along = (row) =>
+    vertices.map(([x, y, z], vertex) =>
+      weights[vertex].reduce((sum, weight, place) => {
+        const at = 12 * bones[vertex][place] + 4 * row;
+        return sum + weight * (matrices[at] * x + matrices[at + 1] * y + matrices[at + 2] * z + matrices[at + 3]);
+      }, 0),
+    );
+  return { x: [along(0)], y: [along(1)], z: [along(2)] };
+}
+
 function startPlayer(player) {
   const motion = contentOf(player);
   const [stage, button, slider, clock] = [".stage", "button", "input", "output"].map((name) => player.querySelector(name));
@@ -24,7 +37,7 @@ function startPlayer(player) {
     if (frame === shown) return;
     slider.value = shown = frame;
     clock.value = `${times[frame].toFixed(2)} s`;
-    Plotly.restyle(stage, motion.updates?.[frame] ?? coordinates(motion, frame));
+    Plotly.restyle(stage, motion.skin ? skinned(motion.skin, frame) : (motion.updates?.[frame] ?? coordinates(motion, frame)));
   };
   const setPlaying = (wanted) => {
     playing = wanted;
@@ -51,7 +64,7 @@ function startPlayer(player) {
   addEventListener("pointerup", () => setTimeout(() => (dragging = false), 50), true);
   new IntersectionObserver(([entry]) => (visible = entry.isIntersecting)).observe(stage);
   setPlaying(playing);
-  const traces = motion.traces.map((trace) => (motion.updates ? trace : { ...trace.style, x: [0], y: [0], z: [0] }));
+  const traces = motion.traces.map((trace) => (trace.style ? { ...trace.style, x: [0], y: [0], z: [0] } : trace));
   Plotly.newPlot(stage, traces, { template: TEMPLATE, ...motion.layout }, { ...CONFIG, displayModeBar: false }).then(() => {
     show(0);
     requestAnimationFrame(tick);

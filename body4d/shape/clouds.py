@@ -1,0 +1,88 @@
+"""Scans and depth frames as evenly spaced points with normals."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from body4d.surface.meshes import pieces, samples, sound
+from body4d.surface.normals import cloud_normals
+from sensors.arrays import Array, lengths, unit
+from sensors.camera import Camera
+from sensors.errors import InputError
+from sensors.meshes import cells_of, mean_by
+from sensors.surface import Surface
+
+# Metres between points, for finding poses and for measuring.
+COARSE, FINE = 0.04, 0.022
+FEWEST_POINTS = 60
+_SAMPLES, _MOST_CELLS = 60_000, 40_000
+# Parts further than this from the body are loose.
+_LOOSE = 0.07
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Points about `spacing` metres apart.
+
+    Attributes:
+        camera: the one that saw them; None for a scan from all sides.
+        floor: (a, b, c, d), such that a x + b y + c z + d is the height above the floor.
+    """
+
+    points: Array
+    normals: Array
+    spacing: float
+    camera: Camera | None = None
+    floor: Array | None = None
+
+    @cached_property
+    def centre(self) -> Array:
+        return self.points.mean(axis=0)
+
+    def coarser(self) -> "Cloud":
+        cells = cells_of(self.points, COARSE)
+        return Cloud(mean_by(cells, self.points), unit(mean_by(cells, self.normals)), COARSE, self.camera, self.floor)
+
+
+def from_view(points: Array, camera: Camera, floor: Array | None, spacing: float) -> Cloud | None:
+    """A person's points in one depth frame; None if there are too few."""
+    if len(points) < FEWEST_POINTS:
+        return None
+    cells = cells_of(points, spacing)
+    counts = np.bincount(cells)
+    # Pixels that fly between an edge and the background end up alone in their cells.
+    points = mean_by(cells, points)[counts >= 0.3 * np.median(counts)]
+    if len(points) < FEWEST_POINTS:
+        return None
+    return Cloud(points, cloud_normals(points, 8, camera.to_scene(np.zeros(3))), spacing, camera, floor)
+
+
+def from_scan(surface: Surface) -> Cloud:
+    """A mesh or a cloud from all sides, less its loose parts."""
+    from scipy.spatial import KDTree
+
+    points, normals = surface.points[np.isfinite(surface.points).all(axis=1)], None
+    if len(surface.triangles):
+        points, normals = samples(*sound(surface.points, surface.triangles), _SAMPLES)
+    cells = cells_of(points, FINE) if len(points) else np.zeros(1, int)
+    if not FEWEST_POINTS <= cells.max() <= _MOST_CELLS:
+        raise InputError("is too small or too large to be one body; crop it to the person, and check --units")
+    points = mean_by(cells, points)
+    tree = KDTree(points)
+    piece = pieces(tree.query_pairs(_LOOSE, output_type="ndarray").T, len(points))
+    body = piece == np.bincount(piece).argmax()
+    if normals is None:
+        # A body bulges nearly everywhere, so the outside is the side away from the neighbours.
+        normals, inside = cloud_normals(points, 9), points[tree.query(points, 50)[1]].mean(axis=1)
+        normals *= np.where(((points - inside) * normals).sum(axis=1, keepdims=True) < 0, -1, 1)
+    else:
+        normals = mean_by(cells, normals)
+        # A cell that holds two surfaces, as between the legs, lies on neither.
+        if (body & (lengths(normals) > 0.7)).sum() > body.sum() / 2:
+            body &= lengths(normals) > 0.7
+        else:
+            return from_scan(Surface(points))
+    if body.sum() < FEWEST_POINTS:
+        raise InputError("holds only small scraps, and no body; check the scan and --units")
+    return Cloud(points[body], unit(normals[body]), FINE)

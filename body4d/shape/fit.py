@@ -1,0 +1,107 @@
+"""A body fitted to a recording."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from body4d.shape.markers import marker_skin
+from sensors.arrays import Array
+from sensors.errors import InputError
+from sensors.files import PathLike, atomic_path
+from sensors.formats import gltf
+from sensors.formats.bvh.animation import write_animation
+from sensors.joints import both_sides
+from sensors.models.animation import Animation, rotation_vectors
+from sensors.models.rig import BONES, Rig
+from sensors.sequence import LazyFrames
+from sensors.skeleton import SkeletonSequence
+from sensors.surface import Surface, SurfaceSequence
+
+SUFFIXES = (".glb", ".bvh", ".npz")
+_ENDS = ("nose", "head_top", *both_sides("hand", "heel", "foot"))
+_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BodyFit:
+    """One shape, and a pose for each frame in which the person was seen.
+
+    Attributes:
+        shape: weights of the model's components, in standard deviations; `covariance` says how sure they are.
+        poses: (frames, 63): where the pelvis is, and a rotation vector for each of `BONES`, from the T pose.
+        evidence: `skeleton`, `depth`, `scan`, or `parameters` for a file that gave them.
+        distance: the mean metres from the recording's joints, or from its surface, to the body's.
+        seen: for each of `BONES`, whether the recording shows it.
+        covered: for each of `BONES`, the share of its skin that was seen.
+        detail: for each vertex, the metres by which the surface seen lies outside the model's.
+        metric: whether the size is the person's own.
+    """
+
+    rig: Rig
+    shape: Array
+    covariance: Array
+    poses: Array
+    times: Array
+    evidence: str
+    distance: float
+    seen: Array
+    covered: Array
+    detail: Array | None = None
+    metric: bool = True
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"BodyFit({len(self.poses)} frames, {100 * self.distance:.1f} cm from the {self.evidence})"
+
+    def surface(self) -> SurfaceSequence:
+        """The model's mesh in each frame."""
+        return SurfaceSequence(LazyFrames.read_by(self._mesh, len(self.poses)), times=self.times, metric=self.metric)
+
+    def skeleton(self) -> SkeletonSequence:
+        """The model's own joints in each frame, with the tips of the head, hands and feet."""
+        skin = marker_skin(self.rig, _ENDS)
+        shaped = skin.shaped(np.pad(self.shape, (0, skin.basis.shape[2] - len(self.shape))))
+        frames = [np.r_[posed.places, posed.points] for posed in (skin.posed(pose, shaped) for pose in self.poses)]
+        units = "m" if self.metric else "none"
+        return SkeletonSequence(frames, (*BONES, *_ENDS), times=self.times, units=units, up="y")
+
+    def animation(self) -> Animation:
+        rig, (vertices, joints) = self.rig, self.rig.model.rest(self.shape)
+        rotations = np.array([rig.rotations(pose) for pose in self.poses])
+        mesh = vertices, rig.model.triangles, rig.influences, rig.weights
+        return Animation(*mesh, BONES, rig.model.parents, joints, self.times, self.poses[:, :3], rotations)
+
+    def parameters(self) -> dict[str, Array]:
+        """Named arrays. For a SMPL model, `betas`, `global_orient`, `body_pose` and `transl` are smplx's."""
+        animation, skeleton, whole = self.animation(), self.skeleton(), self.rig.whole
+        vectors = rotation_vectors(animation.rotations)
+        arrays = {"version": _VERSION, "model": whole.name, "shape": self.shape, "times": self.times}
+        arrays |= {"bone_names": BONES, "rotations": vectors, "pelvis": animation.path}
+        arrays |= {"joint_names": skeleton.joints, "positions": skeleton.positions}
+        if whole.is_smpl:
+            every = np.zeros((len(vectors), 24 if whole.name == "SMPL" else 22, 3))
+            every[:, self.rig.kept] = vectors
+            arrays |= {"betas": self.shape[None], "transl": animation.path - animation.joints[0]}
+            arrays |= {"global_orient": every[:, 0], "body_pose": every[:, 1:].reshape(len(every), -1)}
+        return {name: np.asarray(values) for name, values in arrays.items()}
+
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
+        """Write an animated `.glb`, a `.bvh`, or the `parameters` as `.npz`."""
+        suffix = output_suffix(path)
+        if suffix == ".npz":
+            with atomic_path(path, overwrite) as partial, partial.open("wb") as file:
+                np.savez_compressed(file, allow_pickle=False, **self.parameters())
+        else:
+            (gltf.write_animation if suffix == ".glb" else write_animation)(self.animation(), path, overwrite)
+
+    def _mesh(self, frame: int) -> Surface:
+        pose, model = self.poses[frame], self.rig.model
+        vertices, joints = model.posed(self.rig.rotations(pose), self.shape)
+        return Surface(vertices + pose[:3] - joints[0], model.triangles)
+
+
+def output_suffix(path: PathLike) -> str:
+    if (suffix := Path(path).suffix.lower()) not in SUFFIXES:
+        raise InputError("cannot hold a body; end the name in .glb, .bvh or .npz", path)
+    return suffix

@@ -1,0 +1,97 @@
+"""Fitting a body to any recording."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from body4d.shape.fit import BodyFit
+from body4d.shape.skeleton_fit import fit_skeleton
+from sensors import load
+from sensors.errors import InputError, blaming
+from sensors.files import PathLike
+from sensors.formats.amass import Z_UP_TO_OURS, Parameters, read_parameters
+from sensors.formats.clock import counted
+from sensors.models.animation import chained, rotation_vectors
+from sensors.models.body import BodyModel
+from sensors.models.rig import BONES, Rig, free_rig
+from sensors.pairing import depth_of
+
+Model = BodyModel | PathLike | None
+HEIGHTS = (0.8, 2.4)
+
+
+def fit_body(
+    recording: Any,
+    model: Model = None,
+    height: float | None = None,
+    tick: Callable[[], None] = lambda: None,
+    **reading: Any,
+) -> BodyFit:
+    """One shape and smooth poses, from a skeleton, depth, both, or scans.
+
+    Args:
+        recording: a sequence, or a path with `reading` as for `sensors.load`.
+        model: a `BodyModel`, or the file of a SMPL, SMPL+H or SMPL-X model. By default, the free body.
+        height: the person's, in metres, for a skeleton that has no true size.
+        tick: called after each frame of depth or scans.
+    """
+    if height is not None and not HEIGHTS[0] <= height <= HEIGHTS[1]:
+        raise InputError(f"a height of {height:g} is not between {HEIGHTS[0]} and {HEIGHTS[1]}; give it in metres")
+    rig = rig_of(model)
+    if isinstance(recording, str | os.PathLike):
+        if rig.whole.is_smpl and (parameters := read_parameters(recording)):
+            with blaming(recording):
+                return _from_amass(rig, parameters, reading.get("rate"))
+        recording = load(recording, **reading)
+    with blaming(recording.source):
+        if recording.kind == "face":
+            raise InputError("holds face landmarks, and no body; give a skeleton, depth or a scan")
+        guide = fit_skeleton(rig, recording, height) if recording.kind == "skeleton" else None
+        depth = None if recording.kind == "surface" else depth_of(recording)
+        if guide is not None and (depth is None or reading.get("kind") == "skeleton"):
+            return guide
+        # These need SciPy, which takes longer to import than a skeleton takes to fit.
+        from body4d.shape.surface_fit import fit_depth, fit_scans
+
+        if depth is None:
+            return fit_scans(rig, recording, tick)
+        try:
+            return fit_depth(rig, depth, guide, tick)
+        except InputError as error:
+            if guide is None:
+                raise
+            return replace(guide, notes=(*guide.notes, f"only the skeleton was used. The depth: {error.reason}"))
+
+
+def rig_of(model: Model) -> Rig:
+    return free_rig() if model is None else _rig(model)
+
+
+@lru_cache(maxsize=2)
+def _rig(model: BodyModel | PathLike) -> Rig:
+    from sensors.models.smpl import load_smpl
+
+    return Rig(model if isinstance(model, BodyModel) else load_smpl(model))
+
+
+def _from_amass(rig: Rig, parameters: Parameters, rate: float | None) -> BodyFit:
+    """Nothing is fitted: the file's own shape and angles, less those of the fingers, toes and face."""
+    if (parameters.poses.shape[1] == 55) != (rig.whole.name == "SMPL-X"):
+        wanted = "SMPL-X" if parameters.poses.shape[1] == 55 else "SMPL+H"
+        raise InputError(
+            f"was made for {wanted}, not {rig.whole.name}; give that model, of the gender that the file names"
+        )
+    count = len(rig.model.shapes)
+    shape = np.r_[parameters.betas, np.zeros(count)][:count]
+    joints, parents = rig.model.rest(shape)[1], rig.model.parents
+    path = (parameters.shifts + joints[0]) @ Z_UP_TO_OURS.T
+    frames = chained(parameters.rotations(BONES), path, joints, parents)[0] @ rig.straightening.mT
+    frames[:, 1:] = frames[:, parents[1:]].mT @ frames[:, 1:]
+    poses = np.c_[path, rotation_vectors(frames).reshape(len(path), -1)]
+    timing, whole = counted(np.arange(len(path)), rate or parameters.rate), np.ones(len(BONES))
+    estimate = shape, np.zeros((count, count)), poses, timing["times"]
+    return BodyFit(rig, *estimate, "parameters", 0.0, whole > 0, whole, notes=tuple(timing["notes"]))

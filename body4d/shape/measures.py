@@ -1,0 +1,147 @@
+"""Height, lengths and girths of a fitted body, each with how far it can be trusted."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from body4d.shape.fit import BodyFit
+from body4d.surface.meshes import edges_of
+from body4d.surface.normals import vertex_normals
+from sensors.arrays import Array, lengths, unit
+from sensors.joints import SIDES
+from sensors.models.rig import BONES, Rig
+
+_TRUNK = "pelvis lower_spine spine chest"
+# Between which joints each length runs, and which bones must have been seen.
+_LENGTHS = {
+    "shoulder_width": ("left_shoulder", "right_shoulder", "{}_clavicle"),
+    "upper_arm": ("{}_shoulder", "{}_elbow", "{}_shoulder"),
+    "forearm": ("{}_elbow", "{}_wrist", "{}_elbow"),
+    "thigh": ("{}_hip", "{}_knee", "{}_hip"),
+    "shank": ("{}_knee", "{}_ankle", "{}_knee"),
+}
+# The bones that a level tape goes round, and its height as a share of the person's.
+_LEVEL_GIRTHS = {"chest": (_TRUNK, 0.73), "waist": (_TRUNK, 0.62), "hips": (f"{_TRUNK} left_hip right_hip", 0.51)}
+# The length that a tape lies square to, and how far along it.
+_LIMB_GIRTHS = {"upper_arm": 0.55, "forearm": 0.25, "thigh": 0.4, "shank": 0.3}
+MEASURES = ("height", *_LENGTHS, *(f"{name}_girth" for name in (*_LEVEL_GIRTHS, *_LIMB_GIRTHS)))
+_AROUND = np.stack([np.cos(turn := np.arange(64) * np.pi / 32), np.sin(turn)])
+# What the covariance of the shape leaves out, as a share of each kind of measure: one standard deviation.
+_MODEL_ERROR = {"height": 0.003, "length": 0.025, "girth": 0.015, "limb girth": 0.04}
+_SKELETON_ERROR = {"height": 0.015, "length": 0.03, "girth": 0.07, "limb girth": 0.07}
+_ALL_ROUND = 0.6
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Metres, and the half-width of an interval meant to hold the truth 19 times in 20.
+
+    Attributes:
+        basis: `measured`; `estimated`, from a part seen on one side or through a tracker; `guessed`, from what is
+            usual for such a build; or `absent`, with no value.
+        reason: why it is not `measured`.
+    """
+
+    value: float | None
+    margin: float | None
+    basis: str
+    reason: str = ""
+
+
+def measure_body(fit: BodyFit) -> dict[str, Measure]:
+    """Each of `MEASURES`. Limbs are the mean of both sides, and girths include whatever was worn."""
+    if not fit.metric:
+        return dict.fromkeys(MEASURES, Measure(None, None, "absent", "the recording has no true size; give --height"))
+    model = fit.rig.model
+    vertices, joints = model.rest(fit.shape)
+    if fit.detail is not None:
+        vertices = vertices + fit.detail[:, None] * vertex_normals(vertices, model.triangles)
+    values = tape(fit.rig, vertices, joints)
+    moved = [
+        tape(fit.rig, vertices + 0.2 * a, joints + 0.2 * b)
+        for a, b in zip(model.shapes, model.joint_shapes, strict=True)
+    ]
+    measures = {}
+    for name, value in values.items():
+        slopes = np.array([other[name] - value for other in moved]) / 0.2
+        kind = "girth" if name.endswith("girth") else "height" if name == "height" else "length"
+        basis, reason = _basis(fit, name, kind)
+        share = (_SKELETON_ERROR if fit.evidence == "skeleton" else _MODEL_ERROR)[
+            "limb girth" if kind == "girth" and name.removesuffix("_girth") in _LIMB_GIRTHS else kind
+        ]
+        share *= 2.5 if basis == "estimated" and fit.evidence != "skeleton" else 1
+        margin = 1.96 * float(np.sqrt(slopes @ fit.covariance @ slopes + (share * value) ** 2))
+        measures[name] = Measure(*((None, None) if basis == "absent" else (value, margin)), basis, reason)
+    return measures
+
+
+def tape(rig: Rig, vertices: Array, joints: Array) -> dict[str, float]:
+    """`MEASURES` of a body at rest. A girth is that of a taut tape, which bridges hollows."""
+    values = {"height": float(np.ptp(vertices[:, 1]))}
+    for name, (start, end, _) in _LENGTHS.items():
+        values[name] = float(lengths(joints[_sided(start)] - joints[_sided(end)]).mean())
+    for name, rings in _rings(rig).items():
+        flat = [
+            (vertices[ends[0]] * (1 - shares) + vertices[ends[1]] * shares) @ plane for ends, shares, plane in rings
+        ]
+        # Cauchy: the perimeter of a convex hull is its reach, summed over all directions.
+        values[f"{name}_girth"] = float(2 * np.pi * np.mean([(ring @ _AROUND).max(axis=0) for ring in flat]))
+    return values
+
+
+def _basis(fit: BodyFit, name: str, kind: str) -> tuple[str, str]:
+    part = name.removesuffix("_girth")
+    if kind == "height":
+        groups = [_sided("{}_knee"), _sided("neck head")]
+    else:
+        groups = [
+            _sided(
+                _LENGTHS[part][2] if part in _LENGTHS else "pelvis lower_spine" if part != "chest" else "spine chest"
+            )
+        ]
+    if fit.evidence == "skeleton" and kind == "height":
+        groups[1] = _sided("neck head chest {}_clavicle")
+    if not all(fit.seen[group].any() for group in groups):
+        return (
+            "absent",
+            "the recording does not show this part"
+            if kind != "height"
+            else "the recording does not show both the head and the lower legs",
+        )
+    if fit.evidence == "skeleton":
+        if kind == "girth":
+            return "guessed", "a skeleton says little about girth; this is what is usual for its build"
+        return "estimated", "from a tracker's joints"
+    if kind == "girth" and fit.covered[groups[0]].mean() < _ALL_ROUND:
+        return "estimated", "not seen from all sides; record one whole turn"
+    return "measured", ""
+
+
+def _sided(bones: str) -> list[int]:
+    return [BONES.index(bone.format(side)) for side in SIDES for bone in bones.split()]
+
+
+@lru_cache(maxsize=4)
+def _rings(rig: Rig) -> dict[str, list[tuple[Array, Array, Array]]]:
+    """Where each tape crosses the mean body's edges: their ends, how far along each, and the plane's two axes."""
+    vertices, joints, edges = rig.model.vertices, rig.model.joints, edges_of(rig.model.triangles)
+
+    def ring(part: Array, point: Array, axis: Array) -> tuple[Array, Array, Array]:
+        levels = (vertices - point) @ axis
+        ends = edges[:, part[edges].all(axis=0) & (levels[edges[0]] <= 0) & (levels[edges[1]] > 0)]
+        shares = levels[ends[0]] / (levels[ends[0]] - levels[ends[1]])
+        return ends, shares[:, None], np.linalg.svd(axis[None])[2][1:].T
+
+    low, height, up = vertices[:, 1].min(), np.ptp(vertices[:, 1]), np.array([0.0, 1, 0])
+    rings = {
+        name: [ring(rig.vertices_of(*bones.split()), up * (low + share * height), up)]
+        for name, (bones, share) in _LEVEL_GIRTHS.items()
+    }
+    for name, share in _LIMB_GIRTHS.items():
+        pairs = zip(_sided(_LENGTHS[name][0]), _sided(_LENGTHS[name][1]), strict=True)
+        rings[name] = [
+            ring(rig.vertices_of(BONES[a]), joints[a] + share * (joints[b] - joints[a]), unit(joints[b] - joints[a]))
+            for a, b in pairs
+        ]
+    return rings

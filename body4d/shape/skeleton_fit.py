@@ -1,0 +1,96 @@
+"""Fitting a body to a tracker's joints."""
+
+import numpy as np
+
+from body4d.shape.fit import BodyFit
+from body4d.shape.markers import Targets, is_marker, jitter, marker_skin, split_side
+from body4d.shape.polishing import polished
+from body4d.shape.skin import Skin
+from body4d.shape.solving import RELAXED, fit_pose, fit_shape, standing
+from body4d.skeleton.cleaning import clean
+from body4d.surface.rigid import best_motion
+from sensors.anatomy import stature
+from sensors.arrays import Array, lengths
+from sensors.errors import InputError
+from sensors.models.rig import BONES, USUAL, Rig
+from sensors.skeleton import SkeletonSequence
+
+_KEY_FRAMES, _WORTH = 32, 4.0
+_FEWEST_JOINTS = 4
+_ASSUMED_HEIGHT = 1.7
+_TRUNK = ("pelvis", "spine", "chest", "neck", "shoulder", "hip")
+# Radians by which an angle is expected to change in a frame.
+_CHANGE = 0.4
+
+
+def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = None) -> BodyFit:
+    sequence = _usable(sequence)
+    skin, spreads, notes = marker_skin(rig, sequence.joints), jitter(sequence.joints), list(sequence.notes)
+    size, metric = stature(sequence.positions, sequence.layout), sequence.metric and not sequence.centred
+    if size is None:
+        raise InputError("shows no whole limb, so no body can be fitted; record with the trunk and limbs in view")
+    scale = 1.0 if sequence.metric else _ASSUMED_HEIGHT / size
+    positions = sequence.positions * scale
+    count = len(rig.model.shapes)
+    shape = np.pad(rig.shape_for(size * scale), (0, skin.basis.shape[2] - count))
+
+    keys = positions[np.unique(np.linspace(0, len(positions) - 1, _KEY_FRAMES).round().astype(int))]
+    trunk = np.array([1.0 if split_side(joint)[1] in _TRUNK else 0.02 for joint in sequence.joints])
+    poses = np.array([_afresh(skin, skin.shaped(shape), Targets(key, spreads), trunk) for key in keys])
+    shape, poses, covariance = fit_shape(skin, shape, poses, [Targets(key, spreads) for key in keys], 6, _WORTH)
+    if height and not metric:
+        scale = height / np.ptp(rig.model.rest(shape[:count])[0][:, 1])
+        positions, keys, poses[:, :3] = positions * scale, keys * scale, poses[:, :3] * scale
+        shape, poses, covariance = fit_shape(skin, shape, poses, [Targets(key, spreads) for key in keys], 4, _WORTH)
+    if sequence.centred:
+        notes.append("the recording is centred on the hips, so the body moves on the spot and its feet are not held")
+
+    shaped = skin.shaped(shape)
+    poses = _follow(skin, shaped, poses[0], positions, spreads, trunk)
+    poses = polished(rig, shape[:count], poses, sequence.times, hold_feet=not sequence.centred)
+    distance = np.nanmean(lengths(np.array([skin.posed(pose, shaped).points for pose in poses]) - positions))
+    seen = np.isin(np.arange(len(BONES)), skin.influences[sequence.seen.mean(axis=0) > 0.1])
+    estimate = shape[:count], covariance[:count, :count], poses, sequence.times
+    known = metric or bool(height)
+    return BodyFit(rig, *estimate, "skeleton", float(distance), seen, seen * 0.0, None, known, tuple(notes))
+
+
+def _usable(sequence: SkeletonSequence) -> SkeletonSequence:
+    """The joints that the body has, in the frames that show enough of them."""
+    if sequence.dimensions != 3:
+        raise InputError("is 2D, and a body needs joints in 3D; record with a depth camera or use world landmarks")
+    joints = [joint for joint in sequence.joints if is_marker(joint)]
+    if len(joints) >= _FEWEST_JOINTS:
+        sequence = clean(sequence).select(joints)
+        if (enough := sequence.seen.sum(axis=1) >= _FEWEST_JOINTS).any():
+            return sequence[enough]
+    raise InputError(f"never shows {_FEWEST_JOINTS} joints of a body at once; check that someone was in view")
+
+
+def _afresh(skin: Skin, shaped: tuple[Array, Array], targets: Targets, trunk: Array) -> Array:
+    seen = ~np.isnan(targets.places[:, 0])
+    motion = best_motion(skin.posed(USUAL, shaped).points[seen], targets.places[seen], trunk[seen])
+    pose = fit_pose(
+        skin, shaped, standing(motion[:3, 3], motion[:3, :3]), Targets(targets.places, 3 * targets.spreads, 9), 7
+    )
+    return fit_pose(skin, shaped, pose, targets, 4)
+
+
+def _follow(
+    skin: Skin, shaped: tuple[Array, Array], pose: Array, positions: Array, spreads: Array, trunk: Array
+) -> Array:
+    """Each frame starts from the last. Where that fits worse than of late, a fresh start may do better."""
+    poses, usual = [], 0.0
+    for places in positions:
+        targets = Targets(places, spreads)
+        pose = fit_pose(skin, shaped, pose, targets, 3, RELAXED.towards(pose, _CHANGE))
+        cost = targets.cost(skin.posed(pose, shaped))
+        if cost > 1.2 * usual + 0.7:
+            fresh = _afresh(skin, shaped, targets, trunk)
+            if (fresh_cost := targets.cost(skin.posed(fresh, shaped))) < cost - 0.3:
+                pose, cost = fresh, fresh_cost
+            usual = cost
+        # The mark sinks, so that a lasting misfit is tried again now and then.
+        usual = min(0.97 * usual, cost)
+        poses.append(pose)
+    return np.array(poses)

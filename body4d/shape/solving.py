@@ -1,0 +1,102 @@
+"""Gauss-Newton steps for poses within the joint limits, and for one shape that many frames share."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from body4d.shape.skin import Posed, Skin
+from sensors.arrays import Array
+from sensors.models.animation import rotation_vectors
+from sensors.models.rig import HIGHEST, LOWEST, USUAL
+
+# One over the variance of each angle about the usual pose.
+SUPPLENESS = (5 / (HIGHEST - LOWEST)) ** 2
+_DAMPING, _LONGEST_STEP, _SETTLED = 10.0, 0.6, 0.004
+_DIAGONAL = np.diag_indices(len(USUAL))
+
+
+class Pulls(NamedTuple):
+    """Each asks a point of a skin to move by a gap along a direction. A weight is one over a variance."""
+
+    points: Array
+    directions: Array
+    gaps: Array
+    weights: Array
+
+
+class Leaning(NamedTuple):
+    """The pose that is expected, and one over the variance of each of its numbers."""
+
+    pose: Array = USUAL
+    weights: Array = SUPPLENESS
+
+    def towards(self, pose: Array, spread: float) -> "Leaning":
+        """Also expect the angles below the pelvis to be within `spread` radians of this pose's."""
+        added = np.r_[np.zeros(6), np.full(len(pose) - 6, spread**-2)]
+        return Leaning(self.pose + (pose - self.pose) * added / (added + self.weights), self.weights + added)
+
+
+Evidence = Callable[[Posed], Pulls]
+RELAXED = Leaning()
+
+
+def fit_pose(
+    skin: Skin, shaped: tuple[Array, Array], pose: Array, evidence: Evidence, steps: int, leaning: Leaning = RELAXED
+) -> Array:
+    for _ in range(steps):
+        step = np.linalg.solve(*_system(skin, shaped, pose, evidence, leaning, False))
+        pose = _stepped(pose, step)
+        if np.abs(step).max() < _SETTLED:
+            break
+    return pose
+
+
+def fit_shape(
+    skin: Skin, shape: Array, poses: Array, evidence: Sequence[Evidence], steps: int, worth: float = 1.0
+) -> tuple[Array, Array, Array]:
+    """The shape, the poses and the shape's covariance, by the Schur complement.
+
+    Args:
+        worth: how many independent sightings all the frames count as, since their errors are much alike.
+    """
+    size, share = len(USUAL), worth / len(poses)
+    for _ in range(steps):
+        shaped, precision, gradient, moves = skin.shaped(shape), np.eye(len(shape)), -shape, []
+        for pose, seen in zip(poses, evidence, strict=True):
+            matrix, side = _system(skin, shaped, pose, seen, RELAXED, True)
+            moves.append(np.linalg.solve(matrix[:size, :size], np.c_[matrix[:size, size:], side[:size]]))
+            reduced = share * (np.c_[matrix[size:, size:], side[size:]] - matrix[size:, :size] @ moves[-1])
+            precision, gradient = precision + reduced[:, :-1], gradient + reduced[:, -1]
+        change = np.linalg.solve(precision, gradient)
+        shape = shape + change
+        poses = np.array([_stepped(pose, move @ np.r_[-change, 1]) for pose, move in zip(poses, moves, strict=True)])
+    return shape, poses, np.linalg.inv(precision)
+
+
+def _system(
+    skin: Skin, shaped: tuple[Array, Array], pose: Array, evidence: Evidence, leaning: Leaning, with_shape: bool
+) -> tuple[Array, Array]:
+    posed = skin.posed(pose, shaped)
+    pulls = evidence(posed)
+    roots = np.sqrt(pulls.weights)
+    rows = skin.rows(posed, pulls.points, pulls.directions * roots[:, None], with_shape)
+    matrix, side = rows.T @ rows, (pulls.gaps * roots) @ rows
+    wish = side[: len(pose)]
+    wish += leaning.weights * (leaning.pose - pose)
+    held = np.where(wish > 0, pose >= HIGHEST, pose <= LOWEST)
+    matrix[_DIAGONAL] += leaning.weights + _DAMPING + 1e9 * held
+    return matrix, side
+
+
+def _stepped(pose: Array, step: Array) -> Array:
+    pose = np.minimum(np.maximum(pose + step / max(np.abs(step[3:]).max() / _LONGEST_STEP, 1), LOWEST), HIGHEST)
+    # A rotation vector cannot be steered near a whole turn, so the pelvis takes the short way round.
+    if (angle := np.sqrt(pose[3:6] @ pose[3:6])) > np.pi:
+        pose[3:6] *= 1 - 2 * np.pi / angle
+    return pose
+
+
+def standing(place: Array, rotation: Array) -> Array:
+    """The usual pose, with the pelvis at this place and turned by this 3 x 3 rotation."""
+    return np.r_[place, rotation_vectors(rotation), USUAL[6:]]
