@@ -1,5 +1,63 @@
 """`body4d face`."""
 
-from tasks.commands.identity import identity_commands
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
 
-app = identity_commands("face4d.recognition:FaceModality", "Track, fuse and recognise faces in depth.", "auto")
+from typer import Argument, Option
+
+from tasks.commands import face_tracking
+from tasks.commands.identity import GalleryPath, Method, identity_commands
+from tasks.commands.options import Json, Reading, reads_recordings
+from tasks.terminal import Terminal
+
+app = identity_commands("face4d.recognition.gallery:FaceModality", "Track, fuse and recognise faces in depth.", "auto")
+for command in (face_tracking.track, face_tracking.fuse, face_tracking.model):
+    app.command()(command)
+
+_TOLD = {"seen": "{}", "left": "{} left", "learned": "learned new poses of {}"}
+
+
+@app.command()
+@reads_recordings
+def watch(
+    gallery: GalleryPath,
+    source: Annotated[str, Argument(metavar="SOURCE", help="azure, realsense (as in azure:1), or a recording.")],
+    reading: Reading,
+    learn: Annotated[bool, Option("--learn", help="Add new poses of people who are named beyond doubt.")] = False,
+    realtime: Annotated[bool, Option("--realtime", help="Play a file at its true speed, like a camera.")] = False,
+    method: Method = None,
+    as_json: Json = False,
+) -> None:
+    """Say who is before a depth camera, as they come and go. Ctrl-C stops."""
+    from face4d.recognition.gallery import FaceGallery
+    from face4d.recognition.watching import FaceWatcher
+    from sensors.devices import open_source
+    from sensors.formats import candidates
+
+    with Terminal(as_json, about=source) as terminal:
+        watcher, told = FaceWatcher(FaceGallery(gallery, method), learn), []
+        scans = any(entry.kinds[0] == "face" for entry in candidates(Path(source)))
+        options = reading | {"kind": reading["kind"] or (None if scans else "depth")}
+
+        def tell(sightings: list[Any]) -> None:
+            for sighting in sightings:
+                told[:] = [sighting]
+                terminal.emit({"path": source, **asdict(sighting)})
+                text = _TOLD[sighting.event].format(sighting.subject or "(unknown)")
+                standing = f"  (score {sighting.score:.2f}, needed {sighting.threshold:.2f})" * (
+                    sighting.event == "seen"
+                )
+                terminal.say(f"{sighting.time:8.2f} s  {text}{standing}")
+
+        try:
+            with open_source(source, realtime=realtime, **options) as frames:
+                for frame in frames:
+                    seen = next(iter(frame.tracks.values()), None)
+                    tell(watcher.idle(frame.time) if seen is None else watcher.push(seen))
+        except KeyboardInterrupt:
+            pass
+        finally:
+            tell(watcher.finish())
+        if not told:
+            terminal.note(f"{source}: no face was seen")

@@ -144,7 +144,7 @@ def _enroll(gallery: Any, sources: list[str], subject: str | None, reading: Read
     for source in sources:
         with terminal.attempt(source), terminal.progress("Reading"):
             if subject is not None:
-                entries.append((subject, gallery.modality.template(load(source, **reading))))
+                entries.append((subject, gallery.modality.enrolment(load(source, **reading))))
                 continue
             try:
                 everything = load_dataset(source, folders="subject", **reading)

@@ -58,11 +58,16 @@ class TemplateGallery:
         with open_store(self.path, self.modality) as store:
             return store.people()
 
+    def templates(self, subject: str) -> list[Template]:
+        """What is kept of one person's recordings."""
+        with open_store(self.path, self.modality) as store:
+            return store.templates(subject)[1]
+
     def enroll(self, subject: str, *recordings: Any) -> int:
         """Add recordings of one person, and return how many were not enrolled already."""
         if not isinstance(subject, str | int) or not recordings:
             raise InputError('give a name and then recordings, as in enroll("ann", first, second)')
-        return self.add([(subject, self.modality.template(recording)) for recording in recordings])
+        return self.add([(subject, self.modality.enrolment(recording)) for recording in recordings])
 
     def enroll_dataset(self, dataset: SequenceDataset, on_error: Callable[[InputError], None] | None = None) -> int:
         """Add every row under its `subject`. With `on_error`, bad rows go there and the rest are still added."""
@@ -178,7 +183,7 @@ def read_templates(
     for place, subject in enumerate(dataset.column("subject")):
         try:
             with blaming(dataset.rows[place].get("path")):
-                yield _checked_name(subject), modality.template(dataset[place])
+                yield _checked_name(subject), modality.enrolment(dataset[place])
         except InputError as error:
             if on_error is None:
                 raise

@@ -58,6 +58,10 @@ class Modality(ABC):
     def cautious_threshold(self, people: int) -> float:
         """The `cautious` score that at most 1% of strangers reach in a search among this many people."""
 
+    def enrolment(self, recording: Any) -> Template:
+        """`template`, for a recording that is to be kept under a name. A modality may ask more of those."""
+        return self.template(recording)
+
     def remarks(self, template: Template) -> list[str]:
         """What a user should know about a template, such as a cue that it lacks."""
         return []

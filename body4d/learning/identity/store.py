@@ -63,16 +63,19 @@ class Store:
         rows = self.run("SELECT subject, count(*), min(enrolled) FROM templates GROUP BY person ORDER BY person")
         return [Person(*row) for row in rows]
 
-    def templates(self) -> tuple[list[str], list[Template]]:
-        """The subject and the template of each recording, in an order that does not depend on the file's history."""
+    def templates(self, subject: str | None = None) -> tuple[list[str], list[Template]]:
+        """The subject and template of each recording, or of one person's, in an order free of the file's history."""
         self._require_comparable()
         cues: dict[tuple[str, bytes], dict[str, Array]] = {}
-        for person, key, name, kind, shape, data in self.run("SELECT * FROM cues"):
+        only, whose = ("", ()) if subject is None else ("WHERE person = ?", (person_key(subject),))
+        for person, key, name, kind, shape, data in self.run(f"SELECT * FROM cues {only}", whose):
             try:
                 cues.setdefault((person, key), {})[name] = np.frombuffer(data, kind).reshape(json.loads(shape))
             except (TypeError, ValueError) as error:
                 raise InputError(_NOT_A_GALLERY) from error
-        rows = self.run("SELECT person, digest, subject FROM templates ORDER BY person, digest").fetchall()
+        rows = self.run(
+            f"SELECT person, digest, subject FROM templates {only} ORDER BY person, digest", whose
+        ).fetchall()
         return [row[2] for row in rows], [cues.get(row[:2], {}) for row in rows]
 
     def add(self, entries: Iterable[tuple[str, Template]], method: str) -> int:

@@ -1,0 +1,1 @@
+"""Recognising people by the shape of their faces."""

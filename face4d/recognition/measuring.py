@@ -1,0 +1,70 @@
+"""What one frame shows of a head."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from body4d.surface.raster import blurred, grid_mesh
+from body4d.surface.rigid import inverse, moved
+from face4d.face import Face, face_mask
+from face4d.mask import CENTRE
+from face4d.recognition.grid import SPACING
+from face4d.recognition.head import DIRECTIONS, drawn, normals_of, usual_head
+from sensors.arrays import Array, lengths, unit
+
+_REACH = 0.16
+# The metres by which a cell may lie off the usual head, which allows for hair, and in front of the fitted skin.
+_MOST_OFF, _MOST_AHEAD = 0.045, 0.014
+_CELL = 0.005
+
+
+class Sight(NamedTuple):
+    """One frame, on the cells of `head` and on those of `grid`.
+
+    Attributes:
+        radii: NaN where nothing, or something in the way, was seen.
+        facing: the cosine between the surface's normal and the way to the camera; 0 where it was not seen.
+        noise: the variance that the camera's noise gives to a cell that faces it.
+        grid: the heights seen from in front, NaN where hidden.
+    """
+
+    radii: Array
+    facing: Array
+    noise: float
+    grid: Array
+    time: float
+
+
+def sight_of(face: Face) -> Sight:
+    usual, pixel = usual_head(), face.image.pixel_size(face.pose)
+    to_face = inverse(face.image.from_scene @ face.pose)
+    depth, rays = _around_head(face)
+    points = moved(rays * depth[..., None], to_face)
+    points[~(lengths(points - CENTRE) < _REACH)] = np.nan
+    cells, triangles = grid_mesh(points, max(0.01, 6.5 * pixel))
+    # Drawing at twice the fineness lets every pixel count.
+    fine = drawn(points.reshape(-1, 3)[cells], triangles, 2)[0]
+    seen = np.isfinite(fine).astype(float)
+    (radii, support), (smooth, _) = ([part[::2, ::2] for part in blurred(fine, seen, width)] for width in (0.9, 2.0))
+    towards = unit(to_face[:3, 3] - CENTRE - DIRECTIONS * radii[..., None])
+    facing = np.einsum("rci,rci->rc", normals_of(smooth), towards)
+    covered = usual.face & (radii - drawn(face.shape, face_mask().triangles)[0] > _MOST_AHEAD)
+    kept = (support > 0.75) & (facing > 0) & (np.abs(radii - usual.radii) < _MOST_OFF) & usual.compared
+    kept &= blurred(covered, np.ones(covered.shape), 0.8)[0] < 0.1
+    noise = _pixel_noise(np.where(points[..., 2] > -0.06, depth, np.nan)) * (pixel / _CELL) ** 2
+    return Sight(np.where(kept, radii, np.nan), np.where(kept, facing, 0), noise, face.heights(SPACING), face.time)
+
+
+def _around_head(face: Face) -> tuple[Array, Array]:
+    camera = face.image.camera
+    (middle,), (distance,) = camera.project(moved(CENTRE, face.pose)[None])
+    reach = 1.1 * _REACH * camera.fx / distance
+    left, top, right, bottom = np.nan_to_num([middle - reach, middle + reach]).clip(0, 1e6).astype(int).ravel()
+    return face.image.depth[top:bottom, left:right], camera.rays[top:bottom, left:right]
+
+
+def _pixel_noise(depth: Array) -> float:
+    """The variance of a pixel, from how it departs from its four neighbours."""
+    bends = depth[1:-1, 1:-1] - (depth[:-2, 1:-1] + depth[2:, 1:-1] + depth[1:-1, :-2] + depth[1:-1, 2:]) / 4
+    bends = bends[np.abs(bends) < 0.008]
+    return float(bends @ bends / 1.25 / max(len(bends), 1))

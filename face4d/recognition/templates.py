@@ -1,0 +1,71 @@
+"""From a recording to the template of the face in it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from body4d.learning.identity import Template
+from face4d.face import Face
+from face4d.finding import find_faces, no_face
+from face4d.pictures import Recording, check_recording
+from face4d.recognition.evidence import LEAST_SECONDS_APART, Evidence
+from face4d.recognition.measuring import sight_of
+from face4d.recognition.regions import LEAST_SHARED, trust_of
+from face4d.tracking import FaceTracker
+from sensors import DepthSequence, InputError
+from sensors.arrays import lengths
+
+# A template has a cue of each name to which its remark applies.
+REMARKS = {
+    "crowded": "several faces were in view, and the nearest was taken",
+    "changed": "several people may have come in turn, and the one seen longest was taken",
+    "unscaled": "the scan has no units, so the size of the face was not used",
+}
+# A face this many times as far as the nearest is a bystander's.
+_BYSTANDER = 1.4
+_FEW_FRAMES = 16
+
+
+def check_depth(sequence: Recording) -> None:
+    """Raise unless faces in this recording can be told apart."""
+    check_recording(sequence)
+    if isinstance(sequence, DepthSequence) and sequence.camera is None:
+        cause = "has no camera intrinsics, without which a face has no true shape"
+        raise InputError(f"{cause}; put intrinsics.json with fx, fy, cx, cy beside it", sequence.source)
+
+
+def face_template(sequence: Recording) -> Template:
+    """The cues of the nearest face, over all the frames in which it is followed."""
+    check_depth(sequence)
+    tracks: dict[int, Evidence] = defaultdict(Evidence)
+    crowded = False
+    for face, everyone in _faces(sequence):
+        tracks[face.track].add(sight_of(face))
+        ranges = [lengths(other.nose - other.image.to_scene[:3, 3]) for other in everyone]
+        crowded |= len(ranges) > 1 and ranges[1] < _BYSTANDER * ranges[0]
+    if not tracks:
+        raise no_face(sequence, len(sequence) // 2)
+    template = checked(max(tracks.values(), key=lambda evidence: evidence.frames).template())
+    facts = {"crowded": crowded, "changed": len(tracks) > 1, "unscaled": not sequence.metric}
+    return {**template, **{name: np.ones(1, np.uint8) for name, holds in facts.items() if holds}}
+
+
+def checked(template: Template) -> Template:
+    if trust_of(template).sum() < 2 * LEAST_SHARED:
+        raise InputError("shows too little of the face; record it nearer, more from the front, and uncovered")
+    return template
+
+
+def _faces(sequence: Recording) -> Iterator[tuple[Face, list[Face]]]:
+    """The face in each frame that is used, and with its first, all the faces in view."""
+    if len(sequence) == 1:
+        yield from ((face, everyone) for everyone in [find_faces(sequence)] for face in everyone[:1])
+        return
+    tracker, last, first = FaceTracker(), -np.inf, True
+    for frame, time in enumerate(sequence.times):
+        if len(sequence) <= _FEW_FRAMES or time - last >= LEAST_SECONDS_APART:
+            last = time
+            if face := tracker.update(sequence, frame):
+                yield face, find_faces(sequence, frame) if first else []
+                first = False
