@@ -1,12 +1,19 @@
 """Recognising actions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from body4d.learning.recognizer import Member, SequenceRecognizer, choose_members
+from body4d.learning.scaling import JoinedViews
+from body4d.learning.training import view_names
 from body4d.learning.views import Views
 from body4d.skeleton.views import SkeletonViews, count_people
 from body4d.temporal.representation import Representation
+from sensors.arrays import Array
+from sensors.errors import InputError
+from sensors.pairing import depth_of
 
 POSE = "positions+swing+velocity"
 MOTION = "excursion+flow"
@@ -26,14 +33,26 @@ DEFAULT_MEMBERS: tuple[Member, ...] = (
 )
 PAIR_MEMBERS = tuple((view, method) for view in (CONTACT, TOGETHER) for method in ("covariance", "dtw"))
 
+REACHING = "excursion:extremities+flow:extremities"
+SURFACE = f"{REACHING}+flow:occupancy+excursion:normals"
+DEPTH_MEMBERS: tuple[Member, ...] = (
+    (SURFACE, "covariance"),
+    (SURFACE, "dtw"),
+    (REACHING, "dtw"),
+    ("excursion:motion", "covariance"),
+    ("extremities+occupancy", "covariance"),
+)
+_LEAST_SHARE_TO_FUSE = 0.9
+
 
 class ActionRecognizer(SequenceRecognizer):
-    """Labels skeleton clips. A scikit-learn classifier that needs no settings.
+    """Labels clips of skeletons, of depth, or of both. A scikit-learn classifier that needs no settings.
 
     Args:
         method: `default` fuses DTW and covariance. Or a name in `body4d.temporal.METHODS`, or an estimator of
             that package, to use that family alone.
-        view: names in `body4d.skeleton.VIEWS` joined by `+`, or a list of such, in place of the usual ones.
+        view: names in `body4d.skeleton.VIEWS` or `body4d.depth.views.VIEWS` joined by `+`, or a list of such, in
+            place of the usual ones.
         joints: the joints to look at. By default, those that the training clips share.
         people: 2 to label what pairs do together, 1 to label each person. By default, what the training clips show.
     """
@@ -55,4 +74,41 @@ class ActionRecognizer(SequenceRecognizer):
         default, alone = DEFAULT_MEMBERS, (POSE, MOTION)
         if people > 1:
             default, alone = (*default, *PAIR_MEMBERS), (CONTACT, TOGETHER)
-        return SkeletonViews(self.joints, people), choose_members(self.method, self.view, default, alone)
+        skeletons = SkeletonViews(self.joints, people)
+        depth_alone = np.mean([getattr(sequence, "kind", None) == "depth" for sequence in sample]) > 0.5
+        if not depth_alone and (people > 1 or np.mean([bool(depth_of(s)) for s in sample]) < _LEAST_SHARE_TO_FUSE):
+            return skeletons, choose_members(self.method, self.view, default, alone)
+
+        from body4d.depth.fusion import FusedViews
+        from body4d.depth.views import CLIP_VIEWS, DepthViews, is_depth_view
+
+        own, own_alone = ((), ()) if depth_alone else (default, alone)
+        members = choose_members(self.method, self.view, (*own, *DEPTH_MEMBERS), (*own_alone, SURFACE))
+        for view, _ in members:
+            if len({(is_depth_view(name), name.rpartition(":")[2] in CLIP_VIEWS) for name in view.split("+")}) > 1:
+                raise InputError(f"the views in {view!r} do not share their frames; give each as a view of its own")
+        of_depth = list(map(is_depth_view, names := view_names(members)))
+        if depth_alone or all(of_depth):
+            return DepthViews(), members
+        return FusedViews(skeletons, names) if any(of_depth) else skeletons, members
+
+    def _condenser(self) -> Callable[[Any], Any]:
+        return _condensed
+
+    def _fuse(self, clips: list[dict[str, Array]]) -> Array:
+        """Where a clip lacks its depth or its skeleton, the members that see the other take the whole weight."""
+        if isinstance(self.views_, SkeletonViews):
+            return super()._fuse(clips)
+        views = [view.split("+") for view, _ in self.members_]
+        seen = np.array([[any(np.isfinite(clip[name]).any() for name in names) for clip in clips] for names in views])
+        weights = self.weights_[:, None] * seen
+        scores = [method.class_scores(JoinedViews(clips, view, self.levels_)) for view, method in self.members_]
+        return np.einsum("mc,mck->ck", weights * self.weights_.sum() / weights.sum(axis=0), scores)
+
+
+def _condensed(sequence: Any) -> Any:
+    if depth_of(sequence) is None:
+        return sequence
+    from body4d.depth.views import condensed
+
+    return condensed(sequence)

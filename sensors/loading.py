@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +11,21 @@ from sensors.dataset import Row, SequenceDataset
 from sensors.datasets import find_public
 from sensors.errors import InputError, blaming
 from sensors.files import PathLike, visible_entries
-from sensors.formats import MANIFEST, is_recording, pyskl, read_tracks
+from sensors.formats import MANIFEST, candidates, is_recording, pyskl, read_tracks
 from sensors.formats.description import described
 from sensors.formats.file_names import compile_pattern, facts_in_name
 from sensors.formats.manifest import read_manifest
 from sensors.formats.options import MANIFEST_COLUMNS, ReadOptions
+from sensors.pairing import carrying, paired
 
 MAX_FOLDER_DEPTH = 8
+_PAIRED_KINDS = ("skeleton", "depth")
 
 
 def load_tracks(path: PathLike, **options: Any) -> list[Any]:
     """Every person in a recording, the main one first. `options` are those of `ReadOptions`."""
     with blaming(path):
-        return [track.replace(source=os.fspath(path)) for track in read_tracks(Path(path), ReadOptions(**options))]
+        return [track.replace(source=os.fspath(path)) for track in _read(Path(path), ReadOptions(**options))]
 
 
 def load(path: PathLike, **options: Any) -> Any:
@@ -46,7 +49,7 @@ def load_dataset(path: PathLike, folders: str = "label", **options: Any) -> Sequ
         if location.is_dir():
             manifests = [entry for entry in visible_entries(location) if entry.name.lower() == MANIFEST]
             if not manifests:
-                reader = _RowReader(Path(), defaults)
+                reader = _RowReader(Path.cwd(), defaults)
                 if pattern:
                     return SequenceDataset(_with_names(_rows_below(location), pattern), reader, name)
                 if listing := find_public(location):
@@ -59,6 +62,23 @@ def load_dataset(path: PathLike, folders: str = "label", **options: Any) -> Sequ
             raise InputError("is no manifest; give a folder of label/recording, or a CSV with a `path` column")
         rows = _with_names(rows, pattern) if pattern else rows
     return SequenceDataset(_with_siblings(rows), _RowReader(location.absolute().parent, defaults), name)
+
+
+def _read(path: Path, options: ReadOptions) -> list[Any]:
+    """A file's tracks. A lone skeleton carries whatever depth the file holds."""
+    tracks = read_tracks(path, options)
+    if len(tracks) > 1 or tracks[0].kind != "skeleton":
+        return tracks
+    if not any(set(_PAIRED_KINDS) <= set(entry.kinds) for entry in candidates(path)):
+        return tracks
+    return [carrying(tracks[0], partial(_depth_in, path.absolute(), options.rate))]
+
+
+def _depth_in(path: Path, rate: float | None) -> Any:
+    try:
+        return read_tracks(path, ReadOptions(kind="depth", rate=rate))[0].replace(source=os.fspath(path))
+    except InputError:
+        return None
 
 
 def _with_names(rows: list[dict[str, Any]], pattern: str) -> list[dict[str, Any]]:
@@ -119,13 +139,31 @@ class _RowReader:
     defaults: ReadOptions
     last: tuple[Any, Any] = field(default=(None, None), compare=False)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"last": (None, None)}
+
     def __call__(self, row: Row) -> Any:
         options = replace(self.defaults, **{name: row[name] for name in MANIFEST_COLUMNS if row.get(name)})
-        path = self.root / row["path"]
-        if not path.exists():
-            path = self.root / row["path"].replace("\\", "/")
         key, sequence = self.last
-        if key != (path, options):
-            sequence = read_tracks(path, options)[0].replace(source=row["path"])
-            self.last = ((path, options), sequence)
+        if key != (wanted := (options, *(row.get(name) for name in ("path", *_PAIRED_KINDS)))):
+            sequence = self._with_partner(_read(self._find(row["path"]), options)[0], row, options)
+            sequence = sequence.replace(source=row["path"])
+            self.last = (wanted, sequence)
         return sequence if row.get("start") is None else sequence.between(row["start"], row["end"])
+
+    def _find(self, name: str) -> Path:
+        return self.root / name if (self.root / name).exists() else self.root / name.replace("\\", "/")
+
+    def _with_partner(self, sequence: Any, row: Row, options: ReadOptions) -> Any:
+        """A skeleton with the file in its row's `depth` column, or depth with that in `skeleton`."""
+        kind = {"skeleton": "depth", "depth": "skeleton"}.get(sequence.kind)
+        # A column of that name may hold something else, such as the depth of a squat.
+        if not kind or self.defaults.kind or not (name := row.get(kind)) or not _is_file_name(name, self._find(name)):
+            return sequence
+        with blaming(name):
+            other = read_tracks(self._find(name), ReadOptions(kind=kind, rate=options.rate))[0].replace(source=name)
+        return paired(sequence, other) if kind == "depth" else paired(other, sequence.replace(source=row["path"]))
+
+
+def _is_file_name(name: str, path: Path) -> bool:
+    return any(candidates(path)) or (path.parent.is_dir() and any(slash in name for slash in "/\\"))

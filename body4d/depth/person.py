@@ -29,6 +29,10 @@ class _Cutouts(NamedTuple):
     size: tuple[int, int]
     frames: list[_Cutout]
 
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for cutout in self.frames for array in cutout)
+
     def __call__(self, frame: int) -> Array:
         picture = np.zeros(self.size, np.float32)
         picture.ravel()[self.frames[frame].places] = self.frames[frame].depths
@@ -58,14 +62,17 @@ def follow(sequence: DepthSequence, finder: DepthFinder) -> tuple[PersonSequence
             block = block or max(round(np.sqrt(np.count_nonzero(sighting.depth) / _ENOUGH_PIXELS)), 1)
             picture = _pooled(sighting.depth, block).ravel()
         places = np.flatnonzero(picture)
-        frames.append(_Cutout(places.astype(np.int32), picture[places]))
+        frames.append(_Cutout(places.astype(np.min_scalar_type(picture.size)), picture[places]))
     camera = thinned(finder.camera, block or 1, max(block - 1, 0) / 2)
+    cutouts = _Cutouts((camera.height, camera.width), frames)
     person = PersonSequence(
-        LazyFrames.read_by(_Cutouts((camera.height, camera.width), frames), len(frames)),
+        LazyFrames.read_by(cutouts, len(frames)),
         camera,
         units="m" if sequence.metric else "none",
         **{name: getattr(sequence, name) for name in ("times", "timed", "track", "source", "notes")},
     )
+    # Whoever keeps recordings in memory counts the bytes of their attributes.
+    vars(person)["_cutouts"] = cutouts
     return person, sum(len(cutout.places) > 0 for cutout in frames)
 
 

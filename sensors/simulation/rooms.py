@@ -8,7 +8,7 @@ from sensors.arrays import Array
 from sensors.camera import Camera
 from sensors.depth import DepthSequence
 from sensors.sequence import LazyFrames
-from sensors.simulation.capsules import merged, room
+from sensors.simulation.props import merged, room
 from sensors.simulation.rendering import render
 from sensors.surface import Surface
 

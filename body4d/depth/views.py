@@ -1,0 +1,131 @@
+"""The table of depth views, and the fitted object that gives them to a recogniser."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+
+from body4d.depth import descriptors, frame_views
+from body4d.depth.cloud import Cloud, measure
+from body4d.depth.live_views import LiveDepthViews, require_depth
+from body4d.depth.person import PersonSequence, isolate
+from body4d.learning.views import Views
+from body4d.temporal.signals import derivative
+from sensors.arrays import Array, lengths
+from sensors.depth import DepthSequence
+from sensors.errors import InputError
+from sensors.pairing import carrying, depth_of
+
+FRAME_VIEWS: dict[str, Callable[[Cloud], Array]] = {
+    "silhouettes": frame_views.silhouettes,
+    "occupancy": frame_views.occupancy,
+    "normals": frame_views.normals,
+    "motion": frame_views.motion,
+    "extremities": frame_views.extremities,
+}
+CLIP_VIEWS: dict[str, Callable[[Cloud], Array]] = {
+    "dmm": descriptors.depth_motion_maps,
+    "hon4d": descriptors.hon4d,
+    "stop": descriptors.occupancy_patterns,
+}
+VIEWS = FRAME_VIEWS | CLIP_VIEWS
+
+_MOST_FRAMES, _FASTEST_RATE = 400, 40
+_JITTER_ENERGY = 1e-3
+_SHARE_OF_LEAST_BUILD = 0.85
+
+
+class DepthViews(Views):
+    """Views of the main person in depth, with the room taken away.
+
+    `excursion:VIEW` is how a view departs from its mean over the clip, and `flow:VIEW` is how it changes. Both are
+    free of the movement's size and of the person's build.
+
+    Attributes:
+        least_build_: the height, in roots of the visible area, under which someone shows less of themselves than
+            anybody did in training.
+    """
+
+    kind = "depth"
+
+    def fit(self, sequences: Sequence[Any]) -> Self:
+        builds = []
+        for depth in filter(None, map(depth_of, sequences)):
+            with suppress(InputError):
+                person = _person(depth)
+                first = next(filter(np.any, map(person.raw, range(len(person)))))
+                builds.append(np.divide(*measure(first, person)[3:]))
+        self.least_build_ = _SHARE_OF_LEAST_BUILD * float(min(builds, default=0))
+        return self
+
+    def cloud(self, sequence: Any) -> Cloud:
+        """The person in the frames that show them, ready for any view."""
+        person = _person(require_depth(sequence))
+        pictures = [person.raw(frame) for frame in range(len(person))]
+        measures = np.array([measure(picture, person) for picture in pictures])
+        seen = np.flatnonzero(np.isfinite(measures[:, 0]))
+        if not (measures[seen, 3] >= self.least_build_ * measures[seen, 4]).any():
+            raise InputError(
+                "shows an upper body only, or someone far lower than in any training clip; "
+                "keep the whole person in view, or train on recordings framed like this one"
+            )
+        return Cloud.of_clip(person, [pictures[frame] for frame in seen], person.times[seen], measures[seen])
+
+    def compute(self, sequence: Any, names: Iterable[str]) -> dict[str, Array]:
+        cloud, plain, views = self.cloud(sequence), {}, {}
+        for name in names:
+            form, _, view = name.rpartition(":")
+            if view not in VIEWS or form not in _FORMS:
+                raise InputError(f"unknown view {name!r}; for depth, choose from {', '.join(VIEWS)}")
+            if view not in plain:
+                values = VIEWS[view](cloud)
+                plain[view] = values.reshape(len(values), -1)
+            views[name] = _FORMS[form](plain[view])
+        return views
+
+    def notes(self, sequence: Any) -> Sequence[str]:
+        person = _person(require_depth(sequence))
+        empty = sum(not person.raw(frame).any() for frame in range(len(person)))
+        return [f"nobody was found in {empty / len(person):.0%} of the depth frames"] * bool(empty)
+
+    def live(self) -> LiveDepthViews:
+        return LiveDepthViews(self.least_build_)
+
+
+def is_depth_view(name: str) -> bool:
+    return name.rpartition(":")[2] in VIEWS
+
+
+def condensed(sequence: Any) -> Any:
+    """The recording with its depth, if it has any, cut down to the person. A skeleton drops depth that shows nobody."""
+    if isinstance(sequence, DepthSequence):
+        return _person(sequence)
+    if (depth := depth_of(sequence)) is None:
+        return sequence
+    with suppress(InputError):
+        return carrying(sequence, _person(depth))
+    return carrying(sequence, None)
+
+
+# A prediction and its notes ask for the same recording in turn.
+@lru_cache(maxsize=1)
+def _person(depth: DepthSequence) -> PersonSequence:
+    stride = max(-(-len(depth) // _MOST_FRAMES), int(np.ceil((depth.rate or 1) / _FASTEST_RATE)))
+    return isolate(depth[::stride] if stride > 1 else depth)
+
+
+def _excursion(values: Array) -> Array:
+    values = values - values.mean(axis=0)
+    return values / np.sqrt(np.sum(values**2) / len(values) + _JITTER_ENERGY)
+
+
+def _flow(values: Array) -> Array:
+    changes = derivative(values, 1.0)
+    speeds = lengths(changes)[:, None]
+    changes = changes / np.sqrt(speeds + 0.3 * speeds.mean() + 1e-9)
+    return changes / np.sqrt(np.sum(changes**2) / len(changes) + _JITTER_ENERGY)
+
+
+_FORMS: dict[str, Callable[[Array], Array]] = {"": np.asarray, "excursion": _excursion, "flow": _flow}
