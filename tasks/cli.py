@@ -21,6 +21,7 @@ from tasks.commands import (
     record,
     rehab,
     reid,
+    shape,
     train,
     view,
 )
@@ -50,6 +51,7 @@ app.command()(gait.gait)
 app.command()(expression.expression)
 app.add_typer(reid.app, name="reid")
 app.add_typer(face.app, name="face")
+app.add_typer(shape.app, name="shape")
 app.add_typer(cache.app, name="cache")
 
 

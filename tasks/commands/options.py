@@ -23,6 +23,9 @@ Neutral = Annotated[
 ]
 Reading = dict[str, Any]
 
+# Commands that may keep the people found in a video. Those that identify people must never be among them.
+_CACHING_MODULES = {f"tasks.commands.{name}" for name in ("expression", "gait", "info", "rehab", "view")}
+
 # One entry for each field of `sensors.formats.options.ReadOptions`.
 _READING = {
     "units": Annotated[str | None, Option(help="m, cm, mm, in or none. By default, worked out from the body.")],
@@ -46,8 +49,11 @@ def reads_recordings(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
+        from sensors.cache import caching
+
         reading = {name: arguments.pop(name) for name in _READING}
-        command(reading=reading, **arguments)
+        with caching(command.__module__ in _CACHING_MODULES):
+            command(reading=reading, **arguments)
 
     own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]
     added = [

@@ -1,6 +1,7 @@
 """`body4d predict`."""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -35,7 +36,7 @@ def predict(
 
     with Terminal(as_json, about=model) as terminal, working(scheduler):
         recognizer, rows, explained = load_recognizer(model, neutral, reading), [], []
-        label = partial(_label, recognizer, reading, bool(explain or report))
+        label = partial(_label, recognizer, reading, bool(explain or report), Path.cwd())
         with terminal.progress("Labelling", len(paths)) as advance:
             for path, outcome in zip(paths, attempts(label, paths, keep=False), strict=True):
                 with terminal.attempt(path):
@@ -59,12 +60,21 @@ def predict(
             terminal.say(f"Report: {report} ({shown} of {len(explained)} recordings, the least certain first)")
 
 
-def _label(recognizer: Any, reading: Reading, explain: bool, path: str) -> tuple[list[Any], list[str], list[Any]]:
+def _label(
+    recognizer: Any, reading: Reading, explain: bool, folder: Path, path: str
+) -> tuple[list[Any], list[str], list[Any]]:
     """Each track's answer, why any has none, and what a report would show. It may run in another process."""
     from sensors import InputError, load_tracks
     from tasks.commands.models import reading_for
 
-    main, *others = load_tracks(path, **reading_for(recognizer.views_.kind, path, reading))
+    # A worker has a working folder of its own.
+    whole = str(folder / path)
+    try:
+        tracks = load_tracks(whole, **reading_for(recognizer.views_.kind, whole, reading))
+    except InputError as error:
+        error.path = path if error.path == whole else error.path
+        raise
+    main, *others = (track.replace(source=path) for track in tracks)
     answers, unlabelled, shown = [_answer(recognizer, main)], [], []
     if explain:
         shown.append((main, answers[0]["confidence"], why := recognizer.explain(main)))
