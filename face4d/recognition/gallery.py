@@ -37,7 +37,7 @@ MATCHERS: dict[str, Pairwise] = {
 }
 _WEIGHTS = {"lda": 0.5, "pca": 0.5, "icp": 1.0, "grid": 0.15, "curvature": 0.3, "patterns": 0.3, "curves": 0.3}
 # Alone, any other matcher is given at most this many people, whom LDA picks.
-_MOST_COMPARED = 100
+_MOST_COMPARED = 50
 
 
 class FaceModality(Modality):
@@ -76,6 +76,9 @@ class FaceModality(Modality):
 
     def cautious_threshold(self, people: int) -> float:
         return cautious_threshold(people)
+
+    def search_limits(self, method: str) -> tuple[float, float]:
+        return (0.9, 1.15) if method == "default" else super().search_limits(method)
 
     def remarks(self, template: Template) -> list[str]:
         return [remark for cue, remark in REMARKS.items() if cue in template]

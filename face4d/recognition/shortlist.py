@@ -11,11 +11,11 @@ from body4d.temporal.parallel import thread_map
 from face4d.recognition.pairwise import Pairwise, best_of_each
 from sensors.arrays import Array
 
-_TEMPLATES_EACH, _RIVALS = 2, 12
+_TEMPLATES_EACH, _RIVALS = 2, 3
 
 
 class Shortlist(Comparison):
-    """The weighted sum of (weight, matcher) members, less that of the probe's close rivals.
+    """The weighted sum of (weight, matcher) members, less the mean of the three runners-up.
 
     Noise and pose move all of a probe's scores together, so only its lead means the same from probe to probe.
 
@@ -23,7 +23,7 @@ class Shortlist(Comparison):
         kept: how many people the first member passes on to the others. The rest follow them, in its order.
     """
 
-    def __init__(self, members: Sequence[tuple[float, Pairwise]], kept: int = _RIVALS) -> None:
+    def __init__(self, members: Sequence[tuple[float, Pairwise]], kept: int = 12) -> None:
         self.members = members
         self.kept = kept
 
@@ -48,8 +48,8 @@ class Shortlist(Comparison):
             closer = best_of_each(closer, self.people_)[chosen]
             scores += np.fmin.reduce(closer) - np.fmin.reduce(scores[chosen])
             scores[chosen] = closer
-        rivals = np.sort(scores[np.isfinite(scores)])[-_RIVALS:]
-        return scores - (np.median(rivals) if len(rivals) else 0)
+        rivals = np.sort(scores[np.isfinite(scores)])[-_RIVALS - 1 : -1]
+        return scores - (rivals.mean() if len(rivals) else 0)
 
 
 def _summed(parts: list[Array]) -> Array:

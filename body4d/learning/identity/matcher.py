@@ -56,7 +56,8 @@ class Matcher(Estimator):
         self.comparison_ = clone(self.comparison).fit(templates, people) if count > 1 else None
         self.cautious_ = None if self.calibrated_ else clone(self.cautious).fit(templates, people)
         if self.calibrated_:
-            thresholds = self._calibrate(templates, people) if calibrate else (np.inf, np.inf)
+            limits = modality.search_limits(method)
+            thresholds = self._calibrate(templates, people, limits) if calibrate else (np.inf, np.inf)
         else:
             thresholds = modality.cautious_threshold(count), modality.cautious_threshold(1)
         self.search_threshold_, self.claim_threshold_ = thresholds
@@ -70,7 +71,9 @@ class Matcher(Estimator):
             scores = self.cautious_.scores(probes) - _DOUBT * doubt
         return np.where(np.isnan(scores), -np.inf, scores)
 
-    def _calibrate(self, templates: Sequence[Template], people: Array) -> tuple[float, float]:
+    def _calibrate(
+        self, templates: Sequence[Template], people: Array, limits: tuple[float, float]
+    ) -> tuple[float, float]:
         count, rng = int(people.max()) + 1, np.random.default_rng(0)
         folds = (rng.permutation(count) % _FOLDS)[people]
         impostors: list[Array] = []
@@ -84,6 +87,7 @@ class Matcher(Estimator):
         # One person's recordings score alike, so the tail must be long enough to hold many pairs of people.
         tail = round(_PAIRS_IN_TAIL * len(people) / count)
         search, claim = (upper_quantile(scores, _MARGIN * FALSE_ACCEPT_RATE / among, tail) for among in (count, 1))
+        search = float(np.clip(search, *limits))
         return search, min(search, claim)
 
 

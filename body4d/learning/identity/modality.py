@@ -58,6 +58,10 @@ class Modality(ABC):
     def cautious_threshold(self, people: int) -> float:
         """The `cautious` score that at most 1% of strangers reach in a search among this many people."""
 
+    def search_limits(self, method: str) -> tuple[float, float]:
+        """The range in which a search's threshold is known to lie. A few dozen people measure it only roughly."""
+        return -np.inf, np.inf
+
     def enrolment(self, recording: Any) -> Template:
         """`template`, for a recording that is to be kept under a name. A modality may ask more of those."""
         return self.template(recording)
