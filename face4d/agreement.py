@@ -36,9 +36,15 @@ class Evidence(NamedTuple):
         return float(1 / (1 + np.exp(-np.clip(_SLOPES @ self + _INTERCEPT, -30, 30))))
 
 
-def evidence(mask: Mask, image: RangeImage, pose: Array, relief: Array, found: Matches) -> Evidence:
-    """For a shape of this `relief`, which `found` its matches in the pose."""
-    (seen,), (odds,) = second_look(image, pose[None])
+def evidence(
+    mask: Mask, image: RangeImage, pose: Array, relief: Array, found: Matches, recent: Evidence | None = None
+) -> Evidence:
+    """For a shape of this `relief`, which `found` its matches in the pose. `recent` spares asking the finder again."""
+    if recent:
+        odds, dispute = recent.odds, recent.dispute
+    else:
+        (seen,), (odds,) = second_look(image, pose[None])
+        dispute = np.log(10 + angle_between(seen, pose))
     expected = mask.stillness * np.where(found.facing > LEAST_FACING, found.facing, 0)
     near = expected * np.minimum(4 * found.weights, 1)
     usual, measured = (
@@ -48,7 +54,7 @@ def evidence(mask: Mask, image: RangeImage, pose: Array, relief: Array, found: M
     total = max(expected.sum(), 0.15 * mask.stillness.sum())
     return Evidence(
         odds=max(odds, -10.0),
-        dispute=np.log(10 + angle_between(seen, pose)),
+        dispute=dispute,
         matched=expected @ found.weights / total,
         absent=expected @ ~(found.gaps < 0.015) / total,
         relief=near @ (usual * measured) / np.sqrt(near @ usual**2 * (near @ measured**2) + 1e-30),

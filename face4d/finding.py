@@ -16,12 +16,12 @@ from face4d.search import MIDDLE, guesses
 from sensors import DepthSequence, InputError
 from sensors.arrays import Array, lengths
 
-# Below this confidence, there is no face.
-LEAST_CONFIDENCE = 0.5
+# Below this confidence, there is no face. It is under a half because glasses and long hair lower the confidence.
+LEAST_CONFIDENCE = 0.35
 # Above this one, no other side, lean or zoom is tried.
 _SURE = 0.97
-# A face seldom lies on its side or upside down, so one that does must be plainer.
-_ON_ITS_SIDE = 0.93
+# A face that lies on its side or upside down must be this plain, and so must any but the plainest in a picture.
+_UNUSUAL = 0.93
 ROLLS = (0.0, 90.0, -90.0, 180.0)
 _MOST_TRIED = 8
 _HEADS_APART = 0.1
@@ -70,8 +70,8 @@ def search(sequence: Recording, frame: int, tried: list[float], rolls: tuple[flo
             if not (resized := _surest(sequence, frame, [zoom / size], rolls)[0]):
                 break
             faces, zoom = resized, zoom / size
-    facts = {"time": float(sequence.times[frame]), "metric": is_calibrated(sequence)}
-    return [replace(face, **facts) for face in faces], zoom
+    time, metric = float(sequence.times[frame]), is_calibrated(sequence)
+    return [replace(face, time=time, metric=metric) for face in faces], zoom
 
 
 def _surest(sequence: Recording, frame: int, tried: list[float], rolls: tuple[float, ...]) -> tuple[list[Face], float]:
@@ -82,7 +82,7 @@ def _surest(sequence: Recording, frame: int, tried: list[float], rolls: tuple[fl
                 faces = _faces_in(image, roll)
                 if not isinstance(sequence, DepthSequence):
                     faces = [fitted(picture_at(sequence, frame, zoom, face.pose), face.pose)[0] for face in faces]
-                faces = [face for face in faces if face.confidence >= (_ON_ITS_SIDE if roll else LEAST_CONFIDENCE)]
+                faces = [face for face in faces if face.confidence >= (_UNUSUAL if roll else LEAST_CONFIDENCE)]
                 if (confidence := max((face.confidence for face in faces), default=0)) > best[0]:
                     best = (confidence, faces, zoom)
                 if confidence >= _SURE:
@@ -103,7 +103,9 @@ def _faces_in(image: RangeImage, roll: float) -> list[Face]:
             break
     kept: list[Face] = []
     for face in sorted(faces, key=lambda face: -face.confidence):
-        if face.confidence >= LEAST_CONFIDENCE and all(_apart(face.pose, other.pose) > _HEADS_APART for other in kept):
+        if face.confidence >= (_UNUSUAL if kept else LEAST_CONFIDENCE) and all(
+            _apart(face.pose, other.pose) > _HEADS_APART for other in kept
+        ):
             kept.append(face)
     return sorted(kept, key=lambda face: float(lengths(moved(face.pose[:3, 3], image.from_scene))))
 

@@ -16,6 +16,8 @@ from sensors.arrays import Array, unit
 
 MOST_FRAMES = 128
 _STEP = 1.0
+# A vertex is kept where the measurements near it have this mean weight, up to this height in metres.
+_LEAST_AGREEING, _CROWN = 0.06, 0.125
 # For each round: the metres within which a measurement counts along the normal and aside, and degrees of smoothing.
 _ROUNDS = ((0.005, 0.002, 2.0), (0.004, 0.001, 0.9), (0.004, 0.0007, 0.6))
 
@@ -59,13 +61,14 @@ def _fused(kept: list[Face]) -> Face:
     template = (last.shape, coarse.normals(last.shape), coarse.rigid)
     for scale, spread, smoothing in _ROUNDS:
         if len(kept) > 1:
-            used = tuple(part[template[2] > 0] for part in template)
-            poses = [face.image.register(*used, pose, (scale,), 4)[0] for face, pose in zip(kept, poses, strict=True)]
-        points, support = _drawn(mask, points, kept, poses, (scale, spread, smoothing))
+            at, normals, trust = (part[template[2] > 0] for part in template)
+            pairs = zip(kept, poses, strict=True)
+            poses = [face.image.register(at, normals, trust, pose, (scale,), 4)[0] for face, pose in pairs]
+        points, support, agreeing = _drawn(mask, points, kept, poses, (scale, spread, smoothing))
         template = (points, mask.normals(points), mask.rigid * mask.thinned(2) * np.minimum(support, 1))
-    surface = _seen_part(
-        mask, points, mask.smoothed(support, np.ones(len(points)), 1.5)[0] > min(0.05 * len(kept), 0.5)
-    )
+    support, agreeing = (mask.smoothed(values, np.ones(len(points)), 1.5)[0] for values in (support, agreeing))
+    seen = (support > min(0.05 * len(kept), 0.5)) & (agreeing > _LEAST_AGREEING) & (points[:, 1] < _CROWN)
+    surface = _seen_part(mask, points, seen)
     image = frontal_picture(Surface(moved(surface.points, poses[-1]), surface.triangles), poses[-1])
     confidence = float(np.mean([face.confidence for face in kept]))
     shape = points[np.searchsorted(mask.cells, _same_cells(coarse)).clip(max=len(points) - 1)]
@@ -73,19 +76,21 @@ def _fused(kept: list[Face]) -> Face:
     return replace(last, pose=poses[-1], confidence=confidence, image=image, shape=shape, fused=surface)
 
 
-def _drawn(mask: Mask, points: Array, faces: list[Face], poses: list[Array], settings: tuple) -> tuple[Array, Array]:
-    """The points moved to the weighted mean of the measured surfaces, and the weight behind each."""
+def _drawn(mask: Mask, points: Array, faces: list[Face], poses: list[Array], settings: tuple) -> tuple[Array, ...]:
+    """The points moved to the weighted mean of the measured surfaces, the weight behind each, and its mean a frame."""
     scale, spread, smoothing = settings
     normals, moment, total = mask.normals(points), np.zeros(len(points)), np.zeros(len(points))
+    looks = np.full(len(points), 1e-9)
     for face, pose in zip(faces, poses, strict=True):
         found = face.image.match(points, normals, pose, scale, spread)
         weights = found.weights**2 * found.facing
         moment, total = moment + weights * found.offsets, total + weights
+        looks += found.facing * (np.abs(found.gaps) < 0.015)
     # Points move along their own rays, so the grid never folds.
     outwards = unit(points - CENTRE)
     slant = np.einsum("nc,nc->n", outwards, normals).clip(0.4, 1)
     offsets, support = mask.smoothed(moment / np.maximum(total, 1e-9) / slant, total, smoothing)
-    return points + (offsets * support / (support + 0.1))[:, None] * outwards, total
+    return points + (offsets * support / (support + 0.1))[:, None] * outwards, total, np.minimum(total / looks, 1)
 
 
 def _seen_part(mask: Mask, points: Array, seen: Array) -> Surface:

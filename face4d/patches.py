@@ -13,9 +13,9 @@ COARSEST_PIXEL = 0.007
 _APART, _DEEPEST = 0.02, 0.15
 
 
-def anchors_of(image: RangeImage) -> Array:
-    """(n, 3) points in the camera's axes, 2 cm apart, where the surface bulges. That leaves out walls and floors."""
-    return _anchors(image.packed)
+def anchors_of(image: RangeImage, edges: bool = False) -> Array:
+    """(n, 3) points in the camera's axes, 2 cm apart, where the surface bulges like a dome, or also at `edges`."""
+    return _anchors(image.packed, edges)
 
 
 def patch_axes(anchors: Array, roll: ArrayLike = 0.0) -> Array:
@@ -31,7 +31,7 @@ def patches_of(image: RangeImage, anchors: Array, axes: Array) -> Array:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _anchors(image: tuple) -> Array:
+def _anchors(image: tuple, edges: bool) -> Array:
     depth, rays, lens = image
     height, width = depth.shape
     found, count = np.empty(((height + 1) // 2 * ((width + 1) // 2), 3)), 0
@@ -43,14 +43,15 @@ def _anchors(image: tuple) -> Array:
             stride = 2 * int(_APART / 2 * lens[0] / here + 0.3)
             if row % stride or column % stride or np.isnan(rays[row, column, 0]):
                 continue
-            bulges, solid = 0, 0
+            bulges, domes, solid = 0, 0, 0
             for down, across in ((0.0, 1.0), (0.7, 0.7), (1.0, 0.0), (0.7, -0.7)):
-                bulge = 0.0
+                bulge, least = 0.0, 1.0
                 for side in (-lens[0] / here, lens[0] / here):
-                    bulge += min(_behind(depth, row, column, 0.09 * side * down, 0.09 * side * across), 0.3)
+                    fall = min(_behind(depth, row, column, 0.09 * side * down, 0.09 * side * across), 0.3)
+                    bulge, least = bulge + fall, min(least, fall)
                     solid += abs(_behind(depth, row, column, 0.02 * side * down, 0.02 * side * across)) < 0.04
-                bulges += bulge > 0.025
-            if bulges >= 2 and solid >= 5:
+                bulges, domes = bulges + (bulge > 0.025), domes + (least > 0.018)
+            if bulges >= 2 and (domes > 0 or edges) and solid >= 5:
                 found[count, 0], found[count, 1] = rays[row, column, 0] * here, rays[row, column, 1] * here
                 found[count, 2], count = -here, count + 1
     return found[:count].copy()

@@ -18,7 +18,7 @@ WEIGHTS = Path(__file__).with_name("finder.npz")
 MIDDLE = np.array([0.0, 0.02, -0.045])
 # The metres in one unit of the network's offset.
 OFFSET_UNIT = 0.03
-_MOST_ANCHORS, _BATCH, _MOST_GUESSES, _LEAST_ODDS = 20_000, 128, 40, 0.0
+_MOST_ANCHORS, _BATCH, _MOST_GUESSES, _LEAST_ODDS = 20_000, 128, 40, -3.0
 
 
 def guesses(image: RangeImage, roll: float = 0.0) -> tuple[Array, Array]:
@@ -28,7 +28,7 @@ def guesses(image: RangeImage, roll: float = 0.0) -> tuple[Array, Array]:
     poses, odds = _read(image, anchors, patch_axes(anchors, roll))
     best = np.argsort(-odds, kind="stable")[: min(_MOST_GUESSES, int((odds > _LEAST_ODDS).sum()))]
     poses, odds = second_look(image, poses[best])
-    order = np.argsort(-odds, kind="stable")[: (odds > _LEAST_ODDS).sum()]
+    order = np.argsort(-odds, kind="stable")
     return poses[order], odds[order]
 
 
@@ -62,7 +62,7 @@ def _network(values: Array) -> Array:
         if weights.ndim == 4:
             padded = np.zeros(np.add(values.shape, (0, 2, 2, 0)), np.float32)
             padded[:, 1:-1, 1:-1] = values
-            windows = sliding_window_view(padded, weights.shape[:3], axis=(1, 2, 3))[:, ::2, ::2, 0]
+            windows = sliding_window_view(padded, (1, *weights.shape[:3]))[:, ::2, ::2, 0, 0]
             values = np.tensordot(windows, weights, 3) + bias
         else:
             values = values.reshape(len(values), -1) @ weights + bias

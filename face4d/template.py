@@ -4,7 +4,7 @@ import numpy as np
 
 from body4d.surface.range_image import Matches, RangeImage
 from body4d.surface.rigid import inverse, motion, moved
-from face4d.agreement import evidence
+from face4d.agreement import Evidence, evidence
 from face4d.face import face_mask
 from face4d.morphing import likeliest_step, normal_equations
 from sensors.arrays import Array
@@ -12,6 +12,8 @@ from sensors.arrays import Array
 _COARSE_SCALES, _FINE_SCALE, _FINE_SPREAD = (0.014, 0.007), 0.004, 0.003
 # A point's mean follows about this many of its latest measurements.
 _MEMORY = 60.0
+# While the confidence stays this high, the finder is asked only in every so many frames.
+_PLAIN, _ASK_EVERY = 0.99, 4
 # Someone else misses the template by at least these metres, and by this many times what is usual.
 _LEAST_SWAP, _SWAP_RATIO = 0.00045, 2.6
 
@@ -23,6 +25,8 @@ class Template:
         self._mask = face_mask()
         self.weights, self._usual_misfit = weights, np.inf
         self._set(self._mask.shaped(weights))
+        self._signs: Evidence | None = None
+        self._looks = 0
         self._measured, self._counts = self.points.copy(), np.zeros(len(self.points))
 
     def _set(self, points: Array) -> None:
@@ -41,7 +45,12 @@ class Template:
         return image.match(self.points, self.normals, pose, 0.005, _FINE_SPREAD)
 
     def confidence(self, image: RangeImage, pose: Array, found: Matches) -> float:
-        return evidence(self._mask, image, pose, self._relief, found).confidence
+        self._looks += 1
+        recent = self._signs if self._looks % _ASK_EVERY else None
+        self._signs = evidence(self._mask, image, pose, self._relief, found, recent)
+        if recent and self._signs.confidence < _PLAIN:
+            self._signs = evidence(self._mask, image, pose, self._relief, found)
+        return self._signs.confidence
 
     def is_same_person(self, found: Matches) -> bool:
         """Whether the matches miss by little more than they lately have. It tells of a swap, and identifies nobody."""

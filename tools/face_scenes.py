@@ -9,8 +9,8 @@ from body4d.surface.rigid import moved
 from sensors import Camera, Surface
 from sensors.arrays import Array, unit
 from sensors.models import free_body, free_face
-from sensors.simulation.capsules import merged
 from sensors.simulation.faces import ellipsoid, head_poses
+from sensors.simulation.props import merged
 from sensors.simulation.rendering import render
 
 Random = np.random.Generator

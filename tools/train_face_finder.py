@@ -1,4 +1,4 @@
-"""Train face4d/finder.npz on simulated scenes of our own face model. It needs torch, and four minutes on one core."""
+"""Train face4d/finder.npz on simulated scenes of our own face model. It needs torch, and three minutes on one core."""
 
 import numpy as np
 import torch
@@ -22,7 +22,7 @@ def examples(seed: int) -> tuple[Array, Array]:
     """Patches, and for each: 1 for a face, 0 for none or 0.5 for one off centre; then its offset and two axes."""
     rng = np.random.default_rng(seed)
     image, pose = random_scene(rng)
-    anchors = anchors_of(image)
+    anchors = anchors_of(image, edges=True)
     # Most are drawn near the head, where the mistakes are.
     anchors = anchors[np.argsort(lengths(anchors[:, :2]) * rng.exponential(size=len(anchors)) ** 0.5)[:FAR]]
     if pose is None or pose[2, 2] < -0.3:

@@ -24,7 +24,7 @@ def write_arrays(path: PathLike, kind: str, arrays: Mapping[str, Array], overwri
 def read_arrays(path: PathLike, kind: str) -> dict[str, Array]:
     with blaming(path):
         try:
-            with np.lib.npyio.NpzFile(path, allow_pickle=False) as file:
+            with open(path, "rb") as opened, np.lib.npyio.NpzFile(opened, allow_pickle=False) as file:
                 if sum(entry.file_size for entry in file.zip.infolist()) > MAX_BYTES:
                     raise ValueError
                 arrays = dict(file)

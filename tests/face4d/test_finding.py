@@ -128,3 +128,8 @@ def test_real_kinect_frames_give_one_face_near_the_published_pose(data):
     for file in sorted(data.glob("rap3df/v*/*/0.png"))[::8]:
         (face,) = find_faces(load(file))
         assert np.abs(face.angles).max() < 25
+
+
+def test_a_real_room_has_no_face_until_a_person_sits_in_it(data):
+    assert find_faces(load(next(data.glob("format-samples/sensors/*/recording.mkv")), kind="depth")) == []
+    assert len(find_faces(load(data / "head-scans/pcl-person/person.pcd"))) == 1
