@@ -10,11 +10,14 @@ from body4d.rehab import LiveScorer
 from sensors import Frame, InputError, load
 from sensors.devices.recording import open_recorder
 from sensors.devices.video_recorder import VideoRecorder
+from tasks.app.feeds import retimed
 from tasks.app.workspace import Row, Shelf, key_of
 from tasks.reports.rehab import advice
 
 Message = dict[str, Any]
 _LEAST_IN_VIEW = 0.5
+# Seconds to read the last feedback, and for the recording to show that the last repetition ended.
+_AFTER_GOAL = 1.5
 
 
 class Activity:
@@ -33,7 +36,7 @@ class Activity:
 
 
 class Recording(Activity):
-    """A countdown that waits for someone to be in view, and then frames saved as they come."""
+    """A countdown that waits for someone to be in view, and then frames saved as they come, on a clock from 0."""
 
     def __init__(self, shelf: Shelf, row: Row, countdown: float, keep_video: bool) -> None:
         self._shelf, self._row, self._path = shelf, row, shelf.folder / row["path"]
@@ -48,6 +51,7 @@ class Recording(Activity):
         self._elapsed = frame.time - self._start
         if self._elapsed < 0:
             return []
+        frame = retimed(frame, self._elapsed)
         self._frames, self._seen = self._frames + 1, self._seen + bool(frame.tracks)
         for one in frame.tracks.values():
             self._recorder.append(one)
@@ -128,8 +132,7 @@ class Exercising(Recording):
         ended = self._scorer.push(frame)
         if ended and self._scorer.count >= self._goal:
             self._reached = min(self._reached, frame.time)
-        # Time to read the last feedback, and for the recording to show that the last repetition ended.
-        self.over = frame.time - self._reached >= 1.5
+        self.over = frame.time - self._reached >= _AFTER_GOAL
         return self._told(ended)
 
     def _list(self) -> None:

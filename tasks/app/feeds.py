@@ -68,8 +68,7 @@ class SourceFeed:
                 raise nobody_in(self._source)
             self._shift = self._time + _PAUSE_AT_END - frame.time
         self._time = frame.time + self._shift
-        tracks = {number: one.replace(times=[self._time]) for number, one in frame.tracks.items()}
-        return replace(frame, time=self._time, tracks=tracks)
+        return retimed(frame, self._time)
 
     def view(self, frame: Frame) -> dict[str, Any]:
         if frame.colour is not None:
@@ -88,6 +87,10 @@ class SourceFeed:
         self._low, self._high = np.fmin(self._low, np.fmin.reduce(every)), np.fmax(self._high, np.fmax.reduce(every))
         scale = 0.76 / max(*((self._high - self._low) / _STAGE), 1e-9)
         return {n: (at - (self._low + self._high) / 2) * (scale, -scale) + _STAGE / 2 for n, at in places.items()}
+
+
+def retimed(frame: Frame, time: float) -> Frame:
+    return replace(frame, time=time, tracks={number: one.replace(times=[time]) for number, one in frame.tracks.items()})
 
 
 def _over_picture(frame: Frame) -> dict[str, Any]:

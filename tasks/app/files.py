@@ -61,7 +61,7 @@ def shelving(job: Job, shelf: Shelf, **facts: Any) -> Iterator[tuple[Row, Path]]
     """The row and the skeletons of the dropped file. They join the shelf if the block succeeds."""
     row = shelf.new_row(**facts, name=job.form.text("name"))
     with _dropped(job) as path:
-        skeletons = _converted(job, path, path.parent / row["path"], "skeleton")
+        skeletons = _converted(job, path, (path if path.is_dir() else path.parent) / row["path"], "skeleton")
         yield row, skeletons
         job.reach("Saving")
         if job.form.get("keep_video") and _is_video(path):
@@ -75,13 +75,13 @@ def shelving(job: Job, shelf: Shelf, **facts: Any) -> Iterator[tuple[Row, Path]]
 @contextmanager
 def _dropped(job: Job) -> Iterator[Path]:
     """The dropped recording. Errors call it what the user does."""
-    with job.scratch.dropped(job.form.get("drop")) as path:
-        job.reach("Reading")
-        try:
-            yield path
-        except InputError as error:
-            ours = error.path is None or Path(error.path).is_relative_to(path.parent)
-            raise InputError(error.reason, job.form.text("name") if ours else error.path) from error
+    path = job.scratch.recording(job.form.text("drop"))
+    job.reach("Reading")
+    try:
+        yield path
+    except InputError as error:
+        ours = error.path is None or Path(error.path).is_relative_to(job.workspace.scratch)
+        raise InputError(error.reason, job.form.text("name") if ours else error.path) from error
 
 
 def _is_video(path: Path) -> bool:

@@ -46,12 +46,15 @@ async def run(work: Callable[[Job], dict[str, Any]], job: Job) -> AsyncIterator[
     outcome: Future[dict[str, Any]] = Future()
 
     def attempt() -> None:
+        last: dict[str, Any] = {}
         try:
-            outcome.set_result({"result": work(job)})
+            last["result"] = work(job)
         except CancelledError:
-            outcome.set_result({})
+            pass
         except Exception as error:
-            outcome.set_result({"error": explained(error)})
+            last["error"] = explained(error)
+        job.scratch.discard(job.form.text("drop"))
+        outcome.set_result(last)
 
     threading.Thread(target=attempt, daemon=True).start()
     done = asyncio.wrap_future(outcome)

@@ -3,10 +3,7 @@
 import re
 import shutil
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 from uuid import UUID, uuid4
 
 from starlette.requests import Request
@@ -33,12 +30,12 @@ class Scratch:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._sizes: dict[UUID, list[int]] = {}
+        self._sizes: dict[str, list[int]] = {}
         self._pages: deque[Path] = deque()
 
     async def receive(self, drop: UUID, name: str, request: Request) -> None:
         """Add one file to a drop. If that fails, the whole drop goes."""
-        folder, sizes = self._folder / str(drop), self._sizes.setdefault(drop, [])
+        folder, sizes = self._folder / str(drop), self._sizes.setdefault(str(drop), [])
         room, size = MAX_DROP_BYTES - sum(sizes), 0
         try:
             if len(sizes) >= MAX_DROP_FILES or int(request.headers.get("content-length", 0)) > room:
@@ -55,22 +52,17 @@ class Scratch:
             self.discard(drop)
             raise
 
-    @contextmanager
-    def dropped(self, drop: Any) -> Iterator[Path]:
-        """The one recording of a drop, or else its folder, as for numbered frames. Afterwards the drop is gone."""
-        known = next((each for each in list(self._sizes) if str(each) == drop), None)
-        if known is None:
+    def recording(self, drop: str | None) -> Path:
+        """The one recording of a drop, or else its folder, as for numbered frames."""
+        if drop is None or drop not in self._sizes:
             raise InputError("the file did not arrive; drop it again")
-        try:
-            files = visible_entries(folder := self._folder / str(known))
-            recordings = list(filter(is_recording, files)) or files
-            yield recordings[0] if len(recordings) == 1 else folder
-        finally:
-            self.discard(known)
+        files = visible_entries(self._folder / drop)
+        recordings = list(filter(is_recording, files)) or files
+        return recordings[0] if len(recordings) == 1 else self._folder / drop
 
-    def discard(self, drop: UUID) -> None:
-        self._sizes.pop(drop, None)
-        shutil.rmtree(self._folder / str(drop), ignore_errors=True)
+    def discard(self, drop: UUID | str | None) -> None:
+        if self._sizes.pop(str(drop), None) is not None:
+            shutil.rmtree(self._folder / str(drop), ignore_errors=True)
 
     def new_page(self) -> Path:
         """Where to write a report. Only the last few are kept."""

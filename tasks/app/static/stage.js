@@ -128,5 +128,5 @@ chooser.onchange = $("button", trouble).onclick = () => {
 
 addEventListener("close", () => camera?.resume(), true);
 addEventListener("keydown", ({ key }) => {
-  if (key === "Escape" && activity && !$("dialog[open]")) $(".panel:not([hidden]) [data-escape]")?.click();
+  if (key === "Escape" && !$("dialog[open]")) $(".panel:not([hidden]) [data-escape]")?.click();
 });

@@ -4,18 +4,22 @@ import { $ } from "./dom.js";
 import { beep, cancel, caption, finish, perform, showPanel } from "./stage.js";
 import { refresh } from "./store.js";
 
-// Whether the take was kept. With `mayFinish`, it can be ended before its time.
+// Whether the take was kept, and the user has not cancelled. With `mayFinish`, it can be ended before its time.
 export async function recordTake(command, { name, step, advice, mayFinish }) {
   $("#taking h1").textContent = name;
   $("#taking-step").textContent = step;
   $("#taking-advice").textContent = advice;
   Object.assign($("#taking-finish"), { hidden: !mayFinish, onclick: finish });
-  showPanel("taking", cancel);
+  let cancelled = false;
+  showPanel("taking", () => {
+    cancelled = true;
+    cancel();
+  });
   const frame = ({ countdown, elapsed }) => caption(countdown ? "Get ready" : elapsed === undefined ? "" : "Go");
   const { key } = await perform(command, { frame });
   if (key) {
     beep(440);
     await refresh();
   }
-  return Boolean(key);
+  return Boolean(key) && !cancelled;
 }
