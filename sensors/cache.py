@@ -3,6 +3,7 @@
 They are health data, so nothing is read or kept outside `caching`.
 """
 
+import math
 import os
 import pickle
 import time
@@ -24,13 +25,16 @@ _SUFFIX = ".b4dcache"
 _TRIMS_TO_FILL = 64
 
 Value = TypeVar("Value")
-_on = ContextVar("caching", default=False)
+_on: ContextVar[bool | None] = ContextVar("caching", default=None)
 _room_until_trim = 0.0
 
 
 @contextmanager
 def caching(on: bool = True) -> Iterator[None]:
-    """Inside, the people found in a video are kept, so that it goes through MediaPipe once."""
+    """Inside, the people found in a video are kept, so that it goes through MediaPipe once.
+
+    `caching(False)` also stops training, evaluation and prediction from keeping anything.
+    """
     token = _on.set(on)
     try:
         yield
@@ -39,7 +43,11 @@ def caching(on: bool = True) -> Iterator[None]:
 
 
 def is_on() -> bool:
-    return _on.get() and limit() > 0
+    return bool(_on.get()) and limit() > 0
+
+
+def is_refused() -> bool:
+    return _on.get() is False
 
 
 def folder() -> Path:
@@ -75,13 +83,13 @@ def fetch(name: str) -> Any:
     return None
 
 
-def store(name: str, value: Any) -> None:
+def store(name: str, value: Any, most_bytes: float = math.inf) -> None:
     """Keep a value if there is room. A full or read-only disk does not stop the work."""
     global _room_until_trim
-    with suppress(OSError, InputError):
-        folder().mkdir(0o700, parents=True, exist_ok=True)
-        if len(data := pickle.dumps(value, protocol=5)) > limit() / 2:
+    with suppress(OSError, InputError, pickle.PicklingError, AttributeError, TypeError):
+        if len(data := pickle.dumps(value, protocol=5)) > min(most_bytes, limit() / 2):
             return
+        folder().mkdir(0o700, parents=True, exist_ok=True)
         if (_room_until_trim := _room_until_trim - len(data)) < 0:
             _room_until_trim = limit() / _TRIMS_TO_FILL
             _trim(limit() - len(data) - _room_until_trim)
@@ -100,6 +108,12 @@ def entries(kind: str = "") -> dict[Path, os.stat_result]:
         with suppress(FileNotFoundError):
             found[path] = path.stat()
     return found
+
+
+def tidy() -> None:
+    """Remove what has not been used for a month."""
+    with suppress(OSError):
+        _trim(limit())
 
 
 def clear() -> int:

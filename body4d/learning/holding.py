@@ -40,13 +40,13 @@ def held_at(X: Sequence[Any], places: Array, condense: Condenser) -> Sequence[An
     """`X` with the recordings at some places in memory."""
     if isinstance(X, SequenceDataset) and not condense:
         places = places[["_sequence" not in X.rows[place] for place in places]]
-    elif not condense:
+    elif not condense or not isinstance(X, SequenceDataset | list | tuple):
         return X
     outcomes = each(partial(_condensed, condense), part_of(X, places), keep=bool(condense))
     sequences = {place: sequence for place, (sequence, _) in zip(places.tolist(), outcomes, strict=True)}
     if isinstance(X, SequenceDataset):
         return X.holding(sequences)
-    return [sequences[place] if place in sequences else X[place] for place in range(len(X))]
+    return [sequences.get(place, sequence) for place, sequence in enumerate(X)]
 
 
 def readable(dataset: SequenceDataset, condense: Condenser) -> list[Any]:
@@ -63,4 +63,4 @@ def _condensed(condense: Condenser, sequence: Any) -> tuple[Any, float]:
 def _size(sequence: Any) -> int:
     tracks = (sequence, *getattr(sequence, "others", ()))
     parts = (part for track in tracks for part in getattr(track, "__dict__", {"array": track}).values())
-    return sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
+    return sum(getattr(part, "nbytes", 0) for part in parts)

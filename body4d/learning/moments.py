@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from body4d.temporal.representation import Representation, batches
+from body4d.temporal.representation import Representation
 from sensors.arrays import Array
 
 _LEAST_SPREAD = 1e-3
@@ -23,7 +23,7 @@ class MomentClassifier(Representation):
         self.shrinkage = shrinkage
 
     def _learn(self, clips: Sequence[Array], codes: Array, folds: Array) -> Array:
-        features = np.concatenate([_moments(self._take(clips, places)) for places in batches(len(clips))])
+        features = np.concatenate([_moments(batch) for batch in self._stream(clips)])
         targets = np.eye(codes.max() + 1)[codes]
         held_out = np.full(targets.shape, np.nan)
         for fold in np.unique(folds):

@@ -1,12 +1,13 @@
 """Work on many recordings, a part at a time, that an interrupted run does not have to do again."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import chain
-from time import monotonic
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ from sensors.errors import InputError, blaming
 
 # A run that ends sooner writes nothing.
 KEEP_AFTER_SECONDS = 20.0
+# A result that is larger than this for each second that it took is quicker made again than written and read.
+_WORTH_BYTES_A_SECOND = 50e6
 _KIND = "run"
 _PARTS, _LARGEST_PART = 64, 64
 _HELD_WHILE_KEYED = 256
@@ -31,11 +34,17 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 @dataclass
 class _Run:
-    started: float = field(default_factory=monotonic)
+    started: float = field(default_factory=perf_counter)
     names: list[str] = field(default_factory=list)
+
+    @property
+    def is_long(self) -> bool:
+        return perf_counter() - self.started >= KEEP_AFTER_SECONDS
 
     @cached_property
     def after_interruption(self) -> bool:
+        if cache.entries(_KIND):
+            cache.tidy()
         return bool(cache.entries(_KIND))
 
     def discard(self, first: int = 0) -> None:
@@ -55,7 +64,7 @@ def resumable() -> Iterator[None]:
         return
     token = _current.set(run := _Run())
     try:
-        with cache.caching():
+        with cache.caching(not cache.is_refused()):
             yield
     finally:
         _current.reset(token)
@@ -113,38 +122,39 @@ class _Job(NamedTuple):
 
 def _kept(function: Callable[..., Result], arguments: Iterable[Any], mapper: Mapper, run: _Run) -> Iterator[Result]:
     """Workers read the recordings, so it is they who find whether a stored result is still of the same ones."""
-    task_key: list[str | None] = []
-    stored: dict[int, Any] = {}
+    task_key = lru_cache(lambda: content_key(function))
+    waiting: deque[tuple[str, Any]] = deque()
 
     def jobs() -> Iterator[_Job]:
         for number, part in enumerate(arguments):
-            if not task_key and (run.after_interruption or monotonic() - run.started >= KEEP_AFTER_SECONDS):
-                task_key.append(content_key(function))
-            known, stored[number] = (any(task_key) and cache.fetch(name(number))) or (None, None)
-            yield _Job(part, any(task_key), known)
-
-    def name(number: int) -> str:
-        return f"{_KIND}-{task_key[0]}-{number}"
+            name, known, earlier = "", None, None
+            if (run.is_long or run.after_interruption) and task_key():
+                name = f"{_KIND}-{content_key(task_key(), number, [_facts(recordings[:1]) for recordings in part])}"
+                known, earlier = cache.fetch(name) or (None, None)
+            waiting.append((name, earlier))
+            yield _Job(part, bool(known or (name and run.is_long)), known)
 
     inner = len(run.names)
-    for number, (key, fresh) in enumerate(mapper(partial(_keyed, function), jobs())):
-        earlier = stored.pop(number)
-        if key and fresh and monotonic() - run.started >= KEEP_AFTER_SECONDS:
-            cache.store(name(number), (key, fresh[0]))
+    for key, fresh, seconds in mapper(partial(_keyed, function), jobs()):
+        name, earlier = waiting.popleft()
+        if key and fresh:
+            cache.store(name, (key, fresh[0]), seconds * _WORTH_BYTES_A_SECOND)
+            # What was kept while this part ran, such as the batches of a fold, has served its purpose.
             run.discard(inner)
         if key:
-            run.names.append(name(number))
+            run.names.append(name)
         yield fresh[0] if fresh else earlier
         inner = len(run.names)
 
 
-def _keyed(function: Callable[..., Result], job: _Job) -> tuple[str | None, list[Result]]:
+def _keyed(function: Callable[..., Result], job: _Job) -> tuple[str | None, list[Result], float]:
+    """The key of the recordings, the result unless it is known, and the seconds that it took."""
     if not job.keyed:
-        return None, [function(*job.arguments)]
+        return None, [function(*job.arguments)], 0
     arguments = [_read_once(part) for part in job.arguments]
     keys = [_key_of(part) for part in arguments]
-    key = content_key(keys) if all(keys) else None
-    return key, [] if key and key == job.known else [function(*arguments)]
+    key, start = content_key(keys) if all(keys) else None, perf_counter()
+    return key, [] if key and key == job.known else [function(*arguments)], perf_counter() - start
 
 
 def _read_once(part: Sequence[Any]) -> Sequence[Any]:
@@ -155,11 +165,14 @@ def _read_once(part: Sequence[Any]) -> Sequence[Any]:
 
 
 def _key_of(part: Sequence[Any]) -> str | None:
-    rows = part.rows if isinstance(part, SequenceDataset) else ()
-    facts = [{name: value for name, value in row.items() if not name.startswith("_")} for row in rows]
     outcomes = attempts(content_key, part, False) if len(part) > _HELD_WHILE_KEYED else _attempts(content_key, part)
     keys = [key and str(key) for key in outcomes]
-    return content_key(facts, keys) if all(keys) else None
+    return content_key(_facts(part), keys) if all(keys) else None
+
+
+def _facts(part: Sequence[Any]) -> list[dict[str, Any]]:
+    rows = part.rows if isinstance(part, SequenceDataset) else ()
+    return [{name: value for name, value in row.items() if not name.startswith("_")} for row in rows]
 
 
 def _unkeyed(function: Callable[..., Result], arguments: list[Any]) -> Result:

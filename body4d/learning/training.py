@@ -10,7 +10,7 @@ import numpy as np
 from body4d.learning.resuming import each, over_parts
 from body4d.learning.scaling import JoinedViews
 from body4d.learning.views import Views
-from body4d.temporal.parallel import thread_map
+from body4d.temporal.parallel import one_blas_thread, thread_map
 from body4d.temporal.representation import PrototypeClassifier, Representation, balanced_sample, batches
 from sensors.arrays import Array
 from sensors.dataset import part_of
@@ -94,9 +94,10 @@ def _learn_together(
     missing = missing[np.argsort(ridges[0].folds[missing], kind="stable")]
     parts = [[missing[places]] for places in batches(len(missing))]
     results = over_parts(partial(_features, members, views, levels), clips.recordings, parts)
-    for (places,), features in zip(parts, results, strict=True):
-        for ridge, own in zip(ridges, features, strict=True):
-            ridge.add(places, own)
+    with one_blas_thread():
+        for (places,), features in zip(parts, results, strict=True):
+            for ridge, own in zip(ridges, features, strict=True):
+                ridge.add(places, own)
     for _, method in members:
         yield method.finish(ridges.pop(0))
 

@@ -80,13 +80,17 @@ def _named_client(distributed: Any, address: str) -> Any:
 
 
 def _check_workers(client: Any) -> None:
-    address, ours = client.scheduler.address, version("body4d")
+    address, ours = client.scheduler.address, _version()
     try:
         client.wait_for_workers(1, timeout=WAIT_SECONDS)
     except TimeoutError as error:
         raise InputError("the scheduler has no workers; start some with `dask worker ADDRESS`", address) from error
-    if any(theirs != ours for theirs in client.run(version, "body4d", on_error="return").values()):
+    if any(theirs != ours for theirs in client.run(_version, on_error="return").values()):
         raise InputError(f"some workers lack body4d {ours}; install that version on each", address)
+
+
+def _version() -> str:
+    return version("body4d")
 
 
 def _threads(client: Any) -> int:

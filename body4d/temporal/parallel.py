@@ -47,12 +47,17 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
     workers = min(thread_count(), len(items))
     if workers <= 1 or is_alone():
         return [function(item) for item in items]
-    with _libraries().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         pool = ThreadPoolExecutor(workers, "body4d", _alone.set, (True,))
         try:
             return list(pool.map(function, items))
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def one_blas_thread() -> Any:
+    """A context for matrix products beside busy workers, with which BLAS's own threads would only compete."""
+    return _libraries().limit(limits=1, user_api="blas")
 
 
 def by_rows(rows: int, columns: int | None, from_one: Callable[[int, slice], Array]) -> Array:

@@ -27,7 +27,7 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 class Workers(NamedTuple):
     """Places to run work. `serve` takes a pickled function, and yields what turns a pickled item into a future."""
 
-    count: Callable[[], int]
+    size: Callable[[], int]
     serve: Callable[[bytes], AbstractContextManager[Callable[[bytes], Any]]]
     may_cache: bool = True
 
@@ -81,7 +81,7 @@ def _elsewhere(function: Callable[[Item], Result], items: Iterable[Item], worker
         coming, warned = iter(items), False
         waiting: deque[tuple[Item, Any]] = deque()
         while True:
-            for item in islice(coming, max(_WAITING_FOR_EACH_WORKER * max(workers.count(), 1) - len(waiting), 0)):
+            for item in islice(coming, max(_WAITING_FOR_EACH_WORKER * max(workers.size(), 1) - len(waiting), 0)):
                 waiting.append((item, _outcome(lambda: submit(dumps(item)))))  # noqa: B023
             if not waiting:
                 return

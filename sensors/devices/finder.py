@@ -17,7 +17,7 @@ from sensors.tracking import Tracker
 
 DEFAULT_PEOPLE, MAX_PEOPLE = 4, 20
 
-_MODELS = {"skeleton": "pose", "hands": "hand", "face": "face"}
+MODELS = {"skeleton": "pose", "hands": "hand", "face": "face"}
 _BODY, _HANDS = as_layout("mediapipe"), as_layout("mediapipe-hands")
 _HIPS = _BODY.indices(["left_hip", "right_hip"])
 # The outer corners of the eyes in MediaPipe's face mesh, and an adult's usual distance between them.
@@ -51,12 +51,12 @@ class PeopleFinder:
     """
 
     def __init__(self, kind: str = "skeleton", people: int | None = None, bundle: str | None = None) -> None:
-        if kind not in _MODELS:
-            raise InputError(f"pictures give no {kind}; choose from {', '.join(_MODELS)}")
+        if kind not in MODELS:
+            raise InputError(f"pictures give no {kind}; choose from {', '.join(MODELS)}")
         if people is not None and not 1 <= people <= MAX_PEOPLE:
             raise InputError(f"cannot look for {people} people; give 1 to {MAX_PEOPLE}")
         self.kind = kind
-        self._landmarker = Landmarker(_MODELS[kind], 2 if kind == "hands" else people or DEFAULT_PEOPLE, bundle)
+        self._landmarker = Landmarker(MODELS[kind], 2 if kind == "hands" else people or DEFAULT_PEOPLE, bundle)
         layout = _HANDS if kind == "hands" else _BODY
         self._template = SkeletonSequence(np.ones((1, len(layout.joints), 3)), layout, 1, units="m", up="y")
         self._tracker = Tracker()

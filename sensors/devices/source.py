@@ -5,12 +5,16 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any, Self
 
+from sensors import cache
+from sensors.devices.bundles import bundle_path
 from sensors.devices.cameras import parse_camera, reconnecting
-from sensors.devices.finder import PeopleFinder
+from sensors.devices.finder import MODELS, PeopleFinder
 from sensors.devices.frame import Frame, Frames
 from sensors.devices.pacing import newest
 from sensors.devices.replay import replay
@@ -169,6 +173,15 @@ class Source:
 
 def read_people(path: Path, options: ReadOptions) -> list[Any]:
     """The tracks that MediaPipe finds in a file of pictures, the main one first."""
+    kind, find = options.kind or "skeleton", partial(_find_people, path, options)
+    if kind not in MODELS or not cache.is_on():
+        return find()
+    bundle = Path(options.bundle or bundle_path(MODELS[kind]))
+    release = [package.version for package in distributions(name="mediapipe")]
+    return cache.kept("tracks", (path, bundle, release, replace(options, kind=kind, pattern=None, bundle=None)), find)
+
+
+def _find_people(path: Path, options: ReadOptions) -> list[Any]:
     with Source(path.absolute(), options) as source:
         try:
             return source.tracks()

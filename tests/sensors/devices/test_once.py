@@ -1,0 +1,42 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from sensors import cache, load
+from sensors.devices import source
+
+pytestmark = pytest.mark.usefixtures("bundles")
+
+
+@pytest.fixture
+def passes(monkeypatch, tmp_path):
+    """The videos that went through MediaPipe."""
+    monkeypatch.setenv("BODY4D_CACHE", str(tmp_path / "cache"))
+    seen, find = [], source._find_people
+    monkeypatch.setattr(source, "_find_people", lambda path, options: seen.append(path.name) or find(path, options))
+    return seen
+
+
+def test_a_video_goes_through_mediapipe_once_for_its_content_and_options(passes, squat, write_video, tmp_path):
+    write_video(video := tmp_path / "a.mp4", squat[:2])
+    with cache.caching():
+        first, copied = load(video), load(shutil.copy(video, tmp_path / "b.mp4"), kind="skeleton")
+        assert passes == ["a.mp4"] and copied.source.endswith("b.mp4")
+        np.testing.assert_array_equal(first.positions, copied.positions)
+        assert not copied.positions.flags.writeable
+        load(video, people=1)
+        write_video(video, squat[:3])
+        assert len(load(video)) == 3 and len(passes) == 3
+
+
+def test_commands_share_videos_but_those_of_identity_keep_nothing(passes, squat, write_video, tmp_path, cli):
+    for label, pictures in (("down", squat[::3]), ("up", squat[::-3])):
+        (tmp_path / "clips" / label).mkdir(parents=True)
+        write_video(video := tmp_path / "clips" / label / f"{label}.mp4", pictures)
+    cli("reid", "enroll", tmp_path / "gallery", tmp_path / "clips")
+    assert len(passes) == 2 and not cache.folder().exists()
+    assert cli("train", tmp_path / "clips", "-o", tmp_path / "model", "--task", "action").exit_code == 0
+    assert cli("predict", tmp_path / "model", video, "--json").records[0]["label"] == "up"
+    assert cli("info", video).exit_code == 0
+    assert len(passes) == 4
