@@ -14,7 +14,7 @@ from sensors.files import PathLike, visible_entries
 from sensors.formats import MANIFEST, candidates, is_recording, pyskl, read_tracks
 from sensors.formats.description import described
 from sensors.formats.file_names import compile_pattern, facts_in_name
-from sensors.formats.manifest import read_manifest
+from sensors.formats.manifest import read_manifest, spelled_alike
 from sensors.formats.options import MANIFEST_COLUMNS, ReadOptions
 from sensors.pairing import carrying, paired
 
@@ -67,7 +67,8 @@ def load_dataset(path: PathLike, folders: str = "label", **options: Any) -> Sequ
 def _read(path: Path, options: ReadOptions) -> list[Any]:
     """A file's tracks. A lone skeleton carries whatever depth the file holds."""
     tracks = read_tracks(path, options)
-    if len(tracks) > 1 or tracks[0].kind != "skeleton":
+    # Our own files give both unasked, so to ask them for the skeleton is to ask for it alone.
+    if len(tracks) > 1 or tracks[0].kind != "skeleton" or (options.kind and path.suffix.lower() == ".b4d"):
         return tracks
     if not any(set(_PAIRED_KINDS) <= set(entry.kinds) for entry in candidates(path)):
         return tracks
@@ -87,9 +88,9 @@ def _with_names(rows: list[dict[str, Any]], pattern: str) -> list[dict[str, Any]
         raise InputError("holds no recordings; check the path")
     compiled = compile_pattern(pattern)
     named = [facts_in_name(Path(row["path"].replace("\\", "/")), compiled) for row in rows]
-    return [
-        row | {k: v for k, v in facts.items() if row.get(k) is None} for row, facts in zip(rows, named, strict=True)
-    ]
+    return spelled_alike(
+        [row | {k: v for k, v in facts.items() if row.get(k) is None} for row, facts in zip(rows, named, strict=True)]
+    )
 
 
 def _rows_below(root: Path, depth: int = MAX_FOLDER_DEPTH) -> list[dict[str, Any]]:

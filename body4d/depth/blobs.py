@@ -49,23 +49,35 @@ def find_blobs(depth: Array, planes: Planes, farthest: Array, person: Array) -> 
 
 @njit(cache=True, nogil=True)
 def _label(depth: Array, taken: Array, step: float) -> tuple[Array, int]:
-    height, width = depth.shape
-    labels, stack, count = np.full(depth.shape, -1, np.int32), np.empty((depth.size, 2), np.int32), 0
-    for start in np.ndindex(height, width):
-        if depth[start] <= 0 or taken[start] or labels[start] >= 0:
-            continue
-        labels[start], stack[0, 0], stack[0, 1], size = count, start[0], start[1], 1
-        while size:
-            size -= 1
-            i, j = np.intp(stack[size, 0]), np.intp(stack[size, 1])
-            for row, column in ((i - 1, j), (i + 1, j), (i, j - 1), (i, j + 1)):
-                if not (0 <= row < height and 0 <= column < width) or labels[row, column] >= 0 or taken[row, column]:
-                    continue
-                if abs(depth[row, column] - depth[i, j]) < step * depth[i, j]:
-                    labels[row, column], stack[size, 0], stack[size, 1] = count, row, column
-                    size += 1
-        count += 1
-    return labels, count
+    """Runs along each row, joined to those above by union and find."""
+    labels, parents, count = np.full(depth.shape, -1, np.int32), np.empty(depth.size, np.int32), 0
+    for i in range(depth.shape[0]):
+        run = joined = -1
+        for j in range(depth.shape[1]):
+            z = depth[i, j]
+            if z <= 0 or taken[i, j]:
+                run = -1
+                continue
+            if run < 0 or abs(depth[i, j - 1] - z) >= step * z:
+                parents[count], run, joined = count, count, -1
+                count += 1
+            labels[i, j], above = run, labels[i - 1, j] if i else -1
+            if above >= 0 and above != joined and abs(depth[i - 1, j] - z) < step * z:
+                one, other, joined = _root(parents, run), _root(parents, above), above
+                parents[max(one, other)] = min(one, other)
+    numbers, pieces = np.full(count + 1, -1, np.int32), 0
+    for run in range(count):
+        numbers[run] = pieces if parents[run] == run else numbers[parents[run]]
+        pieces += parents[run] == run
+    return numbers[labels.ravel()].reshape(labels.shape), pieces
+
+
+@njit(inline="always")
+def _root(parents: Array, run: int) -> int:
+    while parents[run] != run:
+        parents[run] = parents[parents[run]]
+        run = parents[run]
+    return run
 
 
 @njit(cache=True, nogil=True)
@@ -75,26 +87,30 @@ def _measure(
     height, width = depth.shape
     table = np.zeros((count, 12))
     table[:, 8], table[:, 10] = height, width
-    for pixel in np.flatnonzero(labels >= 0):
-        i, j = divmod(pixel, width)
-        blob = labels[i, j]
-        z, grounded, moved = depth[i, j], False, True
-        for row, column in ((i - 2, j), (i + 2, j), (i, j - 2), (i, j + 2)):
-            if 0 <= row < height and 0 <= column < width:
-                grounded |= taken[row, column] & (abs(depth[row, column] - z) < step * z)
-                # Edges flicker, so only the inside of a changed patch counts.
-                moved &= (labels[row, column] == blob) & (z < MOVED * farthest[row, column])
-        kind = flat[min(i // CELL, flat.shape[0] - 1), min(j // CELL, flat.shape[1] - 1)]
-        table[blob, 0] += 1
-        table[blob, 1] += z
-        table[blob, 2] += z * z
-        table[blob, 3] += grounded
-        table[blob, 4] += kind >= 0
-        table[blob, 5] += kind > 0
-        table[blob, 6] += moved & (z < MOVED * farthest[i, j])
-        table[blob, 7] += abs(person[i, j] - z) < _SAME_PLACE * z
-        table[blob, 8], table[blob, 9] = min(table[blob, 8], i), i + 1
-        table[blob, 10], table[blob, 11] = min(table[blob, 10], j), max(table[blob, 11], j + 1)
+    for i in range(height):
+        up, down, cells = max(i - 2, 0), min(i + 2, height - 1), flat[min(i // CELL, len(flat) - 1)]
+        for j in range(width):
+            blob, z = labels[i, j], depth[i, j]
+            if blob < 0:
+                continue
+            around = (up, j), (down, j), (i, max(j - 2, 0)), (i, min(j + 2, width - 1))
+            grounded, moved = False, z < MOVED * farthest[i, j]
+            if moved or taken[up, j] | taken[down, j] | taken[around[2]] | taken[around[3]]:
+                for near in around:
+                    grounded |= taken[near] & (abs(depth[near] - z) < step * z)
+                    # Edges flicker, so only the inside of a changed patch counts.
+                    moved &= (labels[near] == blob) & (z < MOVED * farthest[near])
+            kind = cells[min(j // CELL, len(cells) - 1)]
+            table[blob, 0] += 1
+            table[blob, 1] += z
+            table[blob, 2] += z * z
+            table[blob, 3] += grounded
+            table[blob, 4] += kind >= 0
+            table[blob, 5] += kind > 0
+            table[blob, 6] += moved
+            table[blob, 7] += abs(person[i, j] - z) < _SAME_PLACE * z
+            table[blob, 8], table[blob, 9] = min(table[blob, 8], i), i + 1
+            table[blob, 10], table[blob, 11] = min(table[blob, 10], j), max(table[blob, 11], j + 1)
     return table
 
 

@@ -19,16 +19,23 @@ _USUAL_SPEED = 0.3
 
 
 def measure(picture: Array, person: PersonSequence) -> Array:
-    """The median x, y and z of the person in a frame, their height as they stand or sit, and the root of their area."""
+    """The median x, y and z of the person in a frame, their size and their build; NaN if there is nobody.
+
+    The size is their height, or for someone who is not upright, the height that suits their area. The build is about
+    0.8 for someone tall and narrow at the bottom, and 0.5 for an upper body.
+    """
     assert person.camera
-    places = np.flatnonzero(picture)
+    places = np.flatnonzero(picture > 0)
     if not len(places):
         return np.full(5, np.nan)
     depths = picture.ravel()[places]
     points = np.sort(person.camera.rays.reshape(-1, 3)[places].T * depths)
     # A raised arm is about a twentieth of the area.
     height = (points[1, -1 - len(places) // 10] - points[1, len(places) // 100]) / 0.83
-    return np.array([*points[:, len(places) // 2], height, np.sqrt(depths @ depths) / person.camera.fx])
+    root_area = np.sqrt(depths @ depths) / person.camera.fx
+    lowest_tenth = points[1, len(places) * 11 // 100] - points[1, len(places) // 100]
+    size, build = max(height, _HEIGHT_IN_ROOT_AREAS * root_area), np.sqrt(height * lowest_tenth) / root_area
+    return np.array([*points[:, len(places) // 2], size, build], dtype=np.float64)
 
 
 class Cloud:
@@ -57,7 +64,7 @@ class Cloud:
     def of_clip(cls, person: PersonSequence, pictures: list[Array], times: Array, measures: Array) -> Self:
         """At one size, about an origin that stays put unless the person walks away from it."""
         usual = np.percentile(measures, [50, 75], axis=0)
-        size, away = _size(usual[1]), measures[:, :3] - usual[0, :3]
+        size, away = usual[1, 3], measures[:, :3] - usual[0, :3]
         origins = measures[:, :3] - np.clip(away, -_SWAY * size, _SWAY * size)
         origins[:, 1] = usual[1, 1]
         return cls(person, pictures, times, origins, np.full(len(times), size))
@@ -65,7 +72,7 @@ class Cloud:
     @classmethod
     def of_frames(cls, person: PersonSequence, pictures: list[Array], times: Array, measures: Array) -> Self:
         """With each frame's points placed and sized by that frame alone."""
-        return cls(person, pictures, times, np.ascontiguousarray(measures[:, :3]), _size(measures.T))
+        return cls(person, pictures, times, np.ascontiguousarray(measures[:, :3]), measures[:, 3])
 
     @cached_property
     def frames(self) -> list[slice]:
@@ -76,11 +83,6 @@ class Cloud:
         weights = self.areas[:, None] if values is None else values * self.areas[:, None]
         steps = (np.array(shape) - 1) / (HIGH - LOW)
         return _spread(self.points, self.starts, weights, LOW, steps, shape)
-
-
-def _size(measures: Array) -> Array:
-    """The height, or for someone who is not upright, the height that suits their area."""
-    return np.maximum(measures[3], _HEIGHT_IN_ROOT_AREAS * measures[4])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

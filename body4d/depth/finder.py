@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from body4d.depth.blobs import MOVED, Blobs, find_blobs, gather
-from body4d.depth.planes import find_planes
+from body4d.depth.planes import CELL, find_planes
 from sensors.arrays import Array
 from sensors.camera import Camera
 from sensors.depth import DepthSequence
@@ -15,9 +15,9 @@ from sensors.errors import InputError
 _WORKING_SIDE = 320
 _ASSUMED_FIELD_OF_VIEW = 58.0
 _GLANCES = 5
-_LEAST_SHARE, _LEAST_PART_PIXELS = 0.003, 4
+_LEAST_PART_PIXELS = 4
 _LEAST_SCORE = 0.4
-_RIM = 3
+_RIM, _COARSE = 3, 30_000
 # How far a part may lie before and behind the trunk, in roots of the body's area.
 _REACH, _REACH_BACK = 1.4, 0.9
 
@@ -76,6 +76,8 @@ class DepthFinder:
 
     def find(self, sequence: DepthSequence, frame: int = 0) -> Sighting | None:
         """The person in the next frame, or None if there is nobody."""
+        if min(self._scale.shape) < CELL:
+            return None
         depth = self._see(sequence, frame)
         planes = find_planes(depth, self._rays, self.camera.fx, self._metric)
         blobs = find_blobs(depth, planes, self._farthest, self._person)
@@ -94,16 +96,19 @@ class DepthFinder:
         return depth
 
     def _scores(self, blobs: Blobs, alone: bool) -> Array:
+        """1 for a still piece that is like a body in size, outline, roundness and place; more if it moves."""
         pixels, tall, wide = blobs.pixels, blobs.bottom - blobs.top, blobs.right - blobs.left
-        likeness = np.interp(pixels / blobs.labels.size, [_LEAST_SHARE, 5 * _LEAST_SHARE], [0, 1])
+        likeness = np.interp(pixels / blobs.labels.size, [0.003, 0.01, 0.03], [0, 0.5, 1])
         likeness *= np.interp(pixels / (tall * wide), [0.08, 0.2, 0.7, 0.9], [0.1, 1, 1, 0.15])
         likeness *= np.interp(tall / wide, [0.3, 0.7, 1.3, 5, 9], [0.1, 0.5, 1, 1, 0.1])
         likeness *= np.interp(blobs.flat / (blobs.smooth + 1), [0.3, 0.8], [1, 0.15])
-        likeness *= np.interp(blobs.smooth / pixels, [0.05, 0.3], [0.3, 1])
+        # In a coarse picture, a body is nearly all edge.
+        likeness *= np.interp(blobs.smooth / pixels, [0.05, 0.3], [0.3 if blobs.labels.size > _COARSE else 0.8, 1])
         likeness *= 1 - 0.5 * np.abs((blobs.left + blobs.right) / self.camera.width - 1) ** 2
         likeness *= np.where((blobs.left < _RIM) | (blobs.right > self.camera.width - _RIM), 0.35, 1)
         if self._metric:
             likeness *= np.interp(blobs.squares / self.camera.fx**2, [0.04, 0.15, 1.1, 2], [0, 1, 1, 0])
+            likeness *= np.interp(tall * blobs.depths / pixels / self.camera.fy, [0.4, 1.1], [0.5, 1])
         moving, known = np.minimum(blobs.moved / pixels / 0.02, 1), blobs.known / pixels
         # Depth that comes without a background has been cut out already.
         cut_out = alone * (pixels > 0.5 * pixels.sum()) * (pixels < 0.6 * blobs.labels.size)

@@ -40,10 +40,6 @@ class FusedViews(Views):
         raise faults[0]
 
     @property
-    def kind(self) -> str | None:  # type: ignore[override]
-        return self.skeletons_.kind
-
-    @property
     def parts(self) -> tuple[str, ...]:
         return self.skeletons_.parts
 

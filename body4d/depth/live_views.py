@@ -18,7 +18,7 @@ from sensors.pairing import depth_of
 # A snapshot holds the extremities, the occupancy and the place: its bearings, and the logarithm of its distance.
 _ENDS, _CELLS, _PLACE = slice(78), slice(78, -3), slice(-3, None)
 _WIDTHS = (78, 168, 3)
-_JITTER, _HABIT = (np.repeat(each, _WIDTHS) for each in ([0.008, 0.006, 0.004], [0.015, 0.008, 0]))
+_JITTER, _HABIT = (np.repeat(each, _WIDTHS) for each in ([0.008, 0.006, 0.004], [0.025, 0.014, 0]))
 _LEAP = 0.12
 _FRAMES_AT_ONCE = 200
 _HELD = {"skeleton": "a skeleton alone", "face": "face landmarks", "surface": "meshes or clouds"}
@@ -88,7 +88,7 @@ class LiveDepthViews(LiveViews):
     def _describe(self, person: PersonSequence) -> tuple[Array, Array]:
         pictures = [person.raw(frame) for frame in range(len(person))]
         measures = np.array([measure(picture, person) for picture in pictures])
-        whole = self._whole | np.logical_or.accumulate(measures[:, 3] >= self._least_build * measures[:, 4])
+        whole = self._whole | np.logical_or.accumulate(measures[:, 4] >= self._least_build)
         self._whole, seen = bool(whole[-1]), np.flatnonzero(whole & np.isfinite(measures[:, 0]))
         snapshots = np.full((len(person), sum(_WIDTHS)), np.nan)
         if len(seen):

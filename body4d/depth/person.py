@@ -61,7 +61,7 @@ def follow(sequence: DepthSequence, finder: DepthFinder) -> tuple[PersonSequence
         if sighting := finder.find(sequence, frame):
             block = block or max(round(np.sqrt(np.count_nonzero(sighting.depth) / _ENOUGH_PIXELS)), 1)
             picture = _pooled(sighting.depth, block).ravel()
-        places = np.flatnonzero(picture)
+        places = np.flatnonzero(picture > 0)
         frames.append(_Cutout(places.astype(np.min_scalar_type(picture.size)), picture[places]))
     camera = thinned(finder.camera, block or 1, max(block - 1, 0) / 2)
     cutouts = _Cutouts((camera.height, camera.width), frames)
@@ -80,13 +80,16 @@ def follow(sequence: DepthSequence, finder: DepthFinder) -> tuple[PersonSequence
 def _pooled(depth: Array, block: int) -> Array:
     """The mean of the nearest surface in each square, which closes small holes and keeps edges sharp."""
     pooled = np.zeros((-(-depth.shape[0] // block), -(-depth.shape[1] // block)), np.float32)
-    nearest, counts = np.full(pooled.shape, np.inf, np.float32), np.zeros(pooled.shape, np.float32)
-    rows, columns = np.nonzero(depth)
-    for row, column in zip(rows, columns):  # noqa: B905
-        nearest[row // block, column // block] = min(nearest[row // block, column // block], depth[row, column])
-    for row, column in zip(rows, columns):  # noqa: B905
-        i, j = row // block, column // block
-        if depth[row, column] < _SAME_SURFACE * nearest[i, j]:
-            counts[i, j] += 1
-            pooled[i, j] += (depth[row, column] - pooled[i, j]) / counts[i, j]
+    counts = np.zeros_like(pooled)
+    for row in range(depth.shape[0]):
+        for column in range(depth.shape[1]):
+            z = depth[row, column]
+            if z == 0:
+                continue
+            i, j = row // block, column // block
+            if counts[i, j] == 0 or z * _SAME_SURFACE < pooled[i, j]:
+                pooled[i, j], counts[i, j] = z, 1
+            elif z < _SAME_SURFACE * pooled[i, j]:
+                counts[i, j] += 1
+                pooled[i, j] += (z - pooled[i, j]) / counts[i, j]
     return pooled

@@ -129,7 +129,8 @@ def _take(
     depth: Array, rays: Array, moments: Array, regions: Array, kept: Array, planes: Array, margins: Array
 ) -> Array:
     """The pixels on these planes. One with things behind it, such as a table top, counts only near its own squares."""
-    taken = np.zeros(depth.shape, np.bool_)
+    taken, xs, ys = np.zeros(depth.shape, np.bool_), rays[:, :, 0].copy(), rays[:, :, 1].copy()
+    close = np.empty(depth.shape[1], np.bool_)
     for place in range(len(kept)):
         a, b, c, margin = planes[place, 0], planes[place, 1], planes[place, 2], margins[place]
         near, seen, behind = np.zeros(regions.shape, np.bool_), 0, 0
@@ -142,12 +143,14 @@ def _take(
                     top, left = max(i - _SPREAD_CELLS, 0), max(j - _SPREAD_CELLS, 0)
                     near[top : i + _SPREAD_CELLS + 1, left : j + _SPREAD_CELLS + 1] = True
         bounds_room = behind < 0.03 * seen
+        farthest = np.inf if bounds_room else margin
         for row in range(depth.shape[0]):
-            close = near[min(row // CELL, len(near) - 1)]
-            for column in range(depth.shape[1]):
-                beyond = (a * rays[row, column, 0] + b * rays[row, column, 1] + c) * depth[row, column] - 1
-                if beyond > -margin and (
-                    bounds_room or (beyond < margin and close[min(column // CELL, len(close) - 1)])
-                ):
-                    taken[row, column] = True
+            if row % CELL == 0:
+                for column in range(len(close)):
+                    i, j = min(row // CELL, near.shape[0] - 1), min(column // CELL, near.shape[1] - 1)
+                    close[column] = bounds_room or near[i, j]
+            x, y, z, on = xs[row], ys[row], depth[row], taken[row]
+            for column in range(len(close)):
+                beyond = (a * x[column] + b * y[column] + c) * z[column] - 1
+                on[column] |= (beyond > -margin) & (beyond < farthest) & close[column]
     return taken

@@ -34,7 +34,7 @@ VIEWS = FRAME_VIEWS | CLIP_VIEWS
 
 _MOST_FRAMES, _FASTEST_RATE = 400, 40
 _JITTER_ENERGY = 1e-3
-_SHARE_OF_LEAST_BUILD = 0.85
+_STANDING_BUILD, _SHARE_OF_LEAST_BUILD = 0.75, 0.82
 
 
 class DepthViews(Views):
@@ -44,20 +44,20 @@ class DepthViews(Views):
     free of the movement's size and of the person's build.
 
     Attributes:
-        least_build_: the height, in roots of the visible area, under which someone shows less of themselves than
-            anybody did in training.
+        least_build_: the build, as `measure` gives it, that someone must reach to be as much in view as in training.
+        least_first_build_: the same for the start of a clip.
     """
 
     kind = "depth"
 
     def fit(self, sequences: Sequence[Any]) -> Self:
-        builds = []
+        builds = [np.full(2, _STANDING_BUILD)]
         for depth in filter(None, map(depth_of, sequences)):
             with suppress(InputError):
                 person = _person(depth)
-                first = next(filter(np.any, map(person.raw, range(len(person)))))
-                builds.append(np.divide(*measure(first, person)[3:]))
-        self.least_build_ = _SHARE_OF_LEAST_BUILD * float(min(builds, default=0))
+                some = [measure(person.raw(frame), person) for frame in range(0, len(person), len(person) // 8 + 1)]
+                builds.append(np.array([np.fmax.reduce(some)[4], some[0][4]]))
+        self.least_build_, self.least_first_build_ = (_SHARE_OF_LEAST_BUILD * np.fmin.reduce(builds)).tolist()
         return self
 
     def cloud(self, sequence: Any) -> Cloud:
@@ -66,7 +66,7 @@ class DepthViews(Views):
         pictures = [person.raw(frame) for frame in range(len(person))]
         measures = np.array([measure(picture, person) for picture in pictures])
         seen = np.flatnonzero(np.isfinite(measures[:, 0]))
-        if not (measures[seen, 3] >= self.least_build_ * measures[seen, 4]).any():
+        if measures[seen, 4].max() < self.least_build_:
             raise InputError(
                 "shows an upper body only, or someone far lower than in any training clip; "
                 "keep the whole person in view, or train on recordings framed like this one"
@@ -91,7 +91,7 @@ class DepthViews(Views):
         return [f"nobody was found in {empty / len(person):.0%} of the depth frames"] * bool(empty)
 
     def live(self) -> LiveDepthViews:
-        return LiveDepthViews(self.least_build_)
+        return LiveDepthViews(self.least_first_build_)
 
 
 def is_depth_view(name: str) -> bool:
