@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sensors import InputError
+from sensors.cache import caching
 from tasks.app.form import Form
 from tasks.app.scratch import Scratch
 from tasks.app.workspace import Workspace
@@ -48,7 +49,9 @@ async def run(work: Callable[[Job], dict[str, Any]], job: Job) -> AsyncIterator[
     def attempt() -> None:
         last: dict[str, Any] = {}
         try:
-            last["result"] = work(job)
+            # Nothing of the work may be kept outside its folder, where erasing would not reach it.
+            with caching(False):
+                last["result"] = work(job)
         except CancelledError:
             pass
         except Exception as error:
