@@ -11,7 +11,7 @@ from face4d.recognition.regions import LEAST_SHARED, RegionIcp, trust_of
 from face4d.recognition.subspaces import Subspace
 from sensors.arrays import Array
 
-_FULL_VIEW = 1500
+_AMPLE_OVERLAP = 1500
 
 
 def cautious_threshold(people: int) -> float:
@@ -42,7 +42,7 @@ class SameFace(Comparison):
             return cosines
         *bands, trust = self.regions_.gaps(probe["radii"], trust_of(probe), np.arange(len(cosines)))
         grain, detail, form = (weighted_mean(band, trust, LEAST_SHARED) + 0.03 for band in bands)
-        shown = np.log(np.clip(trust.sum(axis=(1, 2)) / _FULL_VIEW, 0.01, 1))
+        shown = np.log(np.clip(trust.sum(axis=(1, 2)) / _AMPLE_OVERLAP, 0.01, 1))
         small = np.log(0.44 / (detail + 0.4 * form)) + 0.4 * shown
         noise = 0.65 * np.log(grain) - 0.25 * np.log(detail) - 0.75 * np.log(form + 0.07) + 0.1 * shown
         return np.maximum(small, noise + 1.6 * cosines - 1.22)

@@ -45,6 +45,9 @@ class FaceModality(Modality):
 
     name = "face"
     version = 1
+    # What is learned from more would not fit in one SQLite value.
+    most_templates = 5000
+    enough_searches = 250
 
     def template(self, recording: Any) -> Template:
         sequence = load(recording) if isinstance(recording, str | os.PathLike) else recording

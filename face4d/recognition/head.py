@@ -97,5 +97,5 @@ def usual_head() -> UsualHead:
     expressions = np.tensordot(np.linalg.eigh(flat @ flat.T)[1][:, : -_EXPRESSION_MODES - 1 : -1].T, actions, 1)
     motions = np.concatenate([0.03 * np.cross(points - CENTRE, normals), 0.002 * normals], axis=-1).transpose(2, 0, 1)
     compared = (DIRECTIONS[..., 2] > -0.3) & (face | (points[..., 1] > -0.06))
-    changes = (modes / slant for modes in (along_normals(model.identity), expressions, motions))
-    return UsualHead(radii, slant, face, compared, *changes, np.sqrt((actions**2).sum(axis=0)))
+    identity, unrest = along_normals(model.identity), np.sqrt((actions**2).sum(axis=0))
+    return UsualHead(radii, slant, face, compared, identity / slant, expressions / slant, motions / slant, unrest)

@@ -9,9 +9,11 @@ from body4d.learning.identity import Comparison, Template
 from body4d.temporal.estimator import clone
 from body4d.temporal.parallel import thread_map
 from face4d.recognition.pairwise import Pairwise, best_of_each
+from face4d.recognition.regions import trust_of
 from sensors.arrays import Array
 
 _TEMPLATES_EACH, _RIVALS = 2, 3
+_FULL_VIEW = 1300
 
 
 class Shortlist(Comparison):
@@ -49,7 +51,9 @@ class Shortlist(Comparison):
             scores += np.fmin.reduce(closer) - np.fmin.reduce(scores[chosen])
             scores[chosen] = closer
         rivals = np.sort(scores[np.isfinite(scores)])[-_RIVALS - 1 : -1]
-        return scores - (rivals.mean() if len(rivals) else 0)
+        # The less of a head is seen, the further a stranger can lead by chance.
+        shown = min(trust_of(probe).sum() / _FULL_VIEW, 1) if probe else 1
+        return shown * (scores - (rivals.mean() if len(rivals) else 0))
 
 
 def _summed(parts: list[Array]) -> Array:

@@ -42,7 +42,7 @@ def face_template(sequence: Recording) -> Template:
     crowded = False
     for face, everyone in _faces(sequence):
         tracks[face.track].add(sight_of(face))
-        ranges = [lengths(other.nose - other.image.to_scene[:3, 3]) for other in everyone]
+        ranges = [float(lengths(other.nose - other.image.to_scene[:3, 3])) for other in everyone]
         crowded |= len(ranges) > 1 and ranges[1] < _BYSTANDER * ranges[0]
     if not tracks:
         raise no_face(sequence, len(sequence) // 2)

@@ -11,7 +11,12 @@ from tasks.commands.identity import GalleryPath, Method, identity_commands
 from tasks.commands.options import Json, Reading, reads_recordings
 from tasks.terminal import Terminal
 
-app = identity_commands("face4d.recognition.gallery:FaceModality", "Track, fuse and recognise faces in depth.", "auto")
+app = identity_commands(
+    "face4d.recognition.gallery:FaceModality",
+    "Track, fuse and recognise faces in depth.",
+    "auto",
+    "tasks.reports.face_recognition:write_recognition",
+)
 for command in (face_tracking.track, face_tracking.fuse, face_tracking.model):
     app.command()(command)
 
@@ -36,13 +41,14 @@ def watch(
     from sensors.formats import candidates
 
     with Terminal(as_json, about=source) as terminal:
-        watcher, told = FaceWatcher(FaceGallery(gallery, method), learn), []
+        watcher, seen_anyone = FaceWatcher(FaceGallery(gallery, method), learn), False
         scans = any(entry.kinds[0] == "face" for entry in candidates(Path(source)))
         options = reading | {"kind": reading["kind"] or (None if scans else "depth")}
 
         def tell(sightings: list[Any]) -> None:
+            nonlocal seen_anyone
             for sighting in sightings:
-                told[:] = [sighting]
+                seen_anyone = True
                 terminal.emit({"path": source, **asdict(sighting)})
                 text = _TOLD[sighting.event].format(sighting.subject or "(unknown)")
                 standing = f"  (score {sighting.score:.2f}, needed {sighting.threshold:.2f})" * (
@@ -59,5 +65,5 @@ def watch(
             pass
         finally:
             tell(watcher.finish())
-        if not told:
+        if not seen_anyone:
             terminal.note(f"{source}: no face was seen")

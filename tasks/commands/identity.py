@@ -24,8 +24,13 @@ Protocol = Annotated[
 ]
 
 
-def identity_commands(modality: str, description: str, usual_protocol: str = "recording") -> Typer:
-    """A group of commands for the `Modality` class named as `module:Class`, which is imported when one runs."""
+def identity_commands(
+    modality: str,
+    description: str,
+    usual_protocol: str = "recording",
+    writer: str = "tasks.reports.identity:write_identity",
+) -> Typer:
+    """A group of commands for a `Modality` class and a report's `writer`, named as `module:name` to import late."""
     app = Typer(help=description, no_args_is_help=True, rich_markup_mode=None)
 
     def opened(path: str, method: str | None = None) -> Any:
@@ -129,7 +134,10 @@ def identity_commands(modality: str, description: str, usual_protocol: str = "re
             dataset, kind = load_dataset(data, folders="subject", **reading), resolve_name(modality)()
             with terminal.progress("Evaluating"):
                 result = evaluate_identity(kind, dataset, protocol, method.lower(), on_error=terminal.fail)
-            _show_evaluation(result, report, terminal)
+            _show_evaluation(result, terminal)
+            if report:
+                resolve_name(writer)(result, report)
+                terminal.say(f"Report: {report}")
 
     return app
 
@@ -186,8 +194,8 @@ def _answer(paths: list[str], reading: Reading, ask: Callable[[Any], Any], termi
     return matches
 
 
-def _show_evaluation(result: Any, report: str | None, terminal: Terminal) -> None:
-    from tasks.reports.identity import CUE_HEADER, cue_rows, headlines, write_identity
+def _show_evaluation(result: Any, terminal: Terminal) -> None:
+    from tasks.reports.identity import CUE_HEADER, cue_rows, headlines
 
     terminal.table(CUE_HEADER, cue_rows(result))
     terminal.say()
@@ -197,9 +205,6 @@ def _show_evaluation(result: Any, report: str | None, terminal: Terminal) -> Non
     for warning in result.warnings:
         (terminal.note if terminal.as_json else terminal.say)(warning)
     terminal.emit({"path": terminal.about, **result.summary()})
-    if report:
-        write_identity(result, report)
-        terminal.say(f"Report: {report}")
 
 
 def _standing(match: Any) -> list[str]:

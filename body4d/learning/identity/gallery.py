@@ -80,6 +80,8 @@ class TemplateGallery:
             raise InputError("there is nothing to enrol; give recordings that can be used")
         with open_store(self.path, self.modality, "create") as store:
             added = store.add(named, self.method or store.method)
+            if sum(person.recordings for person in store.people()) > (most := self.modality.most_templates):
+                raise InputError(f"would pass the limit of {most:,} recordings; enrol fewer, or use several galleries")
         self._relearn()
         return added
 

@@ -17,7 +17,6 @@ UNCALIBRATED = (
     "threshold is used."
 )
 _FOLDS = 4
-_ENOUGH_SEARCHES = 1000
 _PAIRS_IN_TAIL = 30
 # Aiming a little lower leaves room for the error of the estimate.
 _MARGIN = 0.6
@@ -56,8 +55,7 @@ class Matcher(Estimator):
         self.comparison_ = clone(self.comparison).fit(templates, people) if count > 1 else None
         self.cautious_ = None if self.calibrated_ else clone(self.cautious).fit(templates, people)
         if self.calibrated_:
-            limits = modality.search_limits(method)
-            thresholds = self._calibrate(templates, people, limits) if calibrate else (np.inf, np.inf)
+            thresholds = self._calibrate(modality, method, templates, people) if calibrate else (np.inf, np.inf)
         else:
             thresholds = modality.cautious_threshold(count), modality.cautious_threshold(1)
         self.search_threshold_, self.claim_threshold_ = thresholds
@@ -72,7 +70,7 @@ class Matcher(Estimator):
         return np.where(np.isnan(scores), -np.inf, scores)
 
     def _calibrate(
-        self, templates: Sequence[Template], people: Array, limits: tuple[float, float]
+        self, modality: Modality, method: str, templates: Sequence[Template], people: Array
     ) -> tuple[float, float]:
         count, rng = int(people.max()) + 1, np.random.default_rng(0)
         folds = (rng.permutation(count) % _FOLDS)[people]
@@ -80,15 +78,16 @@ class Matcher(Estimator):
         for fold in range(_FOLDS):
             kept, strangers = np.flatnonzero(folds != fold), rng.permutation(np.flatnonzero(folds == fold))
             comparison = clone(self.comparison).fit(*subset(templates, people, kept)[:2])
-            impostors.append(comparison.scores([templates[place] for place in strangers[:_ENOUGH_SEARCHES]]))
-            if sum(map(len, impostors)) >= _ENOUGH_SEARCHES:
+            impostors.append(comparison.scores([templates[place] for place in strangers[: modality.enough_searches]]))
+            if sum(map(len, impostors)) >= modality.enough_searches:
                 break
         scores = np.concatenate([part[np.isfinite(part)] for part in impostors])
         # One person's recordings score alike, so the tail must be long enough to hold many pairs of people.
         tail = round(_PAIRS_IN_TAIL * len(people) / count)
         search, claim = (upper_quantile(scores, _MARGIN * FALSE_ACCEPT_RATE / among, tail) for among in (count, 1))
-        search = float(np.clip(search, *limits))
-        return search, min(search, claim)
+        least, most = modality.search_limits(method)
+        search = float(np.clip(search, least, most))
+        return search, float(np.clip(claim, least / 2, search))
 
 
 def subset(templates: Sequence[Template], people: Array, places: Array) -> tuple[list[Template], Array, Array]:

@@ -33,10 +33,14 @@ class Modality(ABC):
     Attributes:
         name: kept in the gallery, which then refuses every other modality.
         version: raise it when templates change, since old ones can then no longer be compared.
+        most_templates: how many recordings a gallery may hold.
+        enough_searches: how many searches for strangers measure the threshold.
     """
 
     name: str
     version: int
+    most_templates = np.inf
+    enough_searches = 1000
 
     @abstractmethod
     def template(self, recording: Any) -> Template:
@@ -59,7 +63,10 @@ class Modality(ABC):
         """The `cautious` score that at most 1% of strangers reach in a search among this many people."""
 
     def search_limits(self, method: str) -> tuple[float, float]:
-        """The range in which a search's threshold is known to lie. A few dozen people measure it only roughly."""
+        """The range in which a search's threshold is known to lie, since a few dozen people measure it roughly.
+
+        A claim needs at least half of its lower end.
+        """
         return -np.inf, np.inf
 
     def enrolment(self, recording: Any) -> Template:

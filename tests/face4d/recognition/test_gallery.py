@@ -41,6 +41,13 @@ def test_a_gallery_of_one_keeps_strangers_out(tmp_path, enrolled, film):
     assert gallery.identify(film(0, [15], 7)).subject == "ann"
 
 
+def test_a_full_gallery_refuses_more_and_stays_as_it_was(gallery, enrolled):
+    gallery.modality.most_templates = 4
+    with pytest.raises(InputError, match="limit of 4 recordings"):
+        gallery.add(zip(["di", "ed"], enrolled[3:], strict=True))
+    assert len(gallery.people()) == 3
+
+
 def test_bad_input_is_named(gallery, film):
     still = film(0, [0])
     photograph = np.where(still.raw() > 0, 1000, 0)
