@@ -24,6 +24,6 @@ def with_shape(sequence: Any) -> dict[str, Array]:
     assert depth is not None
     thinned = depth[:: max(round((depth.rate or 0) / _RATE), 1)][:_MOST_FRAMES]
     with suppress(InputError):
-        if (fit := fit_body(paired(sequence.between(*thinned.times[[0, -1]]), lambda: thinned))).evidence == "depth":
+        if (fit := fit_body(paired(sequence.between(*thinned.times[[0, -1]]), thinned))).evidence == "depth":
             template["shape"] = build_of(fit)[None]
     return template

@@ -17,8 +17,8 @@ from sensors.surface import Surface
 COARSE, FINE = 0.04, 0.022
 FEWEST_POINTS = 60
 _SAMPLES, _MOST_CELLS = 60_000, 40_000
-# Parts further than this from the body are loose.
-_LOOSE = 0.07
+# Metres: a part this far from the body is loose, and anything smaller, such as a head, is no body.
+_LOOSE, _SMALLEST = 0.07, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,6 @@ def from_scan(surface: Surface) -> Cloud:
             body &= lengths(normals) > 0.7
         else:
             return from_scan(Surface(points))
-    if body.sum() < FEWEST_POINTS:
-        raise InputError("holds only small scraps, and no body; check the scan and --units")
+    if np.ptp(points[body], axis=0).max() < _SMALLEST:
+        raise InputError(f"has no part over {_SMALLEST} m long, so it is no body; check the scan and --units")
     return Cloud(points[body], unit(normals[body]), FINE)

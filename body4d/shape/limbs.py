@@ -38,12 +38,14 @@ def with_limb_found(
     size = np.ptp(shaped[1][:, 1]) / np.ptp(skin.rig.model.joints[:, 1])
     turn = posed.turns[skin.rig.model.parents[root]]
     points, normals = (cloud.points - posed.places[root]) @ turn / size, cloud.normals @ turn
-    free = np.flatnonzero((Match(cloud, 1, placed).from_cloud(posed)[3] > _EXPLAINED**2) & (lengths(points) < 1.05))
+    misses = np.sqrt(Match(cloud, 1, placed).from_cloud(posed)[3])
+    free = np.flatnonzero((misses > _EXPLAINED) & (lengths(points) < 1.05))
     free = free[:: len(free) // _MOST_POINTS + 1]
     axes = points[free].T - np.multiply.outer(_RADII[limb[0].partition("_")[2]], normals[free].T)
     angles = angles_of(*limb)
     strain = (poses - USUAL)[:, angles] ** 2 @ SUPPLENESS[angles]
-    scores = _covered(chains[LIMBS.index(limb)], np.ascontiguousarray(axes, np.float32)) - 0.15 * strain
+    worth = np.minimum(misses[free] / 0.1, 2).astype(np.float32)
+    scores = _covered(chains[LIMBS.index(limb)], np.ascontiguousarray(axes, np.float32), worth) - 0.15 * strain
     found = pose.copy()
     found[angles] = poses[scores.argmax(), angles]
     return found
@@ -67,8 +69,8 @@ def _tries(rig: Rig) -> tuple[Array, Array]:
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _covered(chains: Array, axes: Array) -> Array:
-    """For each chain, the soft count of the points near it. `axes` is (parts, 3, points), moved in by each radius."""
+def _covered(chains: Array, axes: Array, worth: Array) -> Array:
+    """For each chain, the worth of the points near it. `axes` is (parts, 3, points), moved in by each radius."""
     zero, one, sharpness = np.float32(0), np.float32(1), np.float32(_NEAR**-2)
     scores, best = np.zeros(len(chains)), np.empty(axes.shape[2], np.float32)
     for number in range(len(chains)):
@@ -86,5 +88,5 @@ def _covered(chains: Array, axes: Array) -> Array:
                 along = min(max((x * dx + y * dy + z * dz) * inverse, zero), one)
                 x, y, z = x - along * dx, y - along * dy, z - along * dz
                 best[n] = max(best[n], one - sharpness * (x * x + y * y + z * z))
-        scores[number] = best.sum()
+        scores[number] = (best * worth).sum()
     return scores

@@ -65,10 +65,11 @@ class Match:
             found.append(self._pulls(lowest, floor[None, :3], -heights[lowest], heights[lowest] ** 2, 20.0))
         return Pulls(*map(np.concatenate, zip(*found, strict=True)))
 
-    def misfit(self, posed: Posed) -> float:
-        """From 0 to 2: how much of the cloud the skin misses, and how much of the skin the cloud misses."""
-        sides = self.from_cloud(posed)[3], self._from_skin(posed)[3]
-        return sum(float(np.minimum(np.sqrt(squares) / MISS, 1).sum()) / max(len(squares), 1) for squares in sides)
+    def misfit(self, posed: Posed) -> tuple[float, float]:
+        """From 0 to 2, how much the skin and the cloud miss each other; and the share of the cloud that is far off."""
+        sides = [np.sqrt(squares) / MISS for squares in (self.from_cloud(posed)[3], self._from_skin(posed)[3])]
+        far = np.clip((sides[0] - 1.5) / 2, 0, 1).mean()
+        return sum(float(np.minimum(misses, 1).sum()) / max(len(misses), 1) for misses in sides), float(far)
 
     def from_cloud(self, posed: Posed) -> tuple[Array, Array, Array, Array]:
         """For each point of the cloud: the skin's point, a direction, the gap along it, and the squared miss."""

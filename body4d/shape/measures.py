@@ -27,10 +27,12 @@ _LEVEL_GIRTHS = {"chest": (_TRUNK, 0.73), "waist": (_TRUNK, 0.62), "hips": (f"{_
 _LIMB_GIRTHS = {"upper_arm": 0.55, "forearm": 0.25, "thigh": 0.4, "shank": 0.3}
 MEASURES = ("height", *_LENGTHS, *(f"{name}_girth" for name in (*_LEVEL_GIRTHS, *_LIMB_GIRTHS)))
 _AROUND = np.stack([np.cos(turn := np.arange(64) * np.pi / 32), np.sin(turn)])
-# What the covariance of the shape leaves out, as a share of each kind of measure: one standard deviation.
-_MODEL_ERROR = {"height": 0.003, "length": 0.025, "girth": 0.015, "limb girth": 0.04}
-_SKELETON_ERROR = {"height": 0.015, "length": 0.03, "girth": 0.07, "limb girth": 0.07}
-_ALL_ROUND = 0.6
+_SHOWN_BY = {"height": "{}_knee", "chest": "spine chest", "waist": "lower_spine", "hips": "pelvis"}
+# Shares of the height, of a length, and of a girth of the trunk or of a limb.
+_SURFACE_ERROR = {"height": 0.004, "length": 0.03, "trunk": 0.018, "limb": 0.045}
+_SKELETON_ERROR = {"height": 0.02, "length": 0.04, "trunk": 0.07, "limb": 0.07}
+# The share of a part's skin that means all sides, and the metres within which a body in close clothes fits.
+_ALL_ROUND, _CLOSE = 0.6, 0.004
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,8 @@ def measure_body(fit: BodyFit) -> dict[str, Measure]:
     measures = {}
     for name, value in values.items():
         slopes = np.array([other[name] - value for other in moved]) / 0.2
-        kind = "girth" if name.endswith("girth") else "height" if name == "height" else "length"
-        basis, reason = _basis(fit, name, kind)
-        share = (_SKELETON_ERROR if fit.evidence == "skeleton" else _MODEL_ERROR)[
-            "limb girth" if kind == "girth" and name.removesuffix("_girth") in _LIMB_GIRTHS else kind
-        ]
-        share *= 2.5 if basis == "estimated" and fit.evidence != "skeleton" else 1
-        margin = 1.96 * float(np.sqrt(slopes @ fit.covariance @ slopes + (share * value) ** 2))
+        basis, reason = _basis(fit, name)
+        margin = 1.96 * float(np.sqrt(slopes @ fit.covariance @ slopes + _error(fit, name, value, basis) ** 2))
         measures[name] = Measure(*((None, None) if basis == "absent" else (value, margin)), basis, reason)
     return measures
 
@@ -90,32 +87,35 @@ def tape(rig: Rig, vertices: Array, joints: Array) -> dict[str, float]:
     return values
 
 
-def _basis(fit: BodyFit, name: str, kind: str) -> tuple[str, str]:
-    part = name.removesuffix("_girth")
-    if kind == "height":
-        groups = [_sided("{}_knee"), _sided("neck head")]
-    else:
-        groups = [
-            _sided(
-                _LENGTHS[part][2] if part in _LENGTHS else "pelvis lower_spine" if part != "chest" else "spine chest"
-            )
-        ]
-    if fit.evidence == "skeleton" and kind == "height":
-        groups[1] = _sided("neck head chest {}_clavicle")
-    if not all(fit.seen[group].any() for group in groups):
-        return (
-            "absent",
-            "the recording does not show this part"
-            if kind != "height"
-            else "the recording does not show both the head and the lower legs",
-        )
+def _basis(fit: BodyFit, name: str) -> tuple[str, str]:
+    part, girth = name.removesuffix("_girth"), name.endswith("girth")
+    bones = _sided(_LENGTHS[part][2] if part in _LENGTHS else _SHOWN_BY[part])
+    if name == "height":
+        # A skeleton's shoulders are enough to put a head on.
+        top = _sided("head chest {}_clavicle" if fit.evidence == "skeleton" else "head")
+        if not (fit.seen[bones].any() and fit.seen[top].any()):
+            return "absent", "the recording does not show both the head and the lower legs"
+    if not fit.seen[bones].any() and not (fit.evidence == "skeleton" and part in _LEVEL_GIRTHS):
+        return "absent", "the recording does not show this part"
     if fit.evidence == "skeleton":
-        if kind == "girth":
-            return "guessed", "a skeleton says little about girth; this is what is usual for its build"
+        if girth:
+            return "guessed", "a skeleton says little about girth; this is usual for its build"
         return "estimated", "from a tracker's joints"
-    if kind == "girth" and fit.covered[groups[0]].mean() < _ALL_ROUND:
+    if fit.distance > 2 * _CLOSE:
+        return "estimated", f"the body fits only to {100 * fit.distance:.1f} cm; wear close clothes and stand clear"
+    if girth and fit.covered[bones].mean() < _ALL_ROUND:
         return "estimated", "not seen from all sides; record one whole turn"
     return "measured", ""
+
+
+def _error(fit: BodyFit, name: str, value: float, basis: str) -> float:
+    """The standard deviation of what the covariance of the shape leaves out."""
+    part, girth = name.removesuffix("_girth"), name.endswith("girth")
+    kind = "height" if name == "height" else "length" if not girth else "limb" if part in _LIMB_GIRTHS else "trunk"
+    if fit.evidence == "skeleton":
+        return _SKELETON_ERROR[kind] * value
+    misfit = max(fit.distance - _CLOSE, 0) * (2 * np.pi if girth else 3)
+    return float(np.hypot(_SURFACE_ERROR[kind] * value * (1 if basis == "measured" else 2), misfit))
 
 
 def _sided(bones: str) -> list[int]:

@@ -17,25 +17,32 @@ _UP = np.array([0.0, 1, 0])
 _MOST_TRUNKS = 8
 # A misfit under which no other start is tried.
 _GOOD = 0.3
+_BACK_TURNED = 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class Placed:
-    """A pose and shape on a coarse cloud. `cost` is the misfit, and a little for an unlikely pose."""
+    """A pose and shape on a coarse cloud. `misfit` and `far` are those of `Match.misfit`."""
 
     skin: Skin
     cloud: Cloud
     shape: Array
     pose: Array
-    cost: float = np.inf
+    misfit: float = np.inf
+    far: float = 0.0
+
+    @property
+    def cost(self) -> float:
+        """An arm laid along a wide coat lowers the misfit, so what is left far off counts besides."""
+        return self.misfit + 3 * self.far + 3e-4 * float((self.pose - USUAL) ** 2 @ SUPPLENESS)
 
     def settled(self, *reaches: float, leaning: Leaning = RELAXED) -> "Placed":
         """After a step of ICP at each reach."""
         pose, shaped = self.pose, self.skin.shaped(self.shape)
         for reach in reaches:
             pose = fit_pose(self.skin, shaped, pose, Match(self.cloud, reach), 1, leaning)
-        misfit = Match(self.cloud, MISS).misfit(self.skin.posed(pose, shaped))
-        return replace(self, pose=pose, cost=misfit + 3e-4 * float((pose - USUAL) ** 2 @ SUPPLENESS))
+        misfit, far = Match(self.cloud, MISS).misfit(self.skin.posed(pose, shaped))
+        return replace(self, pose=pose, misfit=misfit, far=far)
 
     def reshaped(self, reach: float, steps: int) -> "Placed":
         shape, poses, _ = fit_shape(self.skin, self.shape, self.pose[None], [Match(self.cloud, reach)], steps, 0.3)
@@ -71,11 +78,19 @@ def place_body(rig: Rig, cloud: Cloud, shape: Array | None = None) -> Placed:
         tried.append(trunk)
         whole = _with_limbs(trunk).settled(0.1, 0.08, 0.05)
         whole = (whole.reshaped(0.05, 3) if shape is None else whole).settled(0.03, 0.03)
-        found = sorted([*found, whole], key=lambda placed: placed.cost)
+        found = sorted([*found, whole], key=_doubt)
         if found[0] is whole:
             # A trunk fits almost as well back to front, and only the whole body tells.
             trunks.insert(0, _trunk(replace(trunk, pose=_about_turn(whole))))
-    return better(*(placed.mended() for placed in found[:2] if placed.cost < 2 * found[0].cost))
+    return min((placed.mended() for placed in found[:2] if placed.cost < 2 * found[0].cost), key=_doubt)
+
+
+def _doubt(placed: Placed) -> float:
+    """In loose clothes a front looks like a back, and most people begin by facing the camera."""
+    if (camera := placed.cloud.camera) is None:
+        return placed.cost
+    ahead = placed.skin.rig.rotations(placed.pose)[0, :, 2]
+    return placed.cost * (1 + _BACK_TURNED * (ahead @ unit(placed.pose[:3] - camera.to_scene(np.zeros(3))) > 0.3))
 
 
 def _about_turn(placed: Placed) -> Array:
@@ -126,7 +141,7 @@ def _trunk(start: Placed) -> Placed:
     thin = replace(start.cloud, points=start.cloud.points[::2], normals=start.cloud.normals[::2], floor=None)
     for reach in (0.12, 0.1, 0.08, 0.06, 0.05, 0.04, 0.03):
         pose = fit_pose(skin, shaped, pose, Match(thin, reach, part, 4.0), 1, RELAXED.towards(USUAL, 0.2))
-    return replace(start, pose=pose, cost=Match(start.cloud, MISS, part).misfit(skin.posed(pose, shaped)))
+    return replace(start, pose=pose, misfit=Match(start.cloud, MISS, part).misfit(skin.posed(pose, shaped))[0])
 
 
 def _alike(one: Placed, other: Placed) -> bool:

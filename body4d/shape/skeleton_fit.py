@@ -38,10 +38,11 @@ def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = No
     trunk = np.array([1.0 if split_side(joint)[1] in _TRUNK else 0.02 for joint in sequence.joints])
     poses = np.array([_afresh(skin, skin.shaped(shape), Targets(key, spreads), trunk) for key in keys])
     shape, poses, covariance = fit_shape(skin, shape, poses, [Targets(key, spreads) for key in keys], 6, _WORTH)
-    if height and not metric:
+    # The shape's prior draws it towards the mean, so the scale is set more than once.
+    for _ in range(3 if height and not metric else 0):
         scale = height / np.ptp(rig.model.rest(shape[:count])[0][:, 1])
         positions, keys, poses[:, :3] = positions * scale, keys * scale, poses[:, :3] * scale
-        shape, poses, covariance = fit_shape(skin, shape, poses, [Targets(key, spreads) for key in keys], 4, _WORTH)
+        shape, poses, covariance = fit_shape(skin, shape, poses, [Targets(key, spreads) for key in keys], 2, _WORTH)
     if sequence.centred:
         notes.append("the recording is centred on the hips, so the body moves on the spot and its feet are not held")
 

@@ -26,7 +26,7 @@ def register(
     normals: Array | None = None,
     *,
     reach: float = 0.03,
-    stiffnesses: tuple[float, ...] = (300, 100, 30, 10, 3, 1),
+    stiffnesses: tuple[float, ...] = (100, 30, 10, 3, 1, 0.3, 0.1),
 ) -> Array:
     """The vertices of a mesh, laid on a cloud that is already near: rigid ICP, and then ever freer displacements.
 

@@ -37,7 +37,7 @@ def spectrum(points: Array, triangles: Array, count: int) -> tuple[Array, Array]
         raise InputError(f"has {len(points)} vertices, too few for {count} eigenvalues; ask for fewer")
     stiffness, areas = laplacian(points, triangles)
     start = np.random.default_rng(0).random(len(points))
-    values, functions = eigsh(stiffness, count, diags_array(areas).tocsc(), sigma=-1 / areas.sum(), v0=start, tol=1e-8)
+    values, functions = eigsh(stiffness, count, diags_array(areas).tocsc(), sigma=-1 / areas.sum(), v0=start)
     return np.sort(values), functions[:, np.argsort(values)]
 
 

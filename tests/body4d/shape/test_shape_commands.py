@@ -1,0 +1,70 @@
+import json
+import struct
+
+import numpy as np
+import pytest
+import trimesh
+
+from sensors import SurfaceSequence, load, save
+from sensors.formats.gltf import read_animation
+from sensors.models.rig import BONES, USUAL
+from sensors.simulation.people import Figure
+
+
+def test_fit_writes_three_forms_of_one_movement(cli, walk, tmp_path):
+    save(walk, tmp_path / "walk.csv")
+    glb, bvh, npz = (tmp_path / f"body.{suffix}" for suffix in ("glb", "bvh", "npz"))
+    (record,) = cli("shape", "fit", tmp_path / "walk.csv", "-o", glb, "-o", bvh, "-o", npz, "--json").records
+    assert (record["frames"], record["evidence"]) == (len(walk), "skeleton")
+    joints, animation = load(npz).select(BONES).positions, read_animation(glb)
+    played = np.einsum("tbij,bj->tbi", animation.moves(), np.c_[animation.joints, np.ones(len(BONES))])
+    np.testing.assert_allclose(played, joints, atol=1e-5)
+    np.testing.assert_allclose(load(bvh).joint("left_wrist"), joints[:, BONES.index("left_wrist")], atol=1e-4)
+    peer = pytest.importorskip("pybvh").read_bvh_file(bvh)
+    assert peer.frame_count == len(walk)
+
+    again = cli("shape", "fit", tmp_path / "walk.csv", "-o", bvh)
+    assert again.exit_code == 1
+    assert "--force" in again.stderr
+    assert ".glb, .bvh or .npz" in cli("shape", "fit", tmp_path / "walk.csv", "-o", tmp_path / "body.fbx").stderr
+
+
+def test_gltf_follows_the_specification(walker, tmp_path):
+    walker.save(tmp_path / "body.glb")
+    data = (tmp_path / "body.glb").read_bytes()
+    magic, version, length, text, kind = struct.unpack_from("<4sIII4s", data)
+    assert (magic, version, length, text % 4, kind) == (b"glTF", 2, len(data), 0, b"JSON")
+    assert all(view["byteOffset"] % 4 == 0 for view in json.loads(data[20 : 20 + text])["bufferViews"])
+    (mesh,) = trimesh.load_scene(tmp_path / "body.glb", process=False).geometry.values()
+    np.testing.assert_allclose(mesh.vertices, walker.animation().vertices, atol=1e-6)
+
+
+def test_view_plays_a_body(cli, walk, walker, tmp_path):
+    save(walk[:5], tmp_path / "walk.csv")
+    walker.save(tmp_path / "body.glb")
+    for arguments in ([tmp_path / "body.glb"], [tmp_path / "walk.csv", "--body"]):
+        assert cli("view", *arguments, "-o", tmp_path / "page.html").exit_code == 0
+        assert '"skin":{"vertices"' in (tmp_path / "page.html").read_text("utf-8")
+    (tmp_path / "cut.glb").write_bytes((tmp_path / "body.glb").read_bytes()[:50_000])
+    assert "cut short" in cli("view", tmp_path / "cut.glb", "-o", tmp_path / "page.html").stderr
+
+
+def test_measure_goes_on_after_a_bad_file(cli, walk, tmp_path):
+    save(walk[:10], tmp_path / "walk.csv")
+    result = cli("shape", "measure", tmp_path / "missing.csv", tmp_path / "walk.csv", "--json")
+    assert result.exit_code == 1
+    assert "error" in result.records[0]
+    assert result.records[1]["measures"]["hips_girth"]["basis"] == "guessed"
+    assert "says little about girth" in cli("shape", "measure", tmp_path / "walk.csv").stdout
+    assert "non-commercial" in cli("shape", "measure", tmp_path / "walk.csv", "--model", tmp_path / "no.pkl").stderr
+
+
+def test_search_takes_subjects_or_plain_files(cli, tmp_path):
+    for name, person, seed in (("all/ann/1", 1, 0), ("all/bob/1", 2, 0), ("all/bob/2", 2, 1), ("wanted", 2, 2)):
+        save(SurfaceSequence([Figure.random(person).scan(USUAL, seed)]), tmp_path / f"{name}.ply")
+    (record,) = cli("shape", "search", tmp_path / "wanted.ply", tmp_path / "all", "--json").records
+    assert [hit["subject"] for hit in record["ranking"]] == ["bob", "bob", "ann"]
+    (record,) = cli(
+        "shape", "search", tmp_path / "all/bob/1.ply", tmp_path / "all/bob", "--method", "d2", "--json"
+    ).records
+    assert [hit["path"] for hit in record["ranking"]] == [str(tmp_path / "all/bob/2.ply")]

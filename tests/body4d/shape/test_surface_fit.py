@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import trimesh
+
+from body4d.reid.gallery import GaitModality
+from body4d.shape import ShapeIndex, fit_body, measure_body
+from body4d.shape.measures import tape
+from sensors import Camera, DepthSequence, InputError, Surface, SurfaceSequence
+from sensors.arrays import lengths
+from sensors.models.rig import USUAL, angles_of, free_rig
+from sensors.pairing import paired
+from sensors.simulation.depth_camera import DepthCamera
+from sensors.simulation.flesh import flesh
+from sensors.simulation.people import Figure
+from sensors.simulation.props import room
+
+SITTING = USUAL.copy()
+SITTING[4], SITTING[angles_of("left_hip", "right_hip", "left_knee", "right_knee")[::3]] = 2, (-1.4, -1.2, 1.5, 1.2)
+SITTING[angles_of("left_shoulder")] = 0, -0.5, 1
+
+
+def truth(figure):
+    return tape(free_rig(), figure.body.vertices, figure.body.joints[free_rig().kept])
+
+
+def test_the_tape_agrees_with_a_section_by_trimesh():
+    from scipy.spatial import ConvexHull
+
+    model = free_rig().model
+    level = model.vertices[:, 1].min() + 0.62 * np.ptp(model.vertices[:, 1])
+    mesh = trimesh.Trimesh(model.vertices, model.triangles, process=False)
+    cut = trimesh.intersections.mesh_plane(mesh, [0, 1, 0], [0, level, 0]).reshape(-1, 3)
+    waist = ConvexHull(cut[np.abs(cut[:, 0]) < 0.25][:, ::2]).area
+    assert tape(free_rig(), model.vertices, model.joints)["waist_girth"] == pytest.approx(waist, rel=0.002)
+
+
+def test_one_turn_gives_height_and_waist(figure, turn):
+    measures = measure_body(fit_body(turn))
+    for name, limit in (("height", 0.03), ("waist_girth", 0.04)):
+        assert measures[name].value == pytest.approx(truth(figure)[name], abs=limit)
+        assert measures[name].basis == "measured"
+
+
+def test_one_side_only_estimates_girth(turn):
+    assert "one whole turn" in measure_body(fit_body(turn[0]))["waist_girth"].reason
+
+
+def test_depth_of_an_upper_body_gives_no_height(turn):
+    upper = DepthSequence(turn.raw(0)[:165], replace(turn.camera, height=165))
+    measures = measure_body(fit_body(upper))
+    assert measures["height"].basis == measures["shank"].basis == "absent"
+    assert 0.6 < measures["chest_girth"].value < 1.3
+
+
+def test_depth_of_nobody_is_refused(turn, walk):
+    empty = DepthCamera(turn.camera).record(SurfaceSequence([room()] * 2, 30))
+    with pytest.raises(InputError, match="nobody"):
+        fit_body(empty)
+    with pytest.raises(InputError, match="no depth"):
+        fit_body(DepthSequence(np.zeros((2, 288, 320)), turn.camera, 30))
+    with pytest.raises(InputError, match="not calibrated"):
+        fit_body(DepthSequence(turn.raw(0)))
+    assert "only the skeleton" in fit_body(paired(walk[:2], empty)).notes[-1]
+
+
+def test_depth_adds_shape_to_a_walk(walk):
+    whole = walk[np.isfinite(walk.positions).all(axis=(1, 2))][:40]
+    camera = Camera.nominal(320, 288).placed(whole.joint("pelvis").mean(axis=0) + np.array([0, 0, 3]))
+    thin, stout, again = (
+        GaitModality().template(paired(whole, DepthCamera(camera).record(flesh(whole, girth), seed)))["shape"]
+        for girth, seed in ((0.9, 0), (1.2, 0), (0.9, 1))
+    )
+    assert lengths(thin - again) < lengths(thin - stout) / 2
+
+
+@pytest.mark.parametrize("form", ["mesh", "cloud", "inside out", "lying"])
+def test_a_seated_scan_is_measured_despite_holes_and_scraps(figure, form):
+    scan = figure.scan(SITTING)
+    points = scan.points[:, [1, 2, 0]] if form == "lying" else scan.points
+    triangles = {"cloud": (), "inside out": scan.triangles[:, ::-1]}.get(form, scan.triangles)
+    measures = measure_body(fit_body(SurfaceSequence([Surface(points, triangles)])))
+    assert measures["height"].value == pytest.approx(truth(figure)["height"], abs=0.04)
+
+
+def test_the_same_person_is_found_in_another_pose(figure):
+    index = ShapeIndex()
+    for name, person in (("other", Figure.random(2002)), ("same", figure), ("third", Figure.random(2003))):
+        index.add(name, person.scan(USUAL, 1))
+    first, second, _ = index.search(figure.scan(SITTING, 2))
+    assert first.name == "same"
+    assert first.distance < 0.7 * second.distance
+
+
+@pytest.mark.parametrize("thing", [trimesh.creation.icosphere(3, 0.1), trimesh.creation.box((0.9, 1.7, 0.8))])
+def test_a_scan_of_something_else_is_refused(thing):
+    with pytest.raises(InputError, match="body"):
+        fit_body(SurfaceSequence([Surface(thing.vertices, thing.faces)]))
