@@ -60,7 +60,7 @@ export class Camera {
   }
 
   async #openOwn(deviceId) {
-    const video = { width: { ideal: 1280 }, height: { ideal: 720 }, deviceId: deviceId && { exact: deviceId } };
+    const video = { width: { ideal: LONGEST_SIDE }, height: { ideal: 480 }, deviceId: deviceId && { exact: deviceId } };
     this.#stream = await navigator.mediaDevices.getUserMedia({ video });
     if (this.#closed) return;
     this.#stream.getVideoTracks()[0].onended = () => this.#fail("The camera was unplugged. Plug it in, then try again.");
