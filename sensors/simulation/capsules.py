@@ -1,3 +1,0 @@
-from sensors.simulation.props import merged, room
-
-__all__ = ["merged", "room"]
