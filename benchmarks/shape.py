@@ -75,14 +75,15 @@ def fit() -> None:
                 if SOLES[point] in theirs.joints and SOLES[point].endswith("foot"):
                     steps = [lengths(np.diff(one.joint(SOLES[point])[first:after], axis=0)) for one in (ours, theirs)]
                     slides += list(100 * ours.rate * np.transpose(steps))
-        jerk, (slide, their_slide) = np.nanmedian(np.divide(*np.transpose(jerks))), np.nanmean(slides, axis=0)
+        jerk = np.nanmedian(np.divide(*np.transpose(jerks)))
+        feet = "{:.1f}; {:.1f}".format(*np.nanmean(slides, axis=0)) if slides else "no feet"
         print_row(
             name,
             len(distances),
             mean_and_interval(distances),
             f"{np.mean(own):.1f}",
             f"{jerk:.2f}",
-            f"{slide:.1f}; {their_slide:.1f}",
+            feet,
         )
 
 

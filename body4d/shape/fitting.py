@@ -68,7 +68,7 @@ def fit_body(
 
 
 def rig_of(model: Model) -> Rig:
-    return free_rig() if model is None else _rig(model)
+    return free_rig() if model is None else _rig(model if isinstance(model, BodyModel) else os.fspath(model))
 
 
 @lru_cache(maxsize=2)

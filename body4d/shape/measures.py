@@ -69,7 +69,9 @@ def measure_body(fit: BodyFit) -> dict[str, Measure]:
         slopes = np.array([other[name] - value for other in moved]) / 0.2
         basis, reason = _basis(fit, name)
         margin = 1.96 * float(np.sqrt(slopes @ fit.covariance @ slopes + _error(fit, name, value, basis) ** 2))
-        measures[name] = Measure(*((None, None) if basis == "absent" else (value, margin)), basis, reason)
+        measures[name] = (
+            Measure(None, None, basis, reason) if basis == "absent" else Measure(value, margin, basis, reason)
+        )
     return measures
 
 

@@ -90,7 +90,7 @@ def _doubt(placed: Placed) -> float:
     if (camera := placed.cloud.camera) is None:
         return placed.cost
     ahead = placed.skin.rig.rotations(placed.pose)[0, :, 2]
-    return placed.cost * (1 + _BACK_TURNED * (ahead @ unit(placed.pose[:3] - camera.to_scene(np.zeros(3))) > 0.3))
+    return placed.cost * (1 + _BACK_TURNED * bool(ahead @ unit(placed.pose[:3] - camera.to_scene(np.zeros(3))) > 0.3))
 
 
 def _about_turn(placed: Placed) -> Array:

@@ -15,9 +15,9 @@ from sensors.arrays import Array, lengths
 from sensors.errors import InputError, blaming
 
 _OF_MESHES: dict[str, Callable[[Array, Array], Array]] = {
-    "shape-dna": lambda *mesh: np.log(shape_dna(*mesh, keep_size=True)),
-    "geodesic": lambda *mesh: shape_distribution(*mesh, "geodesic", longest=2.6).cumsum(),
-    "d2": lambda *mesh: shape_distribution(*mesh, "d2", longest=2.6).cumsum(),
+    "shape-dna": lambda points, triangles: np.log(shape_dna(points, triangles, keep_size=True)),
+    "geodesic": lambda points, triangles: shape_distribution(points, triangles, "geodesic", longest=2.6).cumsum(),
+    "d2": lambda points, triangles: shape_distribution(points, triangles, "d2", longest=2.6).cumsum(),
 }
 METHODS = ("body", *_OF_MESHES)
 

@@ -61,7 +61,7 @@ def heat_kernel_signatures(points: Array, triangles: Array, times: ArrayLike | N
 
     kept, triangles = repaired(points, triangles)
     values, functions = spectrum(kept, triangles, count)
-    times = np.geomspace(*4 * np.log(10) / values[[-1, 1]], 16) if times is None else times
+    times = 4 * np.log(10) / np.geomspace(values[-1], values[1], 16) if times is None else times
     apart, twins = KDTree(kept).query(np.nan_to_num(points, nan=1e30), distance_upper_bound=1e-12)
-    signatures = functions**2 @ np.exp(-np.outer(values, times))
+    signatures = functions**2 @ np.exp(-np.outer(values, np.asarray(times)))
     return np.where(np.isfinite(apart)[:, None], signatures.take(twins, axis=0, mode="clip"), np.nan)

@@ -87,7 +87,7 @@ def _parsed(data: bytes) -> Animation:
 
     end = _HEAD.size + _HEAD.unpack_from(data)[3]
     document, arrays = json.loads(data[_HEAD.size : end]), []
-    dtypes, widths = ({code: key for key, code in table.items()} for table in (_COMPONENTS, _TYPES))
+    dtypes, widths = {code: dtype for dtype, code in _COMPONENTS.items()}, {name: n for n, name in _TYPES.items()}
     for accessor, view in zip(document["accessors"], document["bufferViews"], strict=True):
         dtype, width = dtypes[accessor["componentType"]], widths[accessor["type"]]
         arrays.append(np.frombuffer(data, dtype, accessor["count"] * width, end + 8 + view["byteOffset"]))

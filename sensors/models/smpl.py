@@ -76,6 +76,7 @@ def load_smpl(path: PathLike) -> BodyModel:
             AttributeError,
             RuntimeError,
             EOFError,
+            MemoryError,
             zipfile.BadZipFile,
             zlib.error,
         ) as error:

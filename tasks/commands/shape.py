@@ -151,7 +151,7 @@ def _scans(source: str, reading: Reading) -> Iterator[tuple[str, str | None, Cal
     place = Path(source)
     files = frame_files(place, *PARSERS) if place.is_dir() and not (place / MANIFEST).exists() else []
     if files or (place.suffix.lower() != ".csv" and is_recording(place)):
-        yield from ((str(file), None, partial(load, file, **reading)) for file in files or [source])
+        yield from ((str(file), None, partial(load, file, **reading)) for file in files or [place])
     else:
         dataset = load_dataset(source, folders="subject", **reading)
         yield from (
