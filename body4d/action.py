@@ -7,7 +7,6 @@ import numpy as np
 
 from body4d.learning.recognizer import Member, SequenceRecognizer, choose_members
 from body4d.learning.scaling import JoinedViews
-from body4d.learning.training import view_names
 from body4d.learning.views import Views
 from body4d.skeleton.views import SkeletonViews, count_people
 from body4d.temporal.representation import Representation
@@ -87,7 +86,8 @@ class ActionRecognizer(SequenceRecognizer):
         for view, _ in members:
             if len({(is_depth_view(name), name.rpartition(":")[2] in CLIP_VIEWS) for name in view.split("+")}) > 1:
                 raise InputError(f"the views in {view!r} do not share their frames; give each as a view of its own")
-        of_depth = list(map(is_depth_view, names := view_names(members)))
+        names = [name for view, _ in members for name in view.split("+")]
+        of_depth = list(map(is_depth_view, names))
         if depth_alone or all(of_depth):
             return DepthViews(), members
         return FusedViews(skeletons, names) if any(of_depth) else skeletons, members

@@ -72,7 +72,9 @@ class Cloud:
     @classmethod
     def of_frames(cls, person: PersonSequence, pictures: list[Array], times: Array, measures: Array) -> Self:
         """With each frame's points placed and sized by that frame alone."""
-        return cls(person, pictures, times, np.ascontiguousarray(measures[:, :3]), measures[:, 3])
+        cloud = cls(person, pictures, times, np.ascontiguousarray(measures[:, :3]), measures[:, 3])
+        cloud.areas /= np.repeat(np.add.reduceat(cloud.areas, cloud.starts[:-1]), np.diff(cloud.starts))
+        return cloud
 
     @cached_property
     def frames(self) -> list[slice]:

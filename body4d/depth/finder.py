@@ -126,8 +126,8 @@ class DepthFinder:
 def thinned(camera: Camera, stride: int, offset: float = 0.0) -> Camera:
     """The camera of every `stride`th row and column, from `offset` on."""
     width, height = -(-camera.width // stride), -(-camera.height // stride)
-    centre = {"cx": (camera.cx - offset) / stride, "cy": (camera.cy - offset) / stride}
-    return replace(camera, width=width, height=height, fx=camera.fx / stride, fy=camera.fy / stride, **centre)
+    cx, cy = (camera.cx - offset) / stride, (camera.cy - offset) / stride
+    return replace(camera, width=width, height=height, fx=camera.fx / stride, fy=camera.fy / stride, cx=cx, cy=cy)
 
 
 def nobody_in(sequence: DepthSequence) -> InputError:

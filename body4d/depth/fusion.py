@@ -65,7 +65,8 @@ class FusedViews(Views):
         return self.skeletons_.live()
 
     def _each(self, sequence: Any, names: Sequence[str]) -> tuple[dict[str, Array], list[InputError]]:
-        views, faults = {}, []
+        views: dict[str, Array] = {}
+        faults = []
         for source, of_depth in ((self.skeletons_, False), (self.depths_, True)):
             try:
                 views |= source.compute(sequence, [name for name in names if is_depth_view(name) == of_depth])

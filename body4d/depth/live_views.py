@@ -20,7 +20,7 @@ _ENDS, _CELLS, _PLACE = slice(78), slice(78, -3), slice(-3, None)
 _WIDTHS = (78, 168, 3)
 _JITTER, _HABIT = (np.repeat(each, _WIDTHS) for each in ([0.008, 0.006, 0.004], [0.025, 0.014, 0]))
 _LEAP = 0.12
-_FRAMES_AT_ONCE = 200
+_FRAMES_AT_ONCE, _POOLED_WIDTH = 200, 160
 _HELD = {"skeleton": "a skeleton alone", "face": "face landmarks", "surface": "meshes or clouds"}
 
 
@@ -52,9 +52,11 @@ class LiveDepthViews(LiveViews):
         if not (self._finder and stream == self._stream and 0 < depth.times[0] - self._time <= LONGEST_GAP):
             self._finder, self._stream, self._whole = DepthFinder(depth), stream, False
         self._time, parts = depth.times[-1], []
+        block = max(round(self._finder.camera.width / _POOLED_WIDTH), 1)
         for start in range(0, len(depth), _FRAMES_AT_ONCE):
             part = depth[start : start + _FRAMES_AT_ONCE]
-            parts.append(self._describe(part if isinstance(part, PersonSequence) else follow(part, self._finder)[0]))
+            person = part if isinstance(part, PersonSequence) else follow(part, self._finder, block)[0]
+            parts.append(self._describe(person))
         # A skeleton's frames may be other than those of the depth that it carries.
         latest = np.maximum(np.searchsorted(depth.times, sequence.times + 1e-3) - 1, 0)
         snapshots, self._places = (np.concatenate(each)[latest] for each in zip(*parts, strict=True))

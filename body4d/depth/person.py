@@ -1,5 +1,6 @@
 """A recording of the person alone, small enough to keep in memory."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,8 @@ class _Cutout(NamedTuple):
     depths: Array
 
 
-class _Cutouts(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Cutouts:
     size: tuple[int, int]
     frames: list[_Cutout]
 
@@ -53,9 +55,12 @@ def isolate(sequence: DepthSequence) -> PersonSequence:
     return person
 
 
-def follow(sequence: DepthSequence, finder: DepthFinder) -> tuple[PersonSequence, int]:
-    """Whoever a finder sees in its next frames, and in how many of them."""
-    frames, block = [], 0
+def follow(sequence: DepthSequence, finder: DepthFinder, block: int = 0) -> tuple[PersonSequence, int]:
+    """Whoever a finder sees in its next frames, and in how many of them.
+
+    Squares of `block` pixels become one. By default, the size at which the person is first seen decides.
+    """
+    frames = []
     for frame in range(len(sequence)):
         picture = np.zeros(0, np.float32)
         if sighting := finder.find(sequence, frame):

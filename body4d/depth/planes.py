@@ -40,7 +40,7 @@ def find_planes(depth: Array, rays: Array, focal: float, metric: bool) -> Planes
     """Grow planes from small squares of a picture that has 0 for missing, and keep those too large for a body."""
     moments = _moments(depth, rays)
     regions, table, noise = _grow(moments)
-    planes, errors, roughness, cells, squares = table[:, :3], *table[:, 3:].T
+    planes, (errors, roughness, cells, squares) = table[:, :3], table[:, 3:].T
     sizes = np.sqrt((planes**2).sum(axis=1))
     level = np.abs(planes[:, 1]) > 0.75 * sizes
     least = np.where(level[:, None], _LEVEL, _UPRIGHT if metric else _UPRIGHT_WITHOUT_UNITS)
@@ -133,7 +133,7 @@ def _take(
     close = np.empty(depth.shape[1], np.bool_)
     for place in range(len(kept)):
         a, b, c, margin = planes[place, 0], planes[place, 1], planes[place, 2], margins[place]
-        near, seen, behind = np.zeros(regions.shape, np.bool_), 0, 0
+        near, seen, behind = np.zeros((regions.shape[0], regions.shape[1]), np.bool_), 0, 0
         for i in range(regions.shape[0]):
             for j in range(regions.shape[1]):
                 if regions[i, j] >= 0:
