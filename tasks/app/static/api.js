@@ -1,7 +1,7 @@
 // Talking to the server.
 
 const token = new URLSearchParams(location.search).get("token");
-export const STOPPED = "body4d has stopped. Your work is saved. Start it again, and open the new link.";
+export const STOPPED = "The app has stopped. Your work is saved. Start it again, and open the new link.";
 
 export const address = (path, query = {}) => `${path}?${new URLSearchParams({ ...query, token })}`;
 export const socketAddress = (path) => `ws://${location.host}${address(path)}`;

@@ -40,6 +40,7 @@ export class Camera {
       return this.#fail(REFUSALS[error.name] ?? BUSY);
     }
     if (this.#closed) return this.close();
+    this.#tell({ type: "starting" });
     this.#socket = new WebSocket(socketAddress("/camera"));
     this.#socket.onopen = () => this.send({ do: "open", source });
     this.#socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));

@@ -20,7 +20,7 @@ export function openCamera() {
   if (camera) return;
   const source = chooser.options.length ? chooser.selectedOptions[0].dataset.source : store.sources.find(([name]) => name === "given")?.[0];
   stage.classList.toggle("mirrored", !source);
-  showTrouble(source ? "Starting the camera…" : "Starting the camera. If the browser asks, allow it.");
+  showTrouble("If the browser asks to use the camera, allow it.");
   // Training and reports get the whole processor.
   camera = new Camera($("video", stage), receive, () => activity || !$("dialog[open]"));
   camera.open({ source, deviceId: chooser.value || undefined }).then(() => listCameras(source));
@@ -64,6 +64,7 @@ export function beep(hertz = 660) {
 }
 
 function receive(message) {
+  if (message.type === "starting") showTrouble("Starting the camera. The first time takes longer, as a model is downloaded.");
   if (message.type === "frame") showFrame(message);
   if (message.type === "failed") {
     closeCamera();
