@@ -119,6 +119,10 @@ def joint_name(name: str) -> str:
     parts = words(name.rpartition(":")[2])
     if known := _SPELLINGS.get("".join(parts)):
         return known
+    return _side_first(parts)
+
+
+def _side_first(parts: list[str]) -> str:
     parts = [_SIDE_SPELLINGS.get(part, part) for part in parts] if len(parts) > 1 else parts
     return "_".join(sorted(parts, key=lambda part: part not in SIDES))
 
@@ -126,7 +130,7 @@ def joint_name(name: str) -> str:
 def joint_names(names: "tuple[str, ...] | list[str]") -> tuple[str, ...]:
     """Our names for a set of joints. A synonym yields to the joint that bears our name itself."""
     ours = [joint_name(name) for name in names]
-    plain = ["_".join(sorted(words(name), key=lambda part: part not in SIDES)) for name in names]
+    plain = [_side_first(words(name)) for name in names]
     return tuple(own if ours.count(name) > 1 else name for name, own in zip(ours, plain, strict=True))
 
 

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 from sensors.errors import InputError, MissingJointsError
 from sensors.joints import HAND_JOINTS, PARENTS, both_sides, joint_name, joint_names
+from sensors.rigs import as_joints
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def as_layout(joints: Layout | str | Iterable[str]) -> Layout:
 
 @lru_cache(maxsize=256)
 def _named(names: tuple[str, ...]) -> Layout:
-    joints = joint_names(names)
+    joints = joint_names(as_joints(names))
     if repeated := sorted({joint for joint in joints if joints.count(joint) > 1}):
         raise InputError(f"joints named twice: {', '.join(repeated)}; give each its own name")
     return Layout(joints)

@@ -21,7 +21,9 @@ from sensors.formats.options import KINDS, ReadOptions
 from sensors.formats.text import remembering
 
 MANIFEST = "manifest.csv"
-_COMPANIONS = ("readme", "notes", "license", "intrinsics.json", "times.txt", "body4d.json", MANIFEST)
+_COMPANIONS = re.compile(
+    r"(readme|notes|licen[cs]e)(\.\w+|.*\.txt)?|intrinsics\.json|times\.txt|body4d\.json|manifest\.csv", re.IGNORECASE
+)
 
 
 class DataSetError(InputError):
@@ -132,6 +134,8 @@ def read_tracks(path: Path, options: ReadOptions) -> list[Any]:
         raise InputError(f"holds no {options.kind} recording; leave out --as to read what it has")
     if path.is_dir():
         raise DataSetError("is a folder, but not of numbered frames; name a recording in it")
+    if path.suffix.lower() in (".csv", ".tsv") and import_module("sensors.formats.manifest").read_manifest(path):
+        raise DataSetError("is a manifest, and not a recording; name the recordings that it lists")
     names = " or ".join(entry.name for entry in tried)
     cause = f"holds no {names} recording" if tried else "is not a kind of file that body4d reads"
     raise InputError(f"{cause}; a CSV with the header time,<joint>_x,<joint>_y,<joint>_z always works")
@@ -145,4 +149,4 @@ def acquainted(tracks: list[Any]) -> list[Any]:
 
 
 def _is_companion(path: Path) -> bool:
-    return path.name.lower().startswith(_COMPANIONS)
+    return bool(_COMPANIONS.fullmatch(path.name))

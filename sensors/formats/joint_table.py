@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from sensors.arrays import Array
+from sensors.arrays import Array, finite_median, lengths
+from sensors.conventions import without_zeros
 from sensors.errors import InputError
 from sensors.formats.columns import Columns, parse_header
 from sensors.formats.description import described
@@ -27,6 +28,8 @@ from sensors.markers import joint_centres
 from sensors.skeleton import MAX_JOINTS, SkeletonSequence
 
 _STATES = {"nottracked": 0, "none": 0, "false": 0, "inferred": 1, "low": 1, "tracked": 2, "true": 2, "medium": 2}
+# Written on every axis for "lost".
+_PLACEHOLDERS = (-1, *(sign * (10**digits - 1) for sign in (-1, 1) for digits in range(2, 7)))
 
 
 def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
@@ -47,8 +50,9 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     names, values, stamps, ids, notes = _rows(table, columns, clock)
     layout, values, named = _named(names, values, options)
     dimensions = len(columns.axes)
+    _blank_placeholders(values[..., :dimensions])
     facts = conventions(values[..., :dimensions], layout, options)
-    stamps, frames = _frames(stamps, ids, clock)
+    stamps, frames = _frames(stamps, ids, clock, values[..., :dimensions])
     timing = table_clock(stamps, clock, columns, "custom" if remarks else layout.name, options.rate)
     facts |= timing | {
         "notes": notes + named + facts["notes"] + timing["notes"],
@@ -74,14 +78,30 @@ def _rows(table: Table, columns: Columns, clock: str | None) -> tuple[list[str],
     return names, values, stamps[rows], ids[rows] if ids is not None and several else None, notes
 
 
-def _frames(stamps: Array, ids: Array | None, clock: str | None) -> tuple[Array, Array | None]:
+def _blank_placeholders(points: Array) -> None:
+    if (level := points[..., 0] == points[..., 1]).any():
+        points[level & (points[..., 0] == points[..., -1]) & np.isin(points[..., 0], _PLACEHOLDERS)] = np.nan
+
+
+def _frames(stamps: Array, ids: Array | None, clock: str | None, poses: Array) -> tuple[Array, Array | None]:
     """The stamps of the frames and, where poses share frames, the frame of each."""
     if ids is not None and clock is None:
         counts: dict[Any, Iterator[int]] = defaultdict(count)
         stamps = np.array([next(counts[name]) for name in ids.tolist()], dtype=float)
-    if ids is not None or (clock == "frame" and (np.diff(stamps) == 0).any() and (np.diff(stamps) >= 0).all()):
+    if ids is not None and len(set(zip(ids.tolist(), stamps.tolist(), strict=True))) < len(ids) / 3:
+        raise InputError(f"gives one person several rows at each {clock}; export the {clock}s with more digits")
+    steps = np.diff(stamps)
+    shared = np.flatnonzero(steps == 0) if (steps >= 0).all() else []
+    if ids is not None or (len(shared) and (clock == "frame" or _stand_apart(poses[shared], poses[np.add(shared, 1)]))):
         return np.unique(stamps, return_inverse=True)
     return stamps, None
+
+
+def _stand_apart(poses: Array, others: Array) -> bool:
+    """Whether rows with the same time are different people, and not one person under a coarse clock."""
+    poses, others = without_zeros(poses), without_zeros(others)
+    size = finite_median(lengths(poses - np.roll(poses, 1, axis=1)).ravel())
+    return bool(finite_median(lengths(poses - others).ravel()) > 0.5 * size)
 
 
 def _values(table: Table, columns: Columns, clock: str | None) -> tuple[Array, Array]:

@@ -1,6 +1,9 @@
 """Manifests: a table with the `path` of each recording and any metadata."""
 
 import math
+import re
+import unicodedata
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +11,11 @@ from sensors.errors import InputError
 from sensors.formats.table import read_table, unguarded
 from sensors.joints import words
 
+_PEOPLE = ("subject", "person", "participant", "patient", "actor", "performer", "signer", "volunteer", "user", "subj")
 _SYNONYMS = {
     **dict.fromkeys(("file", "filename", "file_name", "filepath", "file_path", "recording"), "path"),
     **dict.fromkeys(("class", "action", "gesture", "activity", "labels"), "label"),
-    **dict.fromkeys(("person", "participant", "patient", "subject_id", "participant_id", "patient_id"), "subject"),
+    **{name + suffix: "subject" for name in _PEOPLE for suffix in ("", "_id", "_name")},
     **dict.fromkeys(("start_s", "start_time"), "start"),
     **dict.fromkeys(("end_s", "end_time"), "end"),
 }
@@ -42,14 +46,34 @@ def read_manifest(path: Path) -> list[dict[str, Any]] | None:
             number = table.number(row[name] or "", line, name)
             row[name] = None if math.isnan(number) else number
         if row.get("split"):
-            row["split"] = row["split"].lower()
+            row["split"] = re.sub(r"^(train|test)(ing)?([ _-]?set)?$", r"\1", row["split"].lower())
         start, end = row.get("start"), row.get("end")
         if (start is None) != (end is None) or (start is not None and end is not None and end < start):
             raise InputError(f"line {line} needs both a start and a later end, or neither")
         rows.append(row)
     if not rows:
         raise InputError("lists no recordings; add a row for each")
+    return spelled_alike(rows)
+
+
+def spelled_alike(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The rows, with labels and subjects that differ only in case or spacing in their commonest spelling."""
+    rows = [dict(row) for row in rows]
+    for column in ("label", "subject", "exercise"):
+        usual: dict[str, str] = {}
+        counts = Counter(row[column] for row in rows if row.get(column))
+        spellings = {text: usual.setdefault(_meaning(text, column), text) for text, _ in counts.most_common()}
+        for row in rows:
+            if row.get(column):
+                row[column] = spellings[row[column]]
     return rows
+
+
+def _meaning(text: str, column: str) -> str:
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    # `A` and `a`, or `letter_A` and `letter_a`, are different movements when they are written in the air.
+    letter = column == "label" and re.search(r"(?<![^\W_])[^\W\d_]$", text)
+    return text.casefold() + (letter[0] if letter else "")
 
 
 def _column_names(header: list[str]) -> list[str]:

@@ -10,22 +10,33 @@ from sensors.formats.clock import counted
 from sensors.formats.columns import Columns
 
 KINECT_RATE = 30.0
-# Steps of time that can only be in these units, for 14 to 125 frames a second.
-_TICKS = {"milliseconds": 1e-3, "microseconds": 1e-6, "ticks of 100 ns": 1e-7, "nanoseconds": 1e-9}
-_USUAL_STEPS = (0.008, 0.07)
+# Each unit's seconds, and the longest step in seconds that could be in no other unit.
+_TICKS = {
+    "milliseconds": (1e-3, 0.25),
+    "microseconds": (1e-6, 0.07),
+    "ticks of 100 ns": (1e-7, 0.07),
+    "nanoseconds": (1e-9, 0.25),
+}
+_SHORTEST_STEP = 0.008
+_SAME_TIMES = "export them with more digits, or give the rate with --rate"
 
 
 def table_clock(stamps: Array, clock: str | None, columns: Columns, layout: str, rate: float | None) -> dict[str, Any]:
     """The `times`, `timed` and `notes` for stamps from a `time` or a `frame` column, or from none."""
+    if clock == "time" and not columns.tick and len(stamps) > 2 and (np.diff(stamps) == 1).all():
+        clock = "frame"
     if clock == "time" and not rate:
         steps = np.diff(stamps)
         step = np.median(steps[steps > 0]) if (steps > 0).any() else 0
         if len(steps) and not steps.any():
-            raise InputError("all its times are the same; export them with more digits, or give the rate with --rate")
+            raise InputError(f"all its times are the same; {_SAME_TIMES}")
+        if round(step * (columns.tick or 1), 6) == 1 and np.mean(steps == 0) > 0.7 and (steps >= 0).all():
+            note = "its times are whole seconds, so the frames within each were spread evenly"
+            return {"times": _spread(stamps * (columns.tick or 1)), "notes": [note]}
         if columns.tick or step < 1:
             return {"times": stamps * (columns.tick or 1), "notes": []}
-        for name, tick in _TICKS.items():
-            if _USUAL_STEPS[0] <= step * tick <= _USUAL_STEPS[1]:
+        for name, (tick, longest) in _TICKS.items():
+            if _SHORTEST_STEP <= step * tick <= longest:
                 return {"times": stamps * tick, "notes": [f"its times step by {step:g}, so they are read as {name}"]}
         raise InputError(
             f"its times step by {step:g}, too much for seconds; name the column `time_ms` if it holds "
@@ -44,3 +55,16 @@ def table_clock(stamps: Array, clock: str | None, columns: Columns, layout: str,
             "or give the frame rate with --rate"
         )
     return counted(stamps, rate)
+
+
+def _spread(seconds: Array) -> Array:
+    """Times from whole seconds, which is all that a spreadsheet keeps of a Unix time or a time of day."""
+    firsts = np.flatnonzero(np.diff(seconds, prepend=-np.inf))
+    counts = np.diff(firsts, append=len(seconds))
+    if len(counts) < 3:
+        raise InputError(f"its times are whole seconds, and too few to show a frame rate; {_SAME_TIMES}")
+    # The first and last seconds are seldom whole.
+    rates = counts.copy()
+    rates[[0, -1]] = np.maximum(counts[[0, -1]], np.median(counts[1:-1]))
+    firsts[0] -= rates[0] - counts[0]
+    return seconds + (np.arange(len(seconds)) - firsts.repeat(counts)) / rates.repeat(counts)

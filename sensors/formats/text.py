@@ -1,5 +1,6 @@
 """Text files, decoded once however many formats look at them."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -41,7 +42,9 @@ def read_text(path: Path) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows' Western encoding."""
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"is larger than the limit of {MAX_TEXT_BYTES >> 30} GB for text; split it")
-    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    readings = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    # Valid UTF-8 is never an accident, though the ranking by language can prefer its misreading.
+    text = next((reading for reading in readings if "utf_8" in reading.could_be_from_charset), readings.best())
     if text is None or "\0" in str(text):
         raise InputError("is not a text file; export it as CSV")
     return str(text)

@@ -1,41 +1,17 @@
-"""Our names for the joints of animation rigs, which name a joint after the bone that begins there."""
-
-import re
+"""Names for the nodes of a BVH hierarchy."""
 
 from sensors.formats.bvh.hierarchy import Node
-from sensors.joints import SIDES, joint_name, words
+from sensors.joints import joint_name
+from sensors.rigs import limb_names, unprefixed
 
-_BONES = {
-    "hip": "upleg upperleg legupper thigh femur",
-    "knee": "lowleg lowerleg leglower shin calf tibia leg",
-    "ankle": "foot",
-    "foot": "toebase toes toe toe0 ball",
-    "shoulder": "upperarm uparm armupper humerus shldr arm",
-    "elbow": "forearm lowerarm lowarm armlower radius",
-    "wrist": "hand",
-}
-_PREFIX = re.compile(r"^(.*:|mixamorig\d*_?|bip0*1[ _](?=.)|cc_base_|character\d_)", re.IGNORECASE)
 _TIPS = {"head": "head_top", "ankle": "foot", "fore_foot": "foot", "wrist": "hand"}
 
 
 def name_nodes(nodes: list[Node]) -> dict[int, str]:
     """A name for each node to keep. Of a human rig's end sites, those are the head's, hands' and feet's."""
-    written = {place: _PREFIX.sub("", node.name) for place, node in enumerate(nodes) if node.name}
+    written = {place: unprefixed(node.name) for place, node in enumerate(nodes) if node.name}
     names = {place: joint_name(name) or "joint" for place, name in written.items()}
-    renamed: dict[int, str] = {}
-    for side in SIDES:
-        stems = {stem: place for place, name in reversed(written.items()) if (stem := _stem(name, side))}
-        if "leg" in stems and stems.keys() & {"shin", "calf", "knee"}:
-            stems.setdefault("upleg", stems.pop("leg"))
-        found = {joint: next((stems[b] for b in bones.split() if b in stems), None) for joint, bones in _BONES.items()}
-        for limb in (("knee", "hip", "ankle", "foot"), ("elbow", "shoulder", "wrist")):
-            if found[limb[0]] is not None or limb[0] in stems:
-                taken = {"ankle", "wrist", "knee", "elbow"} & stems.keys()
-                renamed |= {
-                    p: f"{side}_{joint}" for joint in limb if joint not in taken and (p := found[joint]) is not None
-                }
-        if f"{side}_shoulder" in renamed.values() and "shoulder" in stems:
-            renamed[stems["shoulder"]] = f"{side}_clavicle"
+    renamed = limb_names(written)
     if pelvises := [place for place, name in names.items() if name == "pelvis"]:
         renamed[min(pelvises, key=lambda place: written[place].lower() not in ("hips", "pelvis"))] = "pelvis"
     chosen, human = {name: place for place, name in renamed.items()}, any("_" in name for name in renamed.values())
@@ -50,13 +26,3 @@ def name_nodes(nodes: list[Node]) -> dict[int, str]:
                 continue
         kept[name if chosen.get(name, kept.get(name, place)) == place else f"{name}_{place}"] = place
     return {place: name for name, place in kept.items()}
-
-
-def _stem(name: str, side: str) -> str | None:
-    """`upleg` for `LeftUpLeg`, `UpLeg.L` and `lupleg`; None for a name of the other side, or of none."""
-    parts = words(name)
-    if rest := [part for part in parts if part not in (side, side[0])] if {side, side[0]} & set(parts) else []:
-        return "".join(rest)
-    joined = "".join(parts)
-    stem = joined.removeprefix(side) if joined.startswith(side) else joined.removeprefix(side[0])
-    return stem if stem != joined else None

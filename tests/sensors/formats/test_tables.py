@@ -179,3 +179,65 @@ def test_deeplabcut(tmp_path):
     read = load(table(tmp_path / "a.csv", None, above + rows))
     assert (read.joints, read.timed, read.confidence[1].tolist()) == (("nose", "tail"), False, [0.9, 0.2])
     assert read.joint("tail").tolist() == [[30, -40], [31, -41]]
+
+
+def plain(path, positions, times, joints=CLIP.joints):
+    header = ["time", *(f"{joint}_{axis}" for joint in joints for axis in "xyz")]
+    return table(path, header, np.c_[times, positions.reshape(len(times), -1)])
+
+
+def test_whole_seconds_are_spread_over_their_frames(tmp_path):
+    times = 1.7e9 + (12 + np.arange(120)) / 30
+    read = load(plain(tmp_path / "a.csv", np.tile(CLIP.positions, (3, 1, 1)), np.floor(times)))
+    np.testing.assert_allclose(read.times, times, rtol=0, atol=1e-4)
+    with pytest.raises(InputError, match="whole seconds"):
+        load(plain(tmp_path / "a.csv", CLIP.positions, np.floor(CLIP.times)))
+
+
+@pytest.mark.parametrize(("step", "rate"), [(1, 30), (100, 10)])
+def test_times_that_count_frames_or_slow_milliseconds(tmp_path, step, rate):
+    assert load(plain(tmp_path / "a.csv", CLIP.positions, step * np.arange(40))).rate == pytest.approx(rate)
+
+
+def test_rows_that_share_a_time_are_two_people_only_if_they_stand_apart(tmp_path):
+    both = np.stack([CLIP.positions, OTHER.positions[:40] + np.array([1, 0, 0])], axis=1)
+    assert list(map(len, load_tracks(plain(tmp_path / "a.csv", both, CLIP.times.repeat(2))))) == [40, 40]
+    assert list(map(len, load_tracks(plain(tmp_path / "a.csv", CLIP.positions, CLIP.times[::2].repeat(2))))) == [40]
+
+
+@pytest.mark.parametrize("placeholder", [-1, -999, 9999])
+def test_placeholders_are_missing(tmp_path, placeholder):
+    positions = CLIP.positions.copy()
+    positions[3, 5] = positions[4, 6, 0] = placeholder
+    assert np.argwhere(load(plain(tmp_path / "a.csv", positions, CLIP.times)).seen != CLIP.seen).tolist() == [[3, 5]]
+
+
+def test_columns_named_after_a_rigs_bones(tmp_path):
+    bones = {
+        "shoulder": "UpperArm",
+        "elbow": "LowerArm",
+        "wrist": "Hand",
+        "hip": "UpLeg",
+        "knee": "Leg",
+        "ankle": "Foot",
+    }
+    names = {f"{side}_{joint}": side.title() + bone for side in ("left", "right") for joint, bone in bones.items()}
+    read = load(plain(tmp_path / "a.csv", CLIP.select(names).positions * 100, CLIP.times, names.values()))
+    assert (read.joints, read.source_units) == (tuple(names), "cm")
+
+
+def test_a_manifest_in_utf8_with_labels_typed_in_several_ways(tmp_path):
+    labels = ["wérfen & 投", "Wave", " wave ", "WAVE", "wave", "letter_A", "letter_a"]
+    rows = [f"{label.strip()}/take {n}.csv,{label},{'Aa'[n % 2]}nn,Testing" for n in range(6) for label in labels]
+    (tmp_path / "manifest.csv").write_text("\n".join(["File,Label,Actor,Split", *rows]), encoding="utf-8")
+    dataset = load_dataset(tmp_path)
+    assert set(dataset.labels) == {"wérfen & 投", "wave", "letter_A", "letter_a"}
+    assert (set(dataset.subjects), set(dataset.column("split"))) == ({"Ann"}, {"test"})
+    with pytest.raises(InputError, match="is a manifest"):
+        load(tmp_path / "manifest.csv")
+
+
+def test_a_recording_whose_name_begins_with_notes_is_kept(tmp_path):
+    save(CLIP, tmp_path / "notes" / "notes_1.csv")
+    (tmp_path / "notes" / "Notes on day 1.txt").write_text("The light was poor.")
+    assert len(load_dataset(tmp_path)) == 1
