@@ -10,6 +10,7 @@ from sensors.layouts import Layout
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 NO_UNITS = "none"
 _UNIT_WORDS = {"met": "m", "centi": "cm", "milli": "mm", "inch": "in", "pixel": NO_UNITS, "px": NO_UNITS}
+STANDING_OR_LYING = "the up axis is in doubt: the body stands on z or lies along it, so y was kept; set it with --up"
 _HUMAN_HEIGHTS = (0.75, 2.5)
 
 _TOP_TO_BOTTOM = (("neck", "shoulder", "head"), ("chest",), ("pelvis", "hip"), ("ankle", "heel", "foot"))
@@ -58,10 +59,7 @@ def turn_y_up(positions: Array, up: str) -> Array:
 
 def guess_up(positions: Array, layout: Layout) -> str | None:
     """The axis along which the body stands: `y`, `-y` or `z`. None where that is in doubt."""
-    top = middle(positions, layout, "shoulder", "neck", "head", "nose")
-    bottom = middle(positions, layout, "hip", "pelvis", "spine", "chest", "ankle")
-    if top is None or bottom is None:
-        top, bottom = middle(positions, layout, "head", "nose"), middle(positions, layout, "shoulder", "neck")
+    top, bottom = _trunk_ends(positions, layout)
     if top is None or bottom is None:
         return _up_of_legs(positions, layout)
     trunk = unit(top - bottom)
@@ -69,13 +67,32 @@ def guess_up(positions: Array, layout: Layout) -> str | None:
     if not seen.any():
         return None
     trunk = trunk[seen]
-    along_z = positions.shape[2] == 3 and np.median(trunk[:, 2]) > 0.7
-    if along_z and _stands_on_z(positions[seen], layout, top[seen], bottom[seen]):
+    if _is_along_z(trunk) and _stands_on_z(positions[seen], layout, top[seen], bottom[seen]):
         return "z"
     upright, inverted = np.mean(trunk[:, 1] > 0.7), np.mean(trunk[:, 1] < -0.7)
     if upright > 0.05 or (upright > 0 and not inverted):
         return "y"
     return "-y" if inverted > 0.05 else None
+
+
+def doubt_about_up(positions: Array, layout: Layout) -> str:
+    """The note for a body of which `guess_up` cannot tell."""
+    top, bottom = _trunk_ends(positions, layout)
+    if top is not None and bottom is not None and _is_along_z(unit(top - bottom)):
+        return STANDING_OR_LYING
+    return "the up axis is in doubt, as for someone lying down, so y was kept; set it with --up"
+
+
+def _trunk_ends(positions: Array, layout: Layout) -> tuple[Array | None, Array | None]:
+    top = middle(positions, layout, "shoulder", "neck", "head", "nose")
+    bottom = middle(positions, layout, "hip", "pelvis", "spine", "chest", "ankle")
+    if top is None or bottom is None:
+        return middle(positions, layout, "head", "nose"), middle(positions, layout, "shoulder", "neck")
+    return top, bottom
+
+
+def _is_along_z(trunk: Array) -> bool:
+    return trunk.shape[1] == 3 and bool(finite_median(trunk[:, 2]) > 0.7)
 
 
 def _up_of_legs(positions: Array, layout: Layout) -> str | None:
@@ -120,7 +137,8 @@ def _stands_on_z(positions: Array, layout: Layout, top: Array, bottom: Array) ->
     if feet is not None and np.mean(unit(top - feet)[:, 1] > 0.85) > 0.03:
         return False
     across = leftward(positions, layout, "hip", "shoulder")
-    if across is not None and 0.45 < finite_median(np.abs(unit(across)[:, 1])) < 0.9:
+    sideways = 0.0 if across is None else finite_median(np.abs(unit(across)[:, 1]))
+    if 0.45 < sideways < 0.9:
         return True
     if _spread(bottom[:, 1]) > 0.3 * height or _spread(bottom[:, 0]) > 0.6 * height:
         return True
@@ -132,7 +150,10 @@ def _stands_on_z(positions: Array, layout: Layout, top: Array, bottom: Array) ->
         return False
     if feet is not None and _spread(top) < 0.02 * height and _spread(feet[:, 1]) > 0.08 * height:
         return False
-    return bool(abs(floor) < 0.1 or abs(level) < 0.02)
+    # The origin is too near to be a camera's, so someone lying would be on or above a floor at y = 0.
+    sunken = level < 0.02 or np.nanpercentile(positions[..., 1], 20) < -0.02 * height
+    # Facing along x is usual in a z-up room, and lying straight on one's side is rare.
+    return bool(-0.1 < floor < 0.15 or sunken or sideways > 0.45)
 
 
 def _spread(path: Array) -> float:

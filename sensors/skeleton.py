@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from sensors.anatomy import middle, stature
 from sensors.arrays import Array
-from sensors.conventions import METRES_PER_UNIT, NO_UNITS, guess_units, guess_up, parse_units, turn_y_up
+from sensors.conventions import METRES_PER_UNIT, NO_UNITS, doubt_about_up, guess_units, guess_up, parse_units, turn_y_up
 from sensors.errors import InputError
 from sensors.joints import opposite
 from sensors.layouts import Layout, as_layout
@@ -77,7 +77,7 @@ class SkeletonSequence(TimeSequence):
         units = guess_units(points, layout) if units is None else parse_units(units)
         up = guess_up(points, layout) if up is None else up.strip().lower().removeprefix("+")
         if up is None:
-            notes = (*notes, "the up axis is in doubt, as for someone lying down, so y was kept; set it with --up")
+            notes = (*notes, doubt_about_up(points, layout))
         points = turn_y_up(points, up or "y") * METRES_PER_UNIT.get(units, 1.0)
         self._set(
             positions=points,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sensors.conventions import STANDING_OR_LYING, turn_y_up
 from sensors.joints import SIDES, both_sides
 from sensors.layouts import Layout
 from sensors.skeleton import SkeletonSequence
@@ -19,11 +20,13 @@ _RECIPES: dict[str, list[dict[str, float]]] = {
 }
 
 
-def match_joints(sequence: SkeletonSequence, joints: Sequence[str], needed_by: str = "this task") -> SkeletonSequence:
+def match_joints(
+    sequence: SkeletonSequence, joints: Sequence[str], needed_by: str = "this task", optional: Sequence[str] = ()
+) -> SkeletonSequence:
     """The sequence with exactly these joints, matched by name.
 
-    A missing pelvis, spine, chest, neck, head or hand is placed from its neighbours. Any other missing joint
-    raises `MissingJointsError`.
+    A missing pelvis, spine, chest, neck, head or hand is placed from its neighbours. If the rest that are
+    missing are all `optional`, they are NaN. Otherwise `MissingJointsError` names them.
     """
     if sequence.joints == tuple(joints):
         return sequence
@@ -31,7 +34,27 @@ def match_joints(sequence: SkeletonSequence, joints: Sequence[str], needed_by: s
         recipes = (recipe for recipe in _RECIPES.get(joint, []) if all(part in sequence.layout for part in recipe))
         if joint not in sequence.layout and (recipe := next(recipes, None)):
             sequence = _with_joint(sequence, joint, recipe)
+    if set(missing := [joint for joint in joints if joint not in sequence.layout]) <= set(optional):
+        for joint in missing:
+            sequence = _with_joint(sequence, joint, {sequence.joints[0]: np.nan})
     return sequence.select(joints, needed_by)
+
+
+def stand_on_z(examples: Sequence[SkeletonSequence]) -> bool:
+    """Whether a body that may be standing on z or lying along it is standing, going by the examples of a task.
+
+    It is, unless more of them are in that doubt than are known to stand on z, as exercises on a bed would be.
+    """
+    in_doubt = sum(STANDING_OR_LYING in example.notes for example in examples)
+    return in_doubt <= sum(example.source_up == "z" for example in examples)
+
+
+def stood_up(sequence: SkeletonSequence) -> SkeletonSequence:
+    """The sequence with z taken for up, if it was in doubt between standing on z and lying along it."""
+    if STANDING_OR_LYING not in sequence.notes:
+        return sequence
+    notes = tuple(note for note in sequence.notes if note != STANDING_OR_LYING)
+    return sequence.replace(positions=turn_y_up(sequence.positions, "z"), source_up="z", notes=notes)
 
 
 def _with_joint(sequence: SkeletonSequence, joint: str, recipe: dict[str, float]) -> SkeletonSequence:

@@ -13,11 +13,11 @@ from body4d.skeleton import manner, motion_views, pair_views, pose_views
 from body4d.skeleton.body import Body
 from body4d.skeleton.cleaning import describe_gaps, filter_by_confidence
 from body4d.skeleton.live_views import LiveSkeletonViews
-from body4d.skeleton.matching import match_joints
+from body4d.skeleton.matching import match_joints, stand_on_z, stood_up
 from sensors.anatomy import stature
 from sensors.arrays import Array, finite_median, lengths
 from sensors.errors import InputError
-from sensors.joints import joint_names
+from sensors.joints import both_sides, joint_names
 from sensors.layouts import as_layout
 from sensors.skeleton import SkeletonSequence
 
@@ -45,6 +45,8 @@ _LEAST_SHARE_OF_PAIRS = 0.15
 _PARTNER_DISTANCE_IN_HEIGHTS = 1.5
 _HELD = {"face": "face landmarks", "depth": "depth frames", "surface": "meshes or clouds"}
 _CLIPS_FOR_USUAL_POSE = 24
+# Many marker sets and layouts lack these, and a label seldom hangs on them.
+_OFTEN_ABSENT = ("head", *both_sides("foot"))
 
 
 class SkeletonViews(Views):
@@ -55,6 +57,7 @@ class SkeletonViews(Views):
     """
 
     shown = "positions"
+    on_z_ = False
 
     def __init__(self, joints: Sequence[str] | None = None, people: int | None = None) -> None:
         self.joints = joints
@@ -69,6 +72,7 @@ class SkeletonViews(Views):
         self.joints_ = joint_names(list(self.joints)) if self.joints else _shared_joints(skeletons)
         # If some recordings cannot show travel, its absence would tell their source and not their action.
         self.travel_ = bool(np.mean([skeleton.centred for skeleton in skeletons]) < 0.1)
+        self.on_z_ = stand_on_z(skeletons)
         self.people_ = self.people or count_people(skeletons)
         poses = [np.full((len(self.joints_), 3), np.nan)]
         for skeleton in skeletons[:: len(skeletons) // _CLIPS_FOR_USUAL_POSE + 1]:
@@ -93,7 +97,16 @@ class SkeletonViews(Views):
         return body
 
     def notes(self, sequence: SkeletonSequence) -> Sequence[str]:
-        return describe_gaps(sequence)
+        stood = self.on_z_ and stood_up(sequence) is not sequence
+        return (
+            ["z was taken for up, since the model's examples do not lie that way"] * stood
+            + describe_gaps(sequence)
+            + [f"has no {joint}, so the label does not use it" for joint in self._absent(sequence)]
+        )
+
+    def _absent(self, sequence: SkeletonSequence) -> list[str]:
+        unnamed = [joint for joint in _OFTEN_ABSENT if joint in self.joints_ and joint not in sequence.layout]
+        return [joint for joint in unnamed if np.isnan(self._matched(sequence).joint(joint)).all()]
 
     def live(self) -> LiveSkeletonViews:
         if self.people_ > 1:
@@ -112,13 +125,14 @@ class SkeletonViews(Views):
                 f"the recording is {sequence.dimensions}D and the model is {self.dimensions_}D; "
                 "train on recordings of the same kind"
             )
-        return match_joints(sequence, self.joints_, "the model")
+        upright = stood_up(sequence) if self.on_z_ else sequence
+        return match_joints(upright, self.joints_, "the model", _OFTEN_ABSENT)
 
     def _body(self, sequence: SkeletonSequence) -> Body:
         matched = self._matched(sequence)
         if self.people_ > 1 and (partner := _partner(sequence)) is not None:
             with suppress(InputError):
-                return Body.of_pair(matched, match_joints(partner, self.joints_))
+                return Body.of_pair(matched, self._matched(partner))
         return Body.of(matched, self.travel_)
 
     def compute(self, sequence: SkeletonSequence, names: Iterable[str]) -> dict[str, Array]:

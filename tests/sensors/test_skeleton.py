@@ -49,6 +49,16 @@ def test_a_leg_raise_lying_down_is_not_stood_upright(place):
     assert "in doubt" in read.notes[0]
 
 
+@pytest.mark.parametrize("aside", [-0.5, 0, 0.2])
+def test_standing_before_a_camera_with_x_ahead_and_z_up(aside):
+    facing = pose(Person.average(), {"lean": np.zeros(30)})[..., [2, 0, 1]] * [-1, -1, 1]
+    assert SkeletonSequence(facing + np.array([2.5, aside, -1]), JOINTS, 30).source_up == "z"
+
+
+def test_a_side_is_kept_when_two_names_mean_one_joint():
+    assert SkeletonSequence(np.ones((1, 2, 3)), ["LFoot", "LToe"], 30).joints == ("left_foot", "left_toe")
+
+
 def test_a_fall_is_not_stood_upright():
     from sensors.simulation.body import rotation
 
