@@ -12,6 +12,7 @@ from sensors.errors import InputError
 PROTOCOLS = ("auto", "official", "split", "subject", "loso", "recording")
 _FOLDS = 5
 _MOST_LEFT_OUT_SINGLY = 10
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,19 @@ def make_splits(
         notes.append("Some people are in both training and test, so the score can be too high for new people.")
     elif unknown := sum(row.get("subject") is None for row in dataset.rows):
         notes.append(f"{unknown} rows have no subject, and were kept together as one more person.")
-    return Splits(description, pairs, tuple(notes))
+    return Splits(description, pairs, (*notes, *_class_warnings(dataset, pairs)))
+
+
+def _class_warnings(dataset: SequenceDataset, folds: list[Fold]) -> list[str]:
+    if "label" not in dataset.columns:
+        return []
+    labels = dataset.labels.astype(str)
+    unseen = sorted({label for train, test in folds for label in set(labels[test]) - set(labels[train])})
+    if unseen:
+        named = ", ".join(unseen[:_MOST_NAMED]) + (" and more" if len(unseen) > _MOST_NAMED else "")
+        return [f"Some folds test a class that they have no example of ({named}); record it with more people."]
+    one_class = len(set(labels)) == 1 and "start" not in dataset.columns
+    return ["There is only one class, so no answer can be wrong."] if one_class else []
 
 
 def _split(dataset: SequenceDataset, name: str, folds: int | None, seed: int) -> tuple[str, list[Fold]]:
@@ -93,13 +106,19 @@ def _split(dataset: SequenceDataset, name: str, folds: int | None, seed: int) ->
         recordings = np.unique(dataset.column("path").astype(str), return_inverse=True)[1]
         wanted = min(folds or _FOLDS, int(recordings.max()) + 1)
         return f"{wanted} folds of recordings, not of people", _deal(dataset, recordings, wanted, seed)
-    if name in dataset.columns:
+    if name := next((column for column in dataset.columns if _letters(column) == _letters(name)), ""):
         values = dataset.column(name).astype(str)
         held = sorted({str(row[name]) for row in dataset.rows if row.get(name) is not None})
         if held == ["test", "train"]:
             return f"the {name} column: test rows against the rest", _holding_out([values == "test"])
         return f"leave one {name} out", _holding_out([values == value for value in held])
-    raise InputError(f"unknown protocol {name!r}; choose from {', '.join(PROTOCOLS)}, or name a column")
+    raise InputError(
+        f"unknown protocol; choose from {', '.join(PROTOCOLS)}, or name one of the columns {', '.join(dataset.columns)}"
+    )
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 def _given(dataset: SequenceDataset, folds: Iterable[Fold]) -> tuple[str, list[Fold]]:

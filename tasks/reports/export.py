@@ -1,6 +1,7 @@
 """The files of `body4d evaluate --export`: tables as CSV and LaTeX, and figures as SVG."""
 
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,9 @@ def export_evaluation(results: Mapping[str, Evaluation], folder: PathLike) -> No
     answers = [{"method": method, **row} for method, result in results.items() for row in predictions(result)]
     header = list(dict.fromkeys(name for row in answers for name in row))
     write_table(root / "predictions.csv", header, ([row.get(name) for name in header] for row in answers))
-    with rc_context(_STYLE):
+    with rc_context(_STYLE), warnings.catch_warnings():
+        # Text stays text in the SVG, so the viewer's fonts draw what matplotlib's lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figures = {f"confusion-{method}": _confusion(result) for method, result in results.items()}
         for name, figure in (figures | {"methods": _methods(results)}).items():
             with atomic_path(root / f"{name}.svg") as partial:
