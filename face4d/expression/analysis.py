@@ -16,7 +16,7 @@ from sensors.arrays import Array
 
 _SMOOTHING_SECONDS, _MARGIN = 0.05, 0.25
 # An episode rises by this multiple of the noise and this share of the strongest, and lasts these seconds.
-_FAINTEST, _FAINTEST_SHARE, _SHORTEST = 2.5, 0.3, 0.25
+_FAINTEST, _FAINTEST_SHARE, _SHORTEST = 2.5, 0.15, 0.25
 # It starts and ends at this share of its height above the level around it.
 _FOOT = 0.1
 

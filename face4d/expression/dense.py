@@ -17,7 +17,8 @@ from sensors.arrays import Array, lengths
 # In metres: the spacing of the coarse points, and the width of the blur that makes them.
 _COARSE, _BLUR = 0.008, 0.004
 _CURVES, _CURVE_POINTS, _REACH = 32, 11, 0.08
-_EYES, _EYE_RADII = np.array([0.032, 0.036]), np.array([0.02, 0.012])
+# The metres by which a blink of the model moves a point that counts as eyelid.
+_BLINKING = 0.0004
 
 
 class DenseGeometry(Geometry):
@@ -29,13 +30,14 @@ class DenseGeometry(Geometry):
         places = cell_places()
         self.places = places[(np.abs(((places - (0, 0.002)) / _COARSE + 0.5) % 1 - 0.5) < 0.1).all(axis=1)]
         x, y = self.places.T
-        eyes = lengths((np.abs(self.places * [1, 0]) + self.places * [0, 1] - _EYES) / _EYE_RADII) < 1
+        self._pooling, mask = _blur_onto(self.places), face_mask()
+        blink = heights_of(mask.mean + np.tensordot(mask.model.weights({"eyeBlink": 1}), mask.actions, 1))
+        eyes = _blurred(np.abs(blink - mean_heights())[used_cells()], self._pooling) > _BLINKING
         self.eyelids = np.flatnonzero(eyes)
         bands = (y > 0.045, (y <= 0.045) & (y > -0.012), y <= -0.012)
         self.parts = [np.flatnonzero(band & ~eyes) for band in bands]
         self.opposite = lengths(self.places[:, None] - np.c_[-x, y]).argmin(axis=1)
         self.views = {"field": self.field, "scalar_field": self.scalar_field}
-        self._pooling = _blur_onto(self.places)
 
     def steadied(self, motion: FaceMotion) -> tuple[Array, Array]:
         return 1000 * motion.points, np.asarray(motion.pose) * [0.001, 0.001, 0.001, 1]

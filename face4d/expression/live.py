@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _JITTER_MILLIMETRES, _HEAD_JITTER = 0.25, np.array([0.4, 0.4, 0.4, 0.15, 0.15, 0.3])
 # A median over this many samples wipes out a blink, and keeps a wink or eyes that are held shut.
 _BLINK_SAMPLES = 13
+# Movement of this size is halfway to counting in full.
+_KNEE_IN_NOISES = 3.0
 _PART_SPREAD, _STRENGTH_SPREAD = 0.25, 0.25
 # In seconds: how long every frame is remembered, and after that how often one is, and the neutral face is found anew.
 _SETTLING, _REMEMBERING, _RENEWING = 0.15, 0.2, 1.0
@@ -60,8 +62,9 @@ class LiveFaceViews(LiveViews):
         face = samples[:, : self._width].reshape(-1, *self._shape).copy()
         eyelids = self._geometry.eyelids
         face[:, eyelids] = _running_median(face[:, eyelids])
-        pose = (face / (size(face) + 0.6)[:, None, None]).reshape(len(face), -1)
-        features = {"pose": pose, "activity": np.log(self._geometry.activity(face) + 0.6)}
+        knee = _KNEE_IN_NOISES * self._geometry.noise
+        pose = (face / (size(face) + knee)[:, None, None]).reshape(len(face), -1)
+        features = {"pose": pose, "activity": np.log(self._geometry.activity(face) + knee)}
         if self._views.head:
             turning, moving = np.hsplit(change(samples[:, self._width :]), 2)
             velocity = np.hstack([softened(turning, 20) / 2, softened(moving, 4)])

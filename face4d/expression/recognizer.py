@@ -33,7 +33,7 @@ DENSE_MEMBERS: tuple[Member, ...] = (
     ("deformation+field", MomentClassifier()),
     (f"symmetric+{HEAD}", "covariance"),
 )
-HELD_MEMBERS: tuple[Member, ...] = (("shape", MomentClassifier()), ("shape", "covariance"))
+HELD_MEMBERS: tuple[Member, ...] = (("shape", MomentClassifier()), ("symmetric", MomentClassifier()))
 _RESTING_LABELS = ("neutral", "rest", "none")
 _CLIPS_FOR_HABITS = 120
 

@@ -38,6 +38,8 @@ def used_cells() -> Array:
     slope = np.hypot(*np.gradient(mean_heights(), SPACING))
     used = (slope < _STEEPEST) | (np.hypot(x / 0.035, (y + 0.01) / 0.07) < 1)
     used &= np.hypot(x / 0.066, (y - 0.008) / 0.096) < 1
+    # The neck does not turn with the head.
+    used &= np.isfinite(heights_of(np.where(face_mask().face[:, None], face_mask().mean, np.nan)))
     return used & used[:, ::-1]
 
 

@@ -14,8 +14,8 @@ from sensors.formats import candidates
 _SAMPLED_ROWS, _SAMPLED_FRAMES = 5, 7
 # In metres. A face further away shows too little of an expression.
 _FARTHEST = 1.5
-# Depth that changes by this much, this far from the nose, over this many square metres, is a moving limb.
-_MOVED, _HEAD_REACH, _LIMB_AREA = 0.08, 0.3, 0.012
+# Depth that changes by this much, this far from the middle of the head, over this many square metres, is a moving limb.
+_MOVED, _HEAD_REACH, _LIMB_AREA = 0.08, 0.2, 0.006
 _SHARE_WITH_HANDS = 0.15
 
 
@@ -102,12 +102,14 @@ def _moving_area(sequence: Any, frames: list[int], face: Any) -> float:
     """The most square metres, away from the head, that come in front of what is otherwise seen there."""
     from scipy.ndimage import binary_erosion, minimum_filter
 
+    from face4d.mask import CENTRE
+
     camera, pixel = face.image.camera, face.image.pixel_size(face.pose)
     step = max(round(0.01 / pixel), 1)
     depths = np.array([np.nan_to_num(sequence.depth(frame)[::step, ::step], nan=np.inf) for frame in frames])
     # The filter forgives holes, and the sway of the trunk.
     behind = minimum_filter(depths, (1, 7, 7)).max(axis=0)
     points = camera.to_scene(camera.rays[::step, ::step] * np.minimum(depths, 99)[..., None])
-    from_nose = lengths(points - face.nose)
-    moved = (depths < behind - _MOVED) & (from_nose > _HEAD_REACH) & (from_nose < 1)
+    from_head = lengths(points - (face.pose @ [*CENTRE, 1])[:3])
+    moved = (depths < behind - _MOVED) & (from_head > _HEAD_REACH) & (from_head < 1)
     return float(binary_erosion(moved, np.ones((1, 2, 2))).sum(axis=(1, 2)).max() * (step * pixel) ** 2)
