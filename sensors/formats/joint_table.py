@@ -91,8 +91,8 @@ def _frames(stamps: Array, ids: Array | None, clock: str | None, poses: Array) -
     if ids is not None and len(set(zip(ids.tolist(), stamps.tolist(), strict=True))) < len(ids) / 3:
         raise InputError(f"gives one person several rows at each {clock}; export the {clock}s with more digits")
     steps = np.diff(stamps)
-    shared = np.flatnonzero(steps == 0) if (steps >= 0).all() else []
-    if ids is not None or (len(shared) and (clock == "frame" or _stand_apart(poses[shared], poses[np.add(shared, 1)]))):
+    shared = np.flatnonzero((steps == 0) & (steps >= 0).all())
+    if ids is not None or (len(shared) and (clock == "frame" or _stand_apart(poses[shared], poses[shared + 1]))):
         return np.unique(stamps, return_inverse=True)
     return stamps, None
 

@@ -27,7 +27,7 @@ _LATEX = {
     # After a row's end, LaTeX would read these as options of the line break.
     **{mark: f"{{{mark}}}" for mark in "[*"},
 }
-_STYLE = {"svg.fonttype": "none", "text.parse_math": False, "font.size": 9}
+_STYLE: Any = {"svg.fonttype": "none", "text.parse_math": False, "font.size": 9}
 
 
 def export_evaluation(results: Mapping[str, Evaluation], folder: PathLike) -> None:
