@@ -11,12 +11,19 @@ from tasks.reports.player import player
 
 MOST_DIFFERENT = 3
 _CHARTED = 10
+# As shares of body height.
+_NOTICEABLE, _SHORTEST_AXIS = 0.01, 0.05
 
 
 def in_words(explanation: Explanation) -> str:
     start, end = explanation.interval
-    joints = ", ".join(list(explanation.differences)[:MOST_DIFFERENT])
-    return f"nearest to {explanation.example} ({start:.1f} to {end:.1f} s); differs most at {joints}"
+    joints = ", ".join(_most_different(explanation))
+    verdict = f"differs most at {joints}" if joints else "hardly differs"
+    return f"nearest to {explanation.example} ({start:.1f} to {end:.1f} s); {verdict}"
+
+
+def _most_different(explanation: Explanation) -> list[str]:
+    return [part for part, share in explanation.differences.items() if share >= _NOTICEABLE][:MOST_DIFFERENT]
 
 
 def write_explanations(explained: list[tuple[SkeletonSequence, float, Explanation]], path: PathLike) -> None:
@@ -41,7 +48,7 @@ def _side_by_side(explanation: Explanation, sequence: SkeletonSequence) -> Block
     # Both are moved, since a point at exactly zero would count as lost.
     apart = np.array([0.4, 0, 0])
     tracks = [track(explanation.clip - apart), track(explanation.aligned + apart)]
-    marked = list(explanation.differences)[:MOST_DIFFERENT]
+    marked = _most_different(explanation)
     return player(tracks, "The recording, and in grey the example, aligned in time", marked, ghost=True)
 
 
@@ -55,7 +62,11 @@ def _differences(explanation: Explanation) -> Block:
         "marker": {"color": BLUE},
     }
     layout = {
-        "xaxis": {"tickformat": ".0%", "title": {"text": "Distance from the example, as a share of body height"}},
+        "xaxis": {
+            "tickformat": ".0%",
+            "range": [0, max(1.05 * shares[0], _SHORTEST_AXIS)],
+            "title": {"text": "Distance from the example, as a share of body height"},
+        },
         "yaxis": {"type": "category", "autorange": "reversed", "ticksuffix": " "},
     }
     return figure([bars], layout, height=400)

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from body4d.learning.explanation import Explanation
 from sensors import InputError
+from tasks.reports.explanation import in_words
 
 
 def test_the_changed_joint_differs_most_whatever_the_timing(model, gestures):
@@ -22,3 +24,10 @@ def test_any_label_can_be_set_beside_a_clip_with_a_lost_joint(model, gestures):
     assert "head" not in model.explain(lost, "throw").differences
     with pytest.raises(InputError, match="knows no label"):
         model.explain(clip, "juggle")
+
+
+def test_a_clip_like_its_example_blames_no_joint():
+    pose = np.ones((4, 2, 3))
+    assert in_words(Explanation("wave", "a.csv", (0, 1), ("head", "neck"), pose, pose + 1e-3)).endswith(
+        "hardly differs"
+    )
