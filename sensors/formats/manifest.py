@@ -70,7 +70,7 @@ def spelled_alike(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _meaning(text: str, column: str) -> str:
-    text = " ".join(unicodedata.normalize("NFC", text).split())
+    text = " ".join(unicodedata.normalize("NFKC", text).split()).removesuffix(".")
     # `A` and `a`, or `letter_A` and `letter_a`, are different movements when they are written in the air.
     letter = column == "label" and re.search(r"(?<![^\W_])[^\W\d_]$", text)
     return text.casefold() + (letter[0] if letter else "")

@@ -227,7 +227,7 @@ def test_columns_named_after_a_rigs_bones(tmp_path):
 
 
 def test_a_manifest_in_utf8_with_labels_typed_in_several_ways(tmp_path):
-    labels = ["wérfen & 投", "Wave", " wave ", "WAVE", "wave", "letter_A", "letter_a"]
+    labels = ["wérfen & 投", "Wave", " wave ", "WAVE.", "wave", "letter_A", "letter_a"]
     rows = [f"{label.strip()}/take {n}.csv,{label},{'Aa'[n % 2]}nn,Testing" for n in range(6) for label in labels]
     (tmp_path / "manifest.csv").write_text("\n".join(["File,Label,Actor,Split", *rows]), encoding="utf-8")
     dataset = load_dataset(tmp_path)
