@@ -11,6 +11,7 @@ import numpy as np
 from body4d.gait.curves import angle_curves
 from body4d.gait.events import Event, events_of, find_steps
 from body4d.gait.ground import CENTRED, OVERGROUND, TREADMILL, Ground
+from body4d.gait.level import level_walk
 from body4d.gait.measures import (
     ASYMMETRIES,
     LEAST_FOR_VARIABILITY,
@@ -24,7 +25,6 @@ from body4d.gait.measures import (
 )
 from body4d.gait.stability import BLOCK_STRIDES, local_divergence
 from body4d.gait.strides import find_spans
-from body4d.gait.walk import Walk
 from sensors.anatomy import stature
 from sensors.arrays import Array
 from sensors.errors import InputError, blaming
@@ -144,7 +144,7 @@ def analyse_gait(sequence: SkeletonSequence, height: float | None = None, mode: 
     """
     check_settings(height, mode)
     with blaming(getattr(sequence, "source", None)):
-        walk = Walk(sequence)
+        walk = level_walk(sequence)
         if not sequence.timed:
             raise InputError("has no clock, and every gait measure needs one; give the frame rate with --rate")
         if walk.interval > 1 / _LEAST_RATE:

@@ -87,7 +87,7 @@ def measure(span: Span, walk: Walk, ground: Ground, metres: float | None) -> dic
         measures |= {"speed": length * RATE / frames, "stride_length": length, "step_length": step @ ahead}
         if walk.sequence.dimensions == 3:
             leftward = np.array([ahead[2], 0, -ahead[0]]) * np.sign(ahead @ walk.facing[round(span.off)])
-            measures["step_width"] = step @ leftward * (-1 if span.side else 1)
+            measures["step_width"] = step @ leftward * walk.handedness * (-1 if span.side else 1)
     return {name: float(measures[name]) for name in PER_STRIDE if name in measures}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from body4d.skeleton.cleaning import clean, filter_by_confidence, repair_swaps
 from body4d.temporal.clips import interpolate
 from body4d.temporal.signals import bridge, derivative, resample, smooth
-from sensors.anatomy import middle
+from sensors.anatomy import leftward, middle
 from sensors.arrays import Array, finite_median, lengths
 from sensors.errors import InputError, MissingJointsError
 from sensors.joints import SIDES, both_sides
@@ -102,6 +102,13 @@ class Walk:
     def facing(self) -> Array:
         """`forward`, reversed where the person walks backwards."""
         return _towards(self.forward, self._bend)
+
+    @cached_property
+    def handedness(self) -> float:
+        """1, or -1 where left and right are mirrored, as on the left-handed axes of Unity and Unreal."""
+        across = leftward(self.sequence.positions, self.sequence.layout, "hip", "knee")
+        across = self.gap if across is None else self.even(across)
+        return -1.0 if np.sum((across * np.cross(UP, self.facing))[self.tracked]) < 0 else 1.0
 
     @cached_property
     def _bend(self) -> Array:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
 
 from body4d import analyse_gait
 from body4d.gait import MEASURES, compare_visits, pool
@@ -179,3 +180,25 @@ def test_kinect_walks_give_human_measures(data):
     summaries = [analyse_gait(walk).summary for walk in load_dataset(data / "kgbd")[::20]]
     cadences = np.array([summary["cadence"] or np.nan for summary in summaries])
     assert np.mean((cadences > 80) & (cadences < 130)) > 0.85
+
+
+@pytest.mark.parametrize(("axis", "degrees"), [("z", 25), ("x", -25), ("z", 90), ("x", -90), ("z", 180)])
+def test_a_tilted_walk_is_levelled(walk, expected, axis, degrees):
+    turn = Rotation.from_euler(axis, degrees, degrees=True).as_matrix()
+    analysis = analyse_gait(walk.sequence.replace(positions=walk.sequence.positions @ turn.T))
+    assert_alike(analysis, expected)
+    assert analysis.summary["step_width"] == pytest.approx(expected.summary["step_width"], abs=0.005)
+    assert "levelled" in analysis.notes[-1]
+
+
+def test_stepping_while_lying_down_is_not_stood_upright(walk):
+    on_the_spot = walk.sequence.positions - walk.sequence.joint("pelvis")[:, None] + 1
+    with pytest.raises(InputError, match=r"not upright.*--up"):
+        analyse_gait(walk.sequence.replace(positions=on_the_spot[..., [1, 2, 0]]))
+
+
+def test_left_handed_axes_give_the_same_measures_and_curves(walk, expected):
+    analysis = analyse_gait(walk.sequence.replace(positions=walk.sequence.positions * [1, 1, -1]))
+    assert analysis.summary == pytest.approx(expected.summary)
+    for name in ("hip_flexion", "knee_flexion", "ankle_dorsiflexion"):
+        assert analysis.curves(name, "left") == pytest.approx(expected.curves(name, "left"), abs=0.1)
