@@ -27,7 +27,8 @@ def resting_frames(times: Array, change: Array, strain: Array) -> Array:
         step = len(change) // _CANDIDATES + 1
         distances = squared_distances(change[::step], change) / change.shape[1]
         nearest, reach = np.quantile(distances, [_NEAR_SHARE, _COMMON_SHARE], axis=1)
-        best = np.argmin(reach + _STRAIN_WEIGHT * strain[::step])
+        spread = np.mean(distances, axis=1, where=distances <= reach[:, None])
+        best = np.argmin(spread + _STRAIN_WEIGHT * strain[::step])
         return distances[best] <= min(reach[best], 2 * nearest[best])
     first, last = times <= times[0] + _END_SECONDS, times >= times[-1] - _END_SECONDS
     chosen = last if strain[first].mean() - strain[last].mean() > _CLEARLY_LESS else first
