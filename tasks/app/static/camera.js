@@ -61,7 +61,9 @@ export class Camera {
   }
 
   async #openOwn(deviceId) {
-    const video = { width: { ideal: LONGEST_SIDE }, height: { ideal: 480 }, deviceId: deviceId && { exact: deviceId } };
+    // Left to resize, a browser would crop an upright picture to this shape, and cut off head and feet.
+    const size = { width: LONGEST_SIDE, height: 480, resizeMode: { exact: "none" } };
+    const video = { ...size, deviceId: deviceId && { exact: deviceId } };
     this.#stream = await navigator.mediaDevices.getUserMedia({ video });
     if (this.#closed) return;
     this.#stream.getVideoTracks()[0].onended = () => this.#fail("The camera was unplugged. Plug it in, then try again.");
