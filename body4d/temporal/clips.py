@@ -16,6 +16,8 @@ def as_clips(clips: Iterable[ArrayLike], channels: int | None = None) -> list[Ar
     """Finite float64 (frames, channels) arrays of one width. A flat series has one channel."""
     checked = []
     for place, clip in enumerate(clips):
+        if hasattr(clip, "times"):
+            raise InputError("give (frames, channels) arrays, such as sequence.positions.reshape(len(sequence), -1)")
         array = np.asarray(clip, dtype=np.float64)
         array = array[:, None] if array.ndim == 1 else array
         if array.ndim != 2 or array.size == 0:

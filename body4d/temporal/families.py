@@ -32,6 +32,7 @@ METHODS = {
 METRICS: dict[str, tuple[str, dict[str, Any]]] = {
     "dtw": ("body4d.temporal.dtw:dtw_distances", {}),
     "srvf": ("body4d.temporal.srvf:srvf_distances", {}),
+    "covariance": ("body4d.temporal.covariances:covariance_distances", {"metric": "log-euclidean"}),
     "log-euclidean": ("body4d.temporal.covariances:covariance_distances", {"metric": "log-euclidean"}),
     "affine-invariant": ("body4d.temporal.covariances:covariance_distances", {"metric": "affine-invariant"}),
     "stein": ("body4d.temporal.covariances:covariance_distances", {"metric": "stein"}),
