@@ -81,7 +81,7 @@ class FaceModality(Modality):
         return cautious_threshold(people)
 
     def search_limits(self, method: str) -> tuple[float, float]:
-        return (0.9, 1.15) if method == "default" else super().search_limits(method)
+        return (1.05, 1.2) if method == "default" else super().search_limits(method)
 
     def remarks(self, template: Template) -> list[str]:
         return [remark for cue, remark in REMARKS.items() if cue in template]

@@ -12,7 +12,7 @@ from sensors.files import PathLike
 from tasks.reports.page import BLUE, GREY, ORANGE, RED, Block, columns, figure, heading, paragraph, table, write_page
 
 CUE_HEADER = ("Cue", "Rank-1", "Rank-5", "mAP", "EER")
-_CUE_COLOURS = (ORANGE, "#2f8f5b", "#8e5bb5", GREY, RED, "#1597a5", "#a08a1e")
+_CUE_COLOURS = (ORANGE, "#2f8f5b", "#8e5bb5", GREY, RED, "#1597a5", "#a08a1e", "#d16ba5")
 _PLOTTED_RANKS = 20
 _LISTED_MISSES = 100
 _LEGEND = {"x": 0.98, "y": 0.04, "xanchor": "right", "yanchor": "bottom"}
