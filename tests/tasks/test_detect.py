@@ -8,13 +8,13 @@ import pytest
 from pythonosc.osc_message import OscMessage
 from rich.console import Console
 
-from body4d import OnlineRecognizer
+from body4d import ActionRecognizer, OnlineRecognizer
 from body4d.learning.online.recognizer import State
 from sensors import load
 from sensors.formats import plain_csv
 from sensors.formats.table import write_table
 from sensors.simulation import simulate_action
-from sensors.simulation.streams import one_after_another
+from sensors.simulation.streams import one_after_another, standing
 from tasks import live
 from tasks.live_display import panel
 
@@ -81,6 +81,23 @@ def test_osc_reaches_the_named_port(cli, folder):
     for message, record in zip(messages, records, strict=True):
         assert message.address == "/body4d/event"
         assert message.params == pytest.approx([record[k] for k in ("label", "track", "confidence", "start", "end")])
+
+
+def test_osc_says_once_that_a_held_pose_has_begun(cli, tmp_path):
+    bow = simulate_action("bow")
+    lowest = int(bow.joint("head")[:, 1].argmin())
+    poses = [standing(bow[lowest], 2, 0.01, seed=seed) for seed in range(3)]
+    kicks = [simulate_action("kick", seed=seed) for seed in range(3)]
+    ActionRecognizer().fit(poses + kicks, ["bowed"] * 3 + ["kick"] * 3).save(tmp_path / "m")
+    stream, (_, (start, _), _) = one_after_another([bow[:lowest], standing(bow[lowest], 6, 0.01), bow[lowest:]], 0)
+    plain_csv.write(stream, tmp_path / "held.csv")
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as receiver:
+        receiver.bind(("127.0.0.1", 0))
+        receiver.settimeout(5)
+        cli("detect", tmp_path / "m", tmp_path / "held.csv", "--osc", receiver.getsockname()[1])
+        begin, event = (OscMessage(receiver.recv(1024)) for _ in range(2))
+    assert (begin.address, begin.params) == ("/body4d/begin", ["bowed", 0, pytest.approx(start, abs=1)])
+    assert (event.address, event.params[0], event.params[3]) == ("/body4d/event", "bowed", begin.params[2])
 
 
 def test_the_report_sets_events_beside_the_truth(cli, folder, tmp_path):
