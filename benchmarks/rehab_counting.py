@@ -46,11 +46,11 @@ if __name__ == "__main__":
                 if session == 0:
                     live = sum(r.counted for r in LiveScorer(scorer, name).follow(replay([recording]))) == len(picks)
                 told, untold = scorer.score(recording, name), scorer.score(recording)
-                results.append(
-                    (correct, told.count == len(picks), untold.count == len(picks), untold.exercise == name, live)
-                )
+                exact = np.array([told.count, len(told.attempts), untold.count]) == len(picks)
+                results.append((correct, *exact, untold.exercise == name, live))
     table = np.array(results, dtype=float)
-    print_header("Repetitions", "Recordings", "Exact count", "With all ten exercises", "Exercise named", "Live")
+    counts = "Exact count", "With the partial ones", "With all ten exercises"
+    print_header("Repetitions", "Recordings", *counts, "Exercise named", "Live")
     for title, rows in (("correct", table[table[:, 0] == 1]), ("incorrect", table[table[:, 0] == 0])):
         shares = [column[np.isfinite(column)] for column in rows[:, 1:].T]
         print_row(title, len(rows), *(f"{share.mean():.1%}" if len(share) else "" for share in shares))

@@ -24,6 +24,7 @@ class Attempt:
         rest, swing: (segments, 3) the pose that it starts from, and the change from there to its turning point.
         likeness: the cosine between its swing and the references', over the limbs that do the work.
         cost: how unlikely its rest and swing are, for choosing between sides and between exercises.
+        oddness: 0 unless the working knees or elbows bend quite otherwise, or most of the movement is elsewhere.
     """
 
     motion: Motion
@@ -34,6 +35,7 @@ class Attempt:
     swing: Array
     likeness: float
     cost: float
+    oddness: float
 
     @property
     def finished(self) -> bool:

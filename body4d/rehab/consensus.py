@@ -15,6 +15,7 @@ from sensors.arrays import Array, finite_median, lengths
 from sensors.errors import InputError
 
 _MOST_CANDIDATES = 24
+_END_FRAMES = 12
 _LEAST_LIKENESS = 0.6
 _MOST_RANGE_RATIO = 2.0
 _ADVICE = "record a few repetitions that start at rest and return to it"
@@ -75,9 +76,13 @@ def main_swing(motion: Motion) -> Array:
     along = flat @ np.linalg.eigh(steps.T @ steps)[1][:, -1]
     low, high = np.percentile(along, [3, 97])
     along = (np.clip(along, low, high) - low) / max(high - low, 1e-12)
-    ends = (2 * along[0] + along[-1]) / 3
+    # Trackers are at their worst as they lose the body.
+    first, last = along[0], along[-1 - min(len(along) // 50, _END_FRAMES)]
+    # A recording that begins on the way and ends at an extreme shows its rest only at the end.
+    late_start = 0.15 < first < 0.85 and abs(last - 0.5) > max(0.3, abs(first - 0.5) + 0.05)
+    ends = last if late_start else (2 * first + last) / 3
     # Someone who rests between the extremes goes to one side and then to the other.
-    both_ways = 0.3 < along[0] < 0.7 and 0.3 < along[-1] < 0.7
+    both_ways = 0.3 < first < 0.7 and 0.3 < last < 0.7
     progress = np.abs(along - ends) * np.where(along > ends, 1, 0.5) if both_ways else along if ends < 0.5 else -along
     rest, swing = rest_and_swing(pose, progress, finite_median)
     # A limb that ends up somewhere else changed its place, and is no part of a movement that returns.

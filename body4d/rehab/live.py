@@ -52,6 +52,7 @@ class LiveScorer:
         self.track: int | None = None
         self._people: dict[int, _Watched] = {}
         self._kept: list[SkeletonSequence] = []
+        self._notes: tuple[str, ...] = ()
         self._looked = -np.inf
         self._doubted: float | None = None
 
@@ -66,6 +67,7 @@ class LiveScorer:
             person.last_seen = frame.time
             if self.track in (None, track):
                 person.frames.append(skeleton)
+                self._notes = skeleton.notes
         if frame.time - self._looked < _LOOK_EVERY:
             return []
         self._looked = frame.time
@@ -88,7 +90,7 @@ class LiveScorer:
 
     def assessment(self) -> Assessment:
         """The result so far."""
-        return Assessment.of(self.attempts, self.hint or "no complete repetition was seen")
+        return Assessment.of(self.attempts, self.hint or "no complete repetition was seen").noting(*self._notes)
 
     def recording(self) -> SkeletonSequence | None:
         """With `keep`, the frames up to the end of the last repetition."""

@@ -78,7 +78,7 @@ def measure(recording: SkeletonSequence) -> Mobility:
 
     motion = cache(lambda: Motion.of(recording))
     tests = attempt("sit_to_stand", sit_to_stand), attempt("timed_up_and_go", up_and_go)
-    notes = describe_gaps(recording)
+    notes = list(dict.fromkeys([*recording.notes, *describe_gaps(recording)]))
     if recording.others:
         notes.append(f"{len(recording.others) + 1} people were in view; this is the main one, track {recording.track}")
     return Mobility(ranges, *tests, absent, tuple(notes))

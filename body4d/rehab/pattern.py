@@ -10,16 +10,19 @@ from body4d.rehab.attempts import Attempt, without_overlaps
 from body4d.rehab.channels import REGIONS, SEGMENT_WEIGHTS, SEGMENTS
 from body4d.rehab.humps import Hump, find_humps
 from body4d.rehab.motion import RATE, Motion, median_of_neighbours, mirror_pose
+from body4d.skeleton.angles import angle_between
 from body4d.temporal.estimator import Estimator
 from body4d.temporal.signals import smooth
 from sensors.arrays import Array, finite_median, lengths, unit
-from sensors.joints import SIDES
+from sensors.joints import SIDES, both_sides
 
 # Directions are unit vectors, so these are about radians.
 _LEAST_SWING = 0.12
 _LEAST_SPREAD = 0.15
 _MOST_STRAY = 0.8
+_MOST_BENDING_FAULT = 0.6
 _THIGHS = [SEGMENTS.index(f"{side}_thigh") for side in SIDES]
+_UPPER_SEGMENTS = np.array([SEGMENTS.index(name) for name in both_sides("upper_arm", "thigh")])
 # A share of the references' swing.
 _LEAST_HEIGHT = 0.1
 _SHORTEST_SECONDS, _LONG_SECONDS = 0.4, 8
@@ -136,7 +139,16 @@ class Pattern(Estimator):
         if working[_THIGHS].all():
             # So does one leg in place of two, or two in place of one.
             likeness -= 0.6 * np.fmax(abs(_evenness(swing) - _evenness(self.swing_)) - 0.35, 0)
-        return Attempt(motion, hump, mirrored, progress, rest, swing, float(likeness), float(cost))
+        oddness = self._oddness(rest, swing, hump.height, working)
+        return Attempt(motion, hump, mirrored, progress, rest, swing, float(likeness), float(cost), oddness)
+
+    def _oddness(self, rest: Array, swing: Array, height: float, working: Array) -> float:
+        """Measured against the references stopped at the same height, so that a short range is not odd."""
+        ours = unit(self.rest_ + min(height, 1.2) * self.swing_) - self.rest_
+        bending = np.abs(_bending(rest, swing) - _bending(self.rest_, ours))[working[_UPPER_SEGMENTS]]
+        # A slight movement of the right kind is often just the by-product of a larger one elsewhere.
+        aside = max(_size(swing - ours) / (_size(ours) + 1e-9) - 1, 0) * np.clip(2 * (1 - height), 0, 1)
+        return float(0.5 * np.fmax.reduce(bending - _MOST_BENDING_FAULT, initial=0) + 0.3 * aside)
 
 
 def rest_and_swing(
@@ -156,6 +168,12 @@ def cosine(first: Array, second: Array, weights: Array = SEGMENT_WEIGHTS[:, None
     both = np.isfinite(first + second)
     a, b = (first * weights)[both], (second * weights)[both]
     return float(a @ b / max(np.sqrt((a @ a) * (b @ b)), 1e-12))
+
+
+def _bending(rest: Array, swing: Array) -> Array:
+    """The radians by which each elbow and knee bends on the way to the turning point."""
+    poses = np.array([rest, rest + swing])
+    return np.radians(np.diff(angle_between(poses[:, _UPPER_SEGMENTS], poses[:, _UPPER_SEGMENTS + 1]), axis=0)[0])
 
 
 def _evenness(swing: Array) -> float:

@@ -28,6 +28,8 @@ _SEVERITY_PER_LOG_ODDS = 0.25
 # A fault that the incorrect examples never showed still fails, at this multiple of its limit.
 _UNSEEN_FAULT = 1.4
 _LEAST_MATCH = 0.55
+# The references of one person have little spread, so anyone else's style is very unlikely.
+_MOST_FOR_STYLE = 0.2
 
 
 class Reference(Estimator):
@@ -91,7 +93,7 @@ class Reference(Estimator):
 
     def match(self, attempt: Attempt) -> float:
         """1 for the references' movement from their posture, and about 0 for an unrelated one."""
-        return attempt.likeness - 0.15 * max(attempt.cost - self.cost_, 0)
+        return attempt.likeness - attempt.oddness - min(0.15 * max(attempt.cost - self.cost_, 0), _MOST_FOR_STYLE)
 
     def _sizes(self, curves: Curves) -> tuple[Deviations, Array]:
         deviations = self.band_.deviations(curves)

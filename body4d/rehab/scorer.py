@@ -122,7 +122,7 @@ def _assess(references: Sequence[Reference], recording: SkeletonSequence, side: 
         attempts.append(reference.judge(attempt, attempt.hump.height >= least[reference.name, attempt.mirrored], fault))
     result = Assessment.of(attempts, None if attempts else why_none(references, motion, findings, side))
     notes = [*describe_gaps(recording), *_left_out(motion, findings, side), *_unjudged(references, attempts)]
-    return replace(result, track=recording.track).noting(*notes)
+    return replace(result, track=recording.track).noting(*recording.notes, *notes)
 
 
 def _left_out(motion: Motion, findings: Findings, side: str | None) -> list[str]:

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from body4d import ExerciseScorer
+from body4d.rehab import LiveScorer, measure
 from sensors import InputError, load_dataset
+from sensors.devices.replay import replay
 from sensors.joints import both_sides
 from sensors.simulation import simulate_walk
 from sensors.simulation.exercises import EXERCISES, simulate_exercise
@@ -34,11 +36,29 @@ def test_a_few_frames(scorer, frames):
 
 @pytest.mark.parametrize("taught", EXERCISES)
 def test_another_exercise_is_never_a_low_score(scorer, references, taught):
-    # Lying down is no different from standing, so a leg raise is a knee lift with a straight knee.
-    alike = [{"knee_lift", "lying_leg_raise"}]
     for recording, name in references[::4]:
-        if name != taught and {name, taught} not in alike:
+        if name != taught:
             assert "another exercise" in refusal(scorer.score(recording, taught)), name
+
+
+@pytest.mark.parametrize(("taught", "other"), [("side_lunge", "sit_to_stand"), ("straight_leg_raise", "hurdle_step")])
+def test_a_similar_exercise_with_other_knees_is_not_scored(data, taught, other):
+    good = load_dataset(data / "ui-prmd").filter(label="correct")
+    model = ExerciseScorer().fit(good.filter(exercise=taught, subject=["1", "3", "5", "7", "9"])[::2])
+    tested = good.filter(subject=["2", "4", "6", "8", "10"])
+    own, others = (np.isfinite(model.predict(tested.filter(exercise=name)[::10])).sum() for name in (taught, other))
+    assert own >= 4 and others <= 1
+
+
+def test_a_recording_with_no_clock_says_so_and_is_never_too_fast(scorer):
+    quick = simulate_exercise("squat", 3)
+    quick = quick.replace(times=quick.times * 0.4)
+    assert any("too fast" in line for line in scorer.score(quick).feedback)
+    untimed = quick.replace(timed=False, notes=("no clock",))
+    live = LiveScorer(scorer, "squat")
+    list(live.follow(replay([untimed[:20]])))
+    assert not any("too fast" in line for line in scorer.score(untimed).feedback)
+    assert all("no clock" in result.notes for result in (scorer.score(untimed), measure(untimed), live.assessment()))
 
 
 def test_walking_is_no_squat(scorer):
@@ -99,6 +119,15 @@ def test_a_recording_that_stops_in_a_repetition(scorer):
     assert "middle of one" in refusal(scorer.score(squats.between(0, first.turn)))
     with pytest.raises(InputError, match="no complete repetition"):
         ExerciseScorer().fit(squats.between(0, first.turn))
+
+
+def test_a_reference_that_starts_in_a_repetition_is_not_learned_upside_down(scorer):
+    squats = simulate_exercise("squat", 4)
+    first = scorer.score(squats).repetitions[0]
+    for share in (0.5, 0.6):
+        model = ExerciseScorer().fit(squats.between(first.start + share * (first.turn - first.start), squats.duration))
+        result = model.score(simulate_exercise("squat", 3, seed=1))
+        assert (model.references_[0].turn_, result.count, result.feedback) == ("bottom", 3, [])
 
 
 def test_of_two_people_the_one_who_exercises_is_scored(scorer):
