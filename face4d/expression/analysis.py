@@ -94,7 +94,7 @@ def episodes(times: Array, intensity: Array, noise: float) -> list[Episode]:
         foot = base + _FOOT * (level[apex] - base)
         onset, offset = _foot(level, apex, first, -1, foot), _foot(level, apex, after - 1, 1, foot)
         if times[offset] - times[onset] >= min(_SHORTEST, times[-1] - times[0]):
-            found.append(Episode(*times[[onset, apex, offset]].tolist(), float(level[apex])))
+            found.append(Episode(*map(float, (times[onset], times[apex], times[offset], level[apex]))))
     return found
 
 

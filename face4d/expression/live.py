@@ -93,7 +93,7 @@ class LiveFaceViews(LiveViews):
             if abs(now - watched.time) <= _FORGETTING + sequence.duration
         }
         if sequence.track not in self._watched:
-            self._watched[sequence.track] = _Watched(sequence.source, self._given and self._given.reference)
+            self._watched[sequence.track] = _Watched(sequence.source, self._given.reference if self._given else None)
         self._watched[sequence.track].time = sequence.times[-1]
         return self._watched[sequence.track]
 

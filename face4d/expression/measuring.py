@@ -149,7 +149,7 @@ class FaceReader:
         main = max(references, key=Counter(self.people.tolist()).__getitem__, default=-1)
         for values in (heights, poses, actions) if one_person else ():
             values[self.people != main] = np.nan
-        actions[np.ix_(_mouth_hidden(heights), [bool(_MOUTH_ACTION.match(name)) for name in names])] = np.nan
+        actions[np.ix_(_mouth_hidden(heights), np.array([bool(_MOUTH_ACTION.match(name)) for name in names]))] = np.nan
         fields = {"points": heights, "pose": poses, "actions": actions, "reference": references.get(main)}
         return FaceMotion.of(recording, scheme=DENSE, action_names=names, **fields)
 

@@ -56,8 +56,8 @@ def predict(
             from tasks.reports.explanation import write_explanations
 
             write_explanations(sorted(explained, key=lambda item: item[1])[:_MOST_EXPLAINED_ON_A_PAGE], report)
-            shown = min(len(explained), _MOST_EXPLAINED_ON_A_PAGE)
-            terminal.say(f"Report: {report} ({shown} of {len(explained)} recordings, the least certain first)")
+            count = min(len(explained), _MOST_EXPLAINED_ON_A_PAGE)
+            terminal.say(f"Report: {report} ({count} of {len(explained)} recordings, the least certain first)")
 
 
 def _label(
