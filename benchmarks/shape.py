@@ -1,6 +1,6 @@
 """Accuracy of fitting, measuring and searching. Name parts to run only those: fit, height, turn, search, reid.
 
-Settings were chosen on other recordings, and on simulated people numbered from 1000.
+Settings were chosen on simulated people numbered from 1000, and on a few frames of real depth.
 """
 
 import sys
@@ -62,7 +62,11 @@ def fit() -> None:
     for name, recordings in groups.items():
         distances, own, jerks, slides = [], [], [], []
         for recording in recordings:
-            body = fit_body(recording := recording[:300])
+            try:
+                body = fit_body(recording := recording[:300])
+            except InputError as error:
+                print(error, file=sys.stderr)
+                continue
             ours, theirs = body.skeleton(), clean(recording)[np.isin(recording.times, body.times)]
             shared = [joint for joint in limbs if joint in theirs.joints]
             distances.append(100 * body.distance)
