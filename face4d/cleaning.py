@@ -1,7 +1,6 @@
 """The measured surface of a face, less spikes and whatever is not skin."""
 
 import numpy as np
-from numba import njit
 
 from body4d.surface.range_image import RangeImage
 from body4d.surface.raster import grid_mesh
@@ -9,6 +8,7 @@ from body4d.surface.rigid import inverse
 from face4d.mask import CENTRE, SPAN, STEP, Mask, grid_shape, on_grid
 from sensors import Surface
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 # The metres by which skin may lie in front of the fitted model, and behind it.
 _AHEAD, _BEHIND = 0.011, 0.02

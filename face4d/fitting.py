@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from body4d.surface.rigid import inverse, motion, moved
 from face4d.face import Face, face_mask
@@ -12,6 +11,7 @@ from face4d.mask import Mask, mask_of
 from face4d.morphing import fit_picture, normal_equations
 from sensors import Surface
 from sensors.arrays import Array
+from sensors.compiling import njit
 from sensors.models import FaceModel, free_face
 
 # Depth does not show these.

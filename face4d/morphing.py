@@ -1,12 +1,12 @@
 """Fitting a pose and the weights of linear shapes to measured offsets, by Gauss-Newton steps."""
 
 import numpy as np
-from numba import njit
 
 from body4d.surface.range_image import RangeImage
 from body4d.surface.rigid import motion
 from face4d.mask import Mask
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 # The metres by which a point may miss. Neighbours miss together, so this is well above a camera's noise.
 _MISFIT = 0.003

@@ -1,11 +1,11 @@
 """Coarse patches of a depth picture, each as wide as a head, around the points where one could be."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from body4d.surface.range_image import RangeImage, project
 from sensors.arrays import Array, unit
+from sensors.compiling import njit
 
 CELLS, CELL = 24, 0.009
 # A face needs pixels no larger than this.

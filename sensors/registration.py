@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
 from sensors.arrays import Array
 from sensors.camera import Camera, lens_terms
+from sensors.compiling import njit
 from sensors.depth import DepthSequence
 
 _lens_terms = njit(inline="always")(lens_terms)

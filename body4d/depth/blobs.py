@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from body4d.depth.planes import CELL, Planes
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 MOVED = 0.88
 _STEP = 0.03

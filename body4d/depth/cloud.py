@@ -4,10 +4,10 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from body4d.depth.person import PersonSequence
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 # The box that grids cover, in body heights from the middle of the body. What lies outside counts at its faces.
 LOW, HIGH = np.array([-0.55, -0.55, -0.2]), np.array([0.55, 0.7, 0.45])

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from body4d.depth.finder import DepthFinder, nobody_in, thinned
 from sensors.arrays import Array
+from sensors.compiling import njit
 from sensors.depth import DepthSequence
 from sensors.errors import blaming
 from sensors.sequence import LazyFrames

@@ -6,9 +6,9 @@ On a plane, inverse depth is linear in the x and y of a pixel's ray. Errors here
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 CELL = 8
 _SLACK = 0.004

@@ -3,13 +3,13 @@
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
 from body4d.shape.clouds import Cloud
 from body4d.shape.matching import Match
 from body4d.shape.skin import Skin
 from body4d.shape.solving import SUPPLENESS
 from sensors.arrays import Array, lengths
+from sensors.compiling import njit
 from sensors.joints import SIDES
 from sensors.models.rig import BONES, HIGHEST, LOWEST, USUAL, Rig, angles_of
 

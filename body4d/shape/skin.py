@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
 from sensors.arrays import Array
+from sensors.compiling import njit
 from sensors.models.body import corrections
 from sensors.models.rig import Rig
 

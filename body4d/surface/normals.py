@@ -1,10 +1,10 @@
 """Normals of meshes and clouds."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from sensors.arrays import Array, unit
+from sensors.compiling import njit
 
 
 def vertex_normals(points: Array, triangles: Array) -> Array:

@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from body4d.surface.rigid import inverse, motion
 from sensors.arrays import Array
 from sensors.camera import Camera, lens_terms
+from sensors.compiling import njit
 
 _lens_terms = njit(lens_terms, inline="always")
 # Points that turn further than this from the camera are not looked for.

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 
 def rasterise(points: Array, triangles: Array, shape: tuple[int, int]) -> tuple[Array, Array, Array]:

@@ -1,11 +1,11 @@
 """Rigid motions as 4 x 4 matrices, and registration of point sets by them."""
 
 import numpy as np
-from numba import njit
 
 from body4d.surface.kendall import best_rotation
 from body4d.surface.normals import cloud_normals
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 
 def moved(points: Array, pose: Array) -> Array:

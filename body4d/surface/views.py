@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from body4d.surface.range_image import RangeImage
 from body4d.surface.raster import rasterise
 from sensors.arrays import Array
 from sensors.camera import Camera
+from sensors.compiling import njit
 from sensors.surface import Surface
 
 _DISTANCE = 8.0

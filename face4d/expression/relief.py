@@ -3,13 +3,13 @@
 from functools import cache
 
 import numpy as np
-from numba import njit
 
 from body4d.surface.range_image import RangeImage
 from body4d.surface.raster import blurred, rasterise
 from body4d.surface.rigid import inverse
 from face4d.face import face_mask, grid_axes
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 SPACING = 0.004
 # The metres by which skin may lie in front of the fitted face, and behind it, as in an open mouth.

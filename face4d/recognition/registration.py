@@ -1,11 +1,11 @@
 """Laying one head on others by ICP. Counterparts are found by projection, so no tree is built or searched."""
 
 import numpy as np
-from numba import njit
 
 from body4d.surface.rigid import motion
 from face4d.recognition.head import COLUMNS, DIRECTIONS, ROWS, STEP, usual_head
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 # For each round: the metres beyond which a gap counts for little, and every how-manyth point is used.
 _ROUNDS = np.array([(0.005, 5), (0.004, 5), (0.003, 3), (0.002, 2)])

@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from sensors.arrays import Array, unit
+from sensors.compiling import njit
 from sensors.joints import SIDES
 from sensors.models.body import BodyModel, free_body
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-from numba import njit
 
 from sensors.arrays import Array
 from sensors.camera import Camera
+from sensors.compiling import njit
 from sensors.depth import DepthSequence
 from sensors.sequence import LazyFrames
 from sensors.simulation.rendering import render

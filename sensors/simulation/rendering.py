@@ -3,10 +3,10 @@
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
 from sensors.arrays import Array
 from sensors.camera import Camera
+from sensors.compiling import njit
 from sensors.surface import Surface
 
 

@@ -1,8 +1,7 @@
 """LZF, the compression of PCD files."""
 
-from numba import njit
-
 from sensors.arrays import Array
+from sensors.compiling import njit
 
 
 @njit(cache=True, nogil=True)
