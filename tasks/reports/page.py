@@ -12,7 +12,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
 
-from sensors.errors import InputError
+from sensors.errors import InputError, blaming
 from sensors.files import PathLike, atomic_path
 
 Block = dict[str, Any]
@@ -58,6 +58,12 @@ def write_page(path: PathLike, title: str, blocks: Iterable[Block]) -> None:
     page = templates.get_template("page.html").render(title=title, blocks=list(blocks), plotly=get_plotlyjs())
     with atomic_path(path) as partial:
         partial.write_text(page, encoding="utf-8", errors="replace")
+
+
+def is_page(path: PathLike) -> bool:
+    """Whether `write_page` made this file, going by the security policy at its top."""
+    with blaming(path), open(path, "rb") as file:
+        return b"default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'" in file.read(1024)
 
 
 def _script_data(value: Any) -> str:
