@@ -8,6 +8,8 @@ from sensors.errors import InputError
 from sensors.layouts import Layout
 
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
+# No coordinate is larger. Some exporters write the largest float for "lost".
+LARGEST = 1e15
 NO_UNITS = "none"
 _UNIT_WORDS = {"met": "m", "centi": "cm", "milli": "mm", "inch": "in", "pixel": NO_UNITS, "px": NO_UNITS}
 STANDING_OR_LYING = "the up axis is in doubt: the body stands on z or lies along it, so y was kept; set it with --up"
@@ -27,7 +29,9 @@ _TO_Y_UP = {
 
 
 def without_zeros(points: Array) -> Array:
-    """The points, with NaN for those at exactly zero, which is how trackers write "lost"."""
+    """The points, with NaN for those at exactly zero or past `LARGEST`, which is how trackers write "lost"."""
+    if (huge := np.abs(points) > LARGEST).any():
+        points = np.where(huge.any(axis=-1, keepdims=True), np.nan, points)
     return np.where(~points.any(axis=-1, keepdims=True), np.nan, points) if (points[..., 0] == 0).any() else points
 
 

@@ -43,6 +43,17 @@ def require(module: str, extra: str) -> Any:
 
 
 @contextmanager
+def refusing(reason: str) -> Iterator[None]:
+    """Around a library that raises errors of any kind on a damaged file: give `reason` for them all."""
+    try:
+        yield
+    except (InputError, FileNotFoundError, PermissionError):
+        raise
+    except Exception as error:
+        raise InputError(reason) from error
+
+
+@contextmanager
 def blaming(path: str | os.PathLike[str] | None) -> Iterator[None]:
     """Name `path` in any input or operating-system error raised inside."""
     try:

@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 from sensors.arrays import Array, frozen
 from sensors.errors import InputError
 
+# Seconds. Rates and speeds would overflow on times far outside these.
+_INSTANT, _LATEST = 1e-15, 1e30
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LazyFrames:
@@ -127,10 +130,10 @@ class TimeSequence:
     @property
     def rate(self) -> float | None:
         """Typical frames a second; None for a single instant."""
-        if not self.duration:
+        if self.duration < _INSTANT:
             return None
         steps = np.diff(self.times)
-        usual = np.sort(steps := steps[steps > 0])[(len(steps) - 1) // 2]
+        usual = np.sort(steps := steps[steps > _INSTANT / len(self)])[(len(steps) - 1) // 2]
         # Averaged, since times are often rounded to milliseconds.
         return float(1 / steps[np.abs(steps - usual) <= 0.25 * usual].mean())
 
@@ -159,8 +162,8 @@ def clock_faults(times: Array, count: int) -> list[str]:
         return ["there are no frames"]
     if times.shape != (count,):
         return [f"there are {times.size} times for {count} frames"]
-    if not np.isfinite(times).all():
-        return [f"frame {np.argmin(np.isfinite(times)) + 1} has no time"]
+    if not (known := np.abs(times) < _LATEST).all():
+        return [f"frame {np.argmin(known) + 1} has no time"]
     if count > 1 and (backwards := np.flatnonzero(times[1:] < times[:-1])).size:
         return [f"time runs backwards at frame {backwards[0] + 2}; keep one recording a file, in order"]
     return []

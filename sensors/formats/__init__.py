@@ -8,12 +8,15 @@ file can hold several.
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import translate
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from sensors.errors import InputError
 from sensors.files import visible_entries
@@ -126,7 +129,7 @@ def read_tracks(path: Path, options: ReadOptions) -> list[Any]:
         raise InputError("is empty; record or export it again")
     possible = list(candidates(path))
     tried = [entry for entry in possible if options.kind in (None, *entry.kinds)]
-    with remembering():
+    with remembering(), _absurd_numbers():
         for entry in tried:
             if tracks := import_module(entry.module).read(path, options):
                 return acquainted(list(tracks))
@@ -139,6 +142,16 @@ def read_tracks(path: Path, options: ReadOptions) -> list[Any]:
     names = " or ".join(entry.name for entry in tried)
     cause = f"holds no {names} recording" if tried else "is not a kind of file that body4d reads"
     raise InputError(f"{cause}; a CSV with the header time,<joint>_x,<joint>_y,<joint>_z always works")
+
+
+@contextmanager
+def _absurd_numbers() -> Iterator[None]:
+    """A float that overflows becomes a missing point or a refused time, so NumPy need not warn. An integer raises."""
+    try:
+        with np.errstate(over="ignore", invalid="ignore"):
+            yield
+    except OverflowError as error:
+        raise InputError("holds a number that is too large for any recording; export it again") from error
 
 
 def acquainted(tracks: list[Any]) -> list[Any]:

@@ -1,14 +1,14 @@
 """AMASS: movements as the parameters of SMPL+H or SMPL-X, with z up."""
 
 import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from sensors.arrays import Array
-from sensors.errors import InputError, blaming
+from sensors.conventions import LARGEST
+from sensors.errors import blaming, refusing
 from sensors.files import PathLike
 from sensors.formats.clock import counted
 from sensors.formats.options import ReadOptions
@@ -44,7 +44,7 @@ def read_parameters(path: PathLike) -> Parameters | None:
     with blaming(path):
         if Path(path).suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
             return None
-        try:
+        with refusing("has SMPL parameters that are damaged or not in AMASS's shapes; copy it again"):
             with np.load(path, allow_pickle=False) as file:
                 if not {"betas", "poses"} <= set(file):
                     return None
@@ -52,12 +52,9 @@ def read_parameters(path: PathLike) -> Parameters | None:
                 shifts = file["trans"].astype(float) if "trans" in file else np.zeros((len(poses), 3))
                 rates = [float(file[key].item()) for key in ("mocap_framerate", "mocap_frame_rate") if key in file]
             poses = poses.reshape(len(shifts), -1, 3)
-            if poses.shape[1] < len(_BODY_JOINTS) or not np.isfinite(
-                poses.sum() + betas.sum() + (shifts @ np.ones(3)).sum()
-            ):
+            sound = all((np.abs(values) < LARGEST).all() for values in (poses, betas, shifts))
+            if poses.shape[1] < len(_BODY_JOINTS) or shifts.shape[1:] != (3,) or not sound:
                 raise ValueError
-        except (ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise InputError("has SMPL parameters that are damaged or not in AMASS's shapes; copy it again") from error
     return Parameters(poses, betas, shifts, rates[0] if rates and rates[0] > 0 else None)
 
 

@@ -103,7 +103,8 @@ def _frames(path: Path, reader: _Reader, stated: int) -> tuple[Array, Array]:
     scale = float(header.scale_factor)
     kind = np.dtype((">" if reader.proc_type == "MIPS" else "<") + ("f4" if scale < 0 else "i2"))
     width = 4 * count + int(header.analog_count)
-    data = np.fromfile(path, np.uint8, offset=max(int(header.data_block) - 1, 0) * _BLOCK)
+    start = min(max(int(header.data_block) - 1, 0) * _BLOCK, path.stat().st_size)
+    data = np.fromfile(path, np.uint8, offset=start)
     held = len(data) // (width * kind.itemsize)
     if held < stated or stated < 1:
         raise InputError(f"is cut short or empty: it holds {held} of {stated} frames; export it again")

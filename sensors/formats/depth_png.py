@@ -65,5 +65,5 @@ def _picture(file: Path) -> Array:
     try:
         with PngImagePlugin.PngImageFile(file) as image:
             return np.asarray(image)
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, SyntaxError, ValueError, MemoryError) as error:
         raise InputError(f"is cut short or damaged ({error}); save it again, or remove it") from error

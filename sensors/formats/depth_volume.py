@@ -7,7 +7,7 @@ import numpy as np
 
 from sensors.arrays import Array
 from sensors.depth import DepthSequence
-from sensors.errors import InputError
+from sensors.errors import InputError, refusing
 from sensors.formats.clock import counted
 from sensors.formats.intrinsics import find_intrinsics, read_intrinsics
 from sensors.formats.matlab import read_variables
@@ -53,10 +53,8 @@ def _array(path: Path, *_version: int) -> Array | None:
     if path.suffix.lower() == ".mat":
         arrays = read_variables(path)
     else:
-        try:
+        with refusing("is damaged, or is not an array of numbers; save it again"):
             arrays = {"": np.load(path, mmap_mode="r", allow_pickle=False)}
-        except (ValueError, EOFError):
-            return None
     pictures = {}
     for name, values in arrays.items():
         if isinstance(values, np.ndarray) and values.dtype.kind in "iuf":

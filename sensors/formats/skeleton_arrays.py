@@ -1,14 +1,12 @@
 """Skeletons in NumPy's `.npy` and `.npz` files."""
 
-import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sensors.arrays import Array
-from sensors.errors import InputError
+from sensors.errors import InputError, refusing
 from sensors.formats.clock import counted
 from sensors.formats.description import described
 from sensors.formats.detections import as_tracks
@@ -76,7 +74,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
 
 
 def _arrays(path: Path) -> dict[str, Array]:
-    try:
+    with refusing("is damaged, or holds Python objects, which are not safe; save arrays of numbers"):
         content = np.load(path, mmap_mode="r", allow_pickle=False)
         if isinstance(content, np.ndarray):
             return {"positions": content}
@@ -84,10 +82,6 @@ def _arrays(path: Path) -> dict[str, Array]:
             if sum(member.file_size for member in content.zip.infolist()) > MAX_BYTES:
                 raise InputError(f"unpacks to more than the limit of {MAX_BYTES >> 30} GB; split it")
             return {key.lower(): np.asarray(content[key]) for key in content}
-    except InputError:
-        raise
-    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError("is damaged, or holds Python objects, which are not safe; save arrays of numbers") from error
 
 
 def _people(array: Array, options: ReadOptions) -> Array | None:

@@ -78,12 +78,14 @@ class _Track:
         if stream["kind"] == "face":
             return SurfaceSequence(**fields, action_names=stream["action_names"], metric=stream["metric"])
         if stream["kind"] == "depth":
+            if [type(side) is int and side > 0 for side in stream["size"]] != [True, True]:
+                raise ValueError("pictures have no such size")
             frames, units = LazyFrames.read_by(self, len(self.pictures)), stream["metric"] and stream["scale"]
             camera = stream["camera"] and Camera(**stream["camera"])
             return DepthSequence(frames, camera, **fields, units=units or "none", size=stream["size"])
         return SkeletonSequence.restored(
             **{"confidence": None, **fields},
-            layout=Layout(tuple(stream["joints"])),
+            layout=Layout(tuple(map(str, stream["joints"]))),
             metric=stream["metric"],
             centred=all(header["centred"] for header in headers),
             source_units=first["units"],

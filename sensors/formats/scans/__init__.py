@@ -58,7 +58,7 @@ def _parse(file: Path) -> Scan:
         return import_module(f"{__name__}.{PARSERS[file.suffix.lower()]}").parse(file)
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, OverflowError) as error:
+    except (ValueError, LookupError, TypeError, OverflowError, SyntaxError) as error:
         cause = f"is cut short, damaged or not {file.suffix[1:].upper()} ({str(error)[:80]})"
         raise InputError(f"{cause}; export it again") from error
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sensors.arrays import Array
-from sensors.conventions import METRES_PER_UNIT, NO_UNITS, parse_units, turn_y_up
+from sensors.conventions import LARGEST, METRES_PER_UNIT, NO_UNITS, parse_units, turn_y_up
 from sensors.errors import InputError
 from sensors.formats.options import ReadOptions
 from sensors.surface import Surface
@@ -52,8 +52,8 @@ class Placing:
     def surface(self, scan: Scan) -> Surface:
         """The scan in our conventions. A cloud loses its missing points; a mesh keeps its numbering."""
         points = scan.points
-        if not np.isfinite(points).all():
-            measured = np.isfinite(points[:, 0] + points[:, 1] + points[:, 2])
+        if points.size and not -LARGEST < float(points.min()) <= float(points.max()) < LARGEST:
+            measured = _measured(points)
             points = np.where(measured[:, None], points, np.nan) if len(scan.triangles) else points[measured]
         return Surface(self.points(points), scan.triangles)
 
@@ -70,8 +70,8 @@ def stamped(head: bytes) -> dict[str, Any]:
 
 def placing_of(scan: Scan, options: ReadOptions) -> Placing:
     points = scan.points[:: len(scan.points) // 2000 + 1].astype(float)
-    if len(points := points[np.isfinite(points).all(axis=1)]) < 4:
-        points = scan.points[np.isfinite(scan.points).all(axis=1)].astype(float)
+    if len(points := points[_measured(points)]) < 4:
+        points = scan.points[_measured(scan.points)].astype(float)
     if not len(points):
         raise InputError("holds no points; export the scan again")
     centred = points - points.mean(axis=0)
@@ -101,6 +101,11 @@ def placing_of(scan: Scan, options: ReadOptions) -> Placing:
                 f"read with {up} up; see --up" if up else "y was kept as up; if it is upside down, use --up -y"
             )
     return Placing(units or NO_UNITS, up or "y", tuple(notes))
+
+
+def _measured(points: Array) -> Array:
+    within = np.abs(points) < LARGEST
+    return within[:, 0] & within[:, 1] & within[:, 2]
 
 
 def _fitting_unit(size: float, limits: tuple[float, float], choices: tuple[str, ...] = ("m", "cm", "mm")) -> str | None:
