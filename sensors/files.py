@@ -18,6 +18,8 @@ def atomic_path(path: PathLike, overwrite: bool = True) -> Iterator[Path]:
     with blaming(path):
         if not overwrite and target.exists():
             raise InputError("already exists; choose another name or use --force")
+        if target.exists() and not target.is_file():
+            raise InputError("is a folder or a device; name a file")
         target.parent.mkdir(parents=True, exist_ok=True)
         handle, name = tempfile.mkstemp(dir=target.parent, prefix=".partial-", suffix=target.suffix)
         os.close(handle)

@@ -67,6 +67,7 @@ def clock(files: list[Path], rate: float | None, usual_rate: float | None = None
 def new_folder(path: Path, sequence: Any, suffix: str, overwrite: bool) -> Iterator[list[Path]]:
     """The files to write for each frame. Their folder takes the place of `path` once the block has succeeded."""
     with blaming(path):
+        path = path.resolve()
         if path.is_file() or (
             path.is_dir() and not all(_OWN_FILE.fullmatch(file.name) for file in visible_entries(path))
         ):
@@ -82,12 +83,24 @@ def new_folder(path: Path, sequence: Any, suffix: str, overwrite: bool) -> Itera
                 (partial / TIMES).write_text("".join(lines), encoding="utf-8")
             yield files
             if path.exists():
-                for hidden in set(path.iterdir()) - set(visible_entries(path)):
-                    hidden.rename(partial / hidden.name)
-                shutil.rmtree(path)
-            partial.rename(path)
+                _replace_folder(path, partial)
+            else:
+                partial.rename(path)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
+
+
+def _replace_folder(path: Path, partial: Path) -> None:
+    """Swap the two folders. That takes several steps, during which the old one stands by, whole and in view."""
+    old = path.rename(path.with_name(f"{path.name}-old{partial.name.removeprefix('.partial')}"))
+    try:
+        partial.rename(path)
+    except BaseException:
+        old.rename(path)
+        raise
+    for hidden in set(old.iterdir()) - set(visible_entries(old)):
+        hidden.rename(path / hidden.name)
+    old.rename(partial)
 
 
 def _listed_times(files: list[Path]) -> Array | None:

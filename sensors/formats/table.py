@@ -181,7 +181,10 @@ def read_bare_table(path: Path) -> Table | None:
 
 def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]], overwrite: bool = True) -> None:
     """Write CSV in which no text can be taken for a formula by a spreadsheet."""
-    with atomic_path(path, overwrite) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    with (
+        atomic_path(path, overwrite) as partial,
+        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(map(_guarded, header))
         writer.writerows(map(_guarded, row) for row in rows)
