@@ -86,10 +86,11 @@ class Terminal:
             yield lambda: None
             return
         from rich.console import Console
+        from rich.markup import escape
         from rich.progress import Progress
 
         with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            yield partial(bar.advance, bar.add_task(description, total=total))
+            yield partial(bar.advance, bar.add_task(escape(printable(description)), total=total))
 
 
 def printable(text: str) -> str:

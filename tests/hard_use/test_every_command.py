@@ -1,0 +1,187 @@
+"""Every command, on names that try to be more than text, watched for any use of the network."""
+
+import csv
+import io
+import json
+import os
+import re
+import socket
+import sys
+from contextlib import contextmanager
+from xml.etree import ElementTree
+
+import pytest
+from typer.main import get_command
+
+from sensors import SkeletonSequence, SurfaceSequence, load, save
+from sensors.formats.table import write_table
+from sensors.models import free_face
+from sensors.simulation import simulate_walks
+from sensors.simulation.exercises import SimulatedFault, simulate_exercise
+from sensors.simulation.faces import film_face
+from tasks.cli import app
+from tasks.terminal import Terminal
+
+ODD = "=1+1 <img src=x>[red]é手\x1b[2J"
+_NETWORK = ("connect", "bind", "sendto", "sendmsg", "getaddrinfo", "gethostbyname", "gethostbyaddr", "getnameinfo")
+_watchers = []
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows allows no such file names")
+
+# `@` stands for the odd name. Each line may use what those above it wrote.
+COMMANDS = """
+info actions/@0.csv actions
+view actions/@0.csv -o view.html
+convert actions/@0.csv @.c3d
+train actions -o @.model
+predict @.model actions/@0.csv actions/@1.csv --explain --report predict.html
+evaluate actions --report evaluate.html --export export
+evaluate walks --task emotion --report emotion.html
+detect @.model actions/@0.csv actions/@1.csv --report detect.html
+record actions/@0.csv -o takes --labels @ --subject @ --takes 1 --seconds 0.2 --fast
+gait walks --csv gait.csv --report gait.html
+gait walks/@0.csv --compare walks/@1.csv --report visits.html
+reid enroll @.gallery walks
+reid identify @.gallery walks/@0.csv
+reid verify @.gallery @0 walks/@0.csv
+reid list @.gallery
+reid forget @.gallery @0
+reid evaluate walks --report reid.html
+rehab fit squats -o squats.model
+rehab score squats.model squats/@0.csv squats/@1.csv --csv rehab.csv --report rehab.html
+rehab measure squats/@0.csv --csv measures.csv
+rehab evaluate squats
+face track faces/@0.b4d -o head.csv --report head.html
+face fuse faces/@0.b4d -o @.ply
+face model scans -o faces.npz
+face enroll @.faces faces
+face identify @.faces faces/@0.b4d
+face verify @.faces @0 faces/@0.b4d
+face watch @.faces faces/@0.b4d
+face list @.faces
+face forget @.faces @0
+face evaluate faces --report faces.html
+expression faces/@0.b4d faces/@1.b4d -o curves.csv --report expression.html
+shape fit actions/@0.csv -o @.glb
+shape measure actions/@0.csv
+shape search scans/@0.ply scans --method d2
+devices
+cache info
+cache clear
+""".strip().splitlines()
+# The app listens on loopback, and has tests of its own. The demo takes no names, and runs the commands' own code.
+LEFT_OUT = {"app", "demo"}
+
+
+def _audit(event, arguments):
+    if _watchers and event.removeprefix("socket.") in _NETWORK:
+        allowed, used = _watchers[-1]
+        used.append((event, arguments))
+        if allowed not in (arguments[:2], *arguments[1:2]):
+            raise PermissionError(f"{event} was stopped by the test")
+
+
+sys.addaudithook(_audit)
+
+
+@contextmanager
+def watching(allowed=()):
+    """Note each use of a socket or of name look-up, and stop it unless it is for the allowed (host, port)."""
+    _watchers.append((allowed, used := []))
+    try:
+        yield used
+    finally:
+        _watchers.pop()
+
+
+def write_study(folder, suffix, recordings, labels, subjects, **columns):
+    names = [f"{ODD}{number}{suffix}" for number in range(len(recordings))]
+    for name, recording in zip(names, recordings, strict=True):
+        save(recording, folder / name)
+    rows = zip(names, labels, [f"{ODD}{subject}" for subject in subjects], *columns.values(), strict=False)
+    write_table(folder / "manifest.csv", ["path", "label", "subject", *columns], rows)
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, gestures):
+    root, two = tmp_path_factory.mktemp("my study"), [f"{ODD}a", f"{ODD}b"]
+    clips = gestures.filter(label=["bow", "kick"])
+    write_study(root / "actions", ".csv", list(clips), [ODD + label for label in clips.labels], clips.column("subject"))
+    walks = list(simulate_walks(3, 2, styles=("normal",), seconds=6))
+    write_study(root / "walks", ".csv", walks, two * 3, "001122", group=two * 3)
+    squats = [simulate_exercise("squat", 2, [SimulatedFault("left_knee", -30)] * (n % 2), seed=n) for n in range(4)]
+    write_study(root / "squats", ".csv", squats, ["correct", "incorrect"] * 2, "0011", exercise=[ODD] * 4)
+    faces = [film_face(free_face().random_person(n // 2), 0.1, seed=n, wall=None).depth for n in range(4)]
+    write_study(root / "faces", ".b4d", faces, two * 2, "0011")
+    for number in range(3):
+        save(SurfaceSequence([free_face().random_person(number).surface()]), root / f"scans/{ODD}{number}.ply")
+    return root
+
+
+def test_no_command_is_forgotten():
+    names = {
+        f"{name} {inner}".strip()
+        for name, command in get_command(app).commands.items()
+        for inner in getattr(command, "commands", [""])
+    }
+    assert {name for name in names if not any(f"{line} ".startswith(f"{name} ") for line in COMMANDS)} == LEFT_OUT
+
+
+def test_names_stay_text_and_nothing_uses_the_network(cli, study, monkeypatch):
+    monkeypatch.chdir(study)
+    faults = []
+    for line in COMMANDS:
+        with watching() as used:
+            result = cli(*(word.replace("@", ODD) for word in line.split()))
+        if result.exit_code or used or "\x1b" in result.output:
+            faults.append((line, result.exit_code, used, result.output[-300:]))
+    for page in study.glob("*.html"):
+        text = page.read_text(encoding="utf-8")
+        # plotly reads markup too, so it must be escaped inside the figures. A player's caption is set by the page.
+        figures = [json.loads(data) for data in re.findall(r'<script type="application/json">(.*?)</script>', text)]
+        drawn = json.dumps([{**figure, "caption": None} for figure in figures])
+        if "<img src=x" in text + drawn or "default-src 'none'" not in text:
+            faults.append(page.name)
+    for table in study.rglob("*.csv"):
+        cells = csv.reader(table.read_text(encoding="utf-8").splitlines())
+        faults += [table.name] * any(cell.startswith("=") for row in cells for cell in row)
+    assert faults == []
+    assert "&lt;img src=x&gt;[red]é手" in (study / "evaluate.html").read_text(encoding="utf-8")
+    assert f"'{ODD}a" in (study / "gait.csv").read_text(encoding="utf-8")
+    assert "[red]é手" in "".join(ElementTree.parse(study / "export/confusion-default.svg").getroot().itertext())
+
+
+def test_events_go_only_to_the_address_that_was_named(cli, model, gestures, tmp_path):
+    model.save(tmp_path / "model")
+    save(gestures[0], tmp_path / "take.csv")
+    with socket.socket(type=socket.SOCK_DGRAM) as receiver:
+        receiver.bind(("127.0.0.1", 0))
+        host, port = receiver.getsockname()
+        with watching((host, port)) as used:
+            cli("detect", tmp_path / "model", tmp_path / "take.csv", "--osc", f"{host}:{port}")
+    sent = {arguments[1] for event, arguments in used if event == "socket.sendto"}
+    assert sent == {(host, port)}
+    assert {arguments[:2] for event, arguments in used if event != "socket.sendto"} <= sent
+
+
+def test_a_progress_bar_shows_a_name_as_text(monkeypatch):
+    screen = io.StringIO()
+    screen.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", screen)
+    monkeypatch.setenv("TERM", "xterm")
+    with Terminal().progress("[/b][red]\x1b[2J"):
+        pass
+    assert "[/b][red]\\x1b[2J" in screen.getvalue()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "trc", "bvh", "c3d"])
+def test_the_names_of_joints_stay_text(gestures, tmp_path, suffix):
+    clip = gestures[0]
+    odd = SkeletonSequence(clip.positions, [*clip.joints[:-2], ODD, 'a,"b"\t{\n'], times=clip.times)
+    save(odd, path := tmp_path / f"a.{suffix}")
+    assert set(load(path).joints) == set(odd.joints)
+    assert b"=1+1" not in path.read_bytes()
+
+
+def test_a_file_name_in_another_encoding_can_stand_in_a_table(tmp_path):
+    write_table(tmp_path / "a.csv", ["path"], [[b"caf\xe9".decode(errors="surrogateescape")]])
+    assert (tmp_path / "a.csv").read_text().split() == ["path", "caf\\udce9"]
