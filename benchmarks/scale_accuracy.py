@@ -30,5 +30,5 @@ real = real[make_splits(real).folds[0][0]]
 people = sorted(set(real.column("subject")))
 train, test = real.filter(subject=people[:-3]), real.filter(subject=people[-3:])
 compare("N-UCLA's training part, three people held out", train, test, [len(train), len(train) // 4, len(train) // 16])
-simulated = load_dataset(Path(sys.argv[1]) / "manifest-5600.csv")[: 40 * CLASSES].loaded()
+simulated = load_dataset(Path(sys.argv[1]) / "manifest-5600.csv")[: 34 * CLASSES].loaded()
 compare("Simulated", simulated, new_people(20 * CLASSES), [len(simulated), 1024])

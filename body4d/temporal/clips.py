@@ -107,7 +107,8 @@ def principal_axes(clips: Sequence[Array], count: int) -> tuple[Array, Array]:
     return centre, axes[:, ::-1][:, :count] / (spread or 1.0)
 
 
-def squared_distances(first: Array, second: Array) -> Array:
+def squared_distances(first: Array, second: Array, second_squares: Array | None = None) -> Array:
     """Squared Euclidean distances between the rows of two matrices, best centred beforehand."""
-    norms = np.einsum("ij,ij->i", first, first)[:, None] + np.einsum("ij,ij->i", second, second)
+    second_squares = np.einsum("ij,ij->i", second, second) if second_squares is None else second_squares
+    norms = np.einsum("ij,ij->i", first, first)[:, None] + second_squares
     return np.maximum(norms - 2 * (first @ second.T), 0)

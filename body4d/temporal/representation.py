@@ -83,16 +83,17 @@ class PrototypeClassifier(Representation):
 
     def _compare(self, descriptions: Array | None) -> Array:
         """(descriptions, prototypes) d such that exp(-d) is a fair kernel. None stands for the prototypes."""
-        centre, prototypes = self._references
+        centre, prototypes, squares = self._references
         if descriptions is None:
             return squared_distances(prototypes, prototypes)
-        return squared_distances(descriptions.reshape(len(descriptions), -1) - centre, prototypes)
+        return squared_distances(descriptions.reshape(len(descriptions), -1) - centre, prototypes, squares)
 
     @cached_property
     def _references(self) -> Any:
         """The prototypes in the form that `_compare` is quickest with."""
         vectors = self.prototypes_.reshape(len(self.prototypes_), -1).astype(np.float64)
-        return vectors.mean(axis=0), vectors - vectors.mean(axis=0)
+        vectors -= (centre := vectors.mean(axis=0))
+        return centre, vectors, np.einsum("ij,ij->i", vectors, vectors)
 
     def _descriptions(self, clips: list[Array]) -> Array:
         return self._describe([(clip - self.centre_) @ self.axes_ for clip in clips]).astype(np.float32)
