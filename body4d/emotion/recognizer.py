@@ -8,11 +8,11 @@ import numpy as np
 from body4d.action import SYMMETRIC
 from body4d.gait.recognizer import mean_cycle
 from body4d.learning.moments import MomentClassifier
-from body4d.learning.recognizer import Member, SequenceRecognizer, choose_members
+from body4d.learning.recognizer import Member, choose_members
 from body4d.learning.views import Views
 from body4d.skeleton.body import Body
+from body4d.skeleton.recognizer import SkeletonRecognizer
 from body4d.skeleton.views import SkeletonViews
-from body4d.temporal.representation import Representation
 from sensors.arrays import Array
 from sensors.errors import InputError
 from sensors.layouts import as_layout
@@ -27,26 +27,12 @@ DEFAULT_MEMBERS: tuple[Member, ...] = (
 _HARMONICS = np.array([1, 2])
 
 
-class EmotionRecognizer(SequenceRecognizer):
+class EmotionRecognizer(SkeletonRecognizer):
     """Labels skeleton clips by how the person stands and moves. They need not walk.
 
-    Args:
-        method: `default` fuses named cues of posture and movement with DTW and covariance. Or a name in
-            `body4d.temporal.METHODS`, or an estimator of that package, to use that family alone.
-        view: `rhythm` or names in `body4d.skeleton.VIEWS`, joined by `+`, or a list of such, in place
-            of the usual ones.
-        joints: the joints to look at. By default, those that the training clips share.
+    It takes the settings of `SkeletonRecognizer`. The default fuses named cues of posture and movement with DTW
+    and covariance, and `rhythm` is one more view.
     """
-
-    def __init__(
-        self,
-        method: str | Representation = "default",
-        view: str | Sequence[str] | None = None,
-        joints: Sequence[str] | None = None,
-    ) -> None:
-        self.method = method
-        self.view = view
-        self.joints = joints
 
     def _plan(self, sample: Sequence[Any]) -> tuple[Views, Sequence[Member]]:
         alone = ("speeds+manner", "symmetric_velocity+rhythm")

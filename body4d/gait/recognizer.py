@@ -7,11 +7,11 @@ import numpy as np
 
 from body4d.action import MOTION, POSE
 from body4d.gait.cycles import gait_cycles
-from body4d.learning.recognizer import Member, SequenceRecognizer, choose_members
+from body4d.learning.recognizer import Member, choose_members
 from body4d.learning.views import Views
 from body4d.skeleton.body import Body
+from body4d.skeleton.recognizer import SkeletonRecognizer
 from body4d.skeleton.views import SkeletonViews
-from body4d.temporal.representation import Representation
 from sensors.errors import InputError
 from sensors.skeleton import SkeletonSequence
 
@@ -21,25 +21,11 @@ DEFAULT_MEMBERS: tuple[Member, ...] = tuple(
 _POINTS = 41
 
 
-class GaitRecognizer(SequenceRecognizer):
+class GaitRecognizer(SkeletonRecognizer):
     """Labels walks by their mean gait cycle, so their length, route and first step do not matter.
 
-    Args:
-        method: `default` fuses DTW and covariance. Or a name in `body4d.temporal.METHODS`, or an estimator of
-            that package, to use that family alone.
-        view: names in `body4d.skeleton.VIEWS` joined by `+`, or a list of such, in place of the usual ones.
-        joints: the joints to look at. By default, those that the training walks share.
+    It takes the settings of `SkeletonRecognizer`.
     """
-
-    def __init__(
-        self,
-        method: str | Representation = "default",
-        view: str | Sequence[str] | None = None,
-        joints: Sequence[str] | None = None,
-    ) -> None:
-        self.method = method
-        self.view = view
-        self.joints = joints
 
     def _plan(self, sample: Sequence[Any]) -> tuple[Views, Sequence[Member]]:
         return CycleViews(self.joints, people=1), choose_members(
