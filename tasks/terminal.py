@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -49,6 +50,11 @@ class Terminal:
             with blaming(path):
                 yield
         except InputError as error:
+            # A frame that is read late names itself in full, but a program looks for the input as it was typed.
+            blamed, typed = Path(error.path or path).resolve(), Path(path).resolve()
+            if blamed.is_relative_to(typed):
+                frame = "" if blamed == typed else f"{blamed.relative_to(typed)}: "
+                error = InputError(frame + error.reason, path)
             self.fail(error)
 
     def emit(self, record: dict[str, Any]) -> None:

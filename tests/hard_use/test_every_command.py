@@ -10,10 +10,11 @@ import sys
 from contextlib import contextmanager
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from typer.main import get_command
 
-from sensors import SkeletonSequence, SurfaceSequence, load, save
+from sensors import DepthSequence, SkeletonSequence, SurfaceSequence, load, save
 from sensors.formats.table import write_table
 from sensors.models import free_face
 from sensors.simulation import simulate_walks
@@ -161,6 +162,15 @@ def test_events_go_only_to_the_address_that_was_named(cli, model, gestures, tmp_
     sent = {arguments[1] for event, arguments in used if event == "socket.sendto"}
     assert sent == {(host, port)}
     assert {arguments[:2] for event, arguments in used if event != "socket.sendto"} <= sent
+
+
+def test_a_damaged_frame_is_reported_under_its_input_as_typed(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(DepthSequence(np.ones((2, 8, 8)), rate=30), "take")
+    os.truncate("take/000001.png", 45)
+    folder, frame = cli("info", "take/", "./take/000001.png", "--json").records
+    assert (folder["path"], frame["path"]) == ("take/", "./take/000001.png")
+    assert folder["error"] == f"000001.png: {frame['error']}"
 
 
 def test_a_progress_bar_shows_a_name_as_text(monkeypatch):

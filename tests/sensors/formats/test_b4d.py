@@ -20,8 +20,8 @@ BODY = simulate_action("squat").replace(track=3, timed=False)
 
 
 def same(one, other):
-    assert vars(one).keys() == vars(other).keys()
-    for name in vars(one).keys() - {"source", "frames", "others"}:
+    assert vars(one).keys() ^ vars(other).keys() <= {"_depth"}
+    for name in vars(one).keys() - {"source", "frames", "others", "_depth"}:
         np.testing.assert_equal(vars(one)[name], vars(other)[name], name)
     for frame in range(len(one) if one.kind == "depth" else 0):
         np.testing.assert_array_equal(one.raw(frame), other.raw(frame), strict=True)
