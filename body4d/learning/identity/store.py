@@ -76,6 +76,8 @@ class Store:
         rows = self.run(
             f"SELECT person, digest, subject FROM templates {only} ORDER BY person, digest", whose
         ).fetchall()
+        if damaged := [name for person, key, name in rows if digest(cues.get((person, key), {})) != key]:
+            raise InputError(f"is damaged in a recording of {damaged[0]!r}; `forget` them and enrol them again")
         return [row[2] for row in rows], [cues.get(row[:2], {}) for row in rows]
 
     def add(self, entries: Iterable[tuple[str, Template]], method: str) -> int:
