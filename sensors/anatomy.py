@@ -34,7 +34,8 @@ def stature(positions: Array, layout: Layout) -> float | None:
 @lru_cache(maxsize=64)
 def _segments(layout: Layout) -> tuple[Array, Array, Array]:
     present = [segment for segment in SEGMENTS if segment[0] in layout and segment[1] in layout]
-    starts, ends = (np.array(layout.indices(segment[end] for segment in present), dtype=np.intp) for end in (0, 1))
+    starts = np.array(layout.indices(start for start, _, _ in present), dtype=np.intp)
+    ends = np.array(layout.indices(end for _, end, _ in present), dtype=np.intp)
     return starts, ends, np.array([share for _, _, share in present])
 
 

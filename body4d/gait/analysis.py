@@ -17,6 +17,7 @@ from body4d.gait.measures import (
     LEAST_FOR_VARIABILITY,
     LENGTHS,
     MEASURES,
+    PER_STRIDE,
     VARIABILITIES,
     Stride,
     measure,
@@ -24,7 +25,7 @@ from body4d.gait.measures import (
     values_by_side,
 )
 from body4d.gait.stability import BLOCK_STRIDES, local_divergence
-from body4d.gait.strides import find_spans
+from body4d.gait.strides import CONFUSED, find_spans
 from sensors.anatomy import stature
 from sensors.arrays import Array
 from sensors.errors import InputError, blaming
@@ -34,6 +35,12 @@ from sensors.skeleton import SkeletonSequence
 MODES = ("auto", OVERGROUND, TREADMILL)
 _HEIGHTS = (0.5, 2.6)
 _LEAST_RATE = 7
+_RHYTHM = ("cadence", "stride_time")
+_BEYOND_RHYTHM = {
+    name: "the pose tracker confused the legs; film from nearer, with the whole body large in the picture"
+    for name in PER_STRIDE
+    if name not in _RHYTHM
+}
 
 
 @dataclass(frozen=True)
@@ -154,10 +161,14 @@ def analyse_gait(sequence: SkeletonSequence, height: float | None = None, mode: 
     true_scale = sequence.metric and not sequence.centred
     metres = 1.0 if true_scale else _metres_per_unit(walk.sequence, height)
     curves = iter(angle_curves(walk, [span for span in spans if not span.left_out]))
+    # One camera guesses the far leg. Once it has mixed the two up, only the rhythm of the other strides holds.
+    guessed = sequence.centred and any(span.left_out == CONFUSED for span in spans)
     strides = []
     for span in spans:
         start, off, end = map(walk.time_at, (span.start, span.off, span.end))
         measures, angles = ({}, {}) if span.left_out else (measure(span, walk, ground, metres), next(curves))
+        if guessed:
+            measures, angles = {name: measures[name] for name in _RHYTHM if name in measures}, {}
         strides.append(Stride(SIDES[span.side], start, off, end, span.left_out, measures, angles))
     unused = ["the height was not used, since the recording has a true scale"] if height and true_scale else []
     return GaitAnalysis(
@@ -166,7 +177,7 @@ def analyse_gait(sequence: SkeletonSequence, height: float | None = None, mode: 
         strides=strides,
         mode=ground.mode,
         estimated=metres is not None and not true_scale,
-        unavailable=_unavailable(sequence, metres, height),
+        unavailable=_unavailable(sequence, metres, height) | (_BEYOND_RHYTHM if guessed else {}),
         divergence=None if ground.mode == CENTRED else local_divergence(walk, spans),
         notes=(*walk.sequence.notes, *unused),
     )

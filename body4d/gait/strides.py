@@ -10,6 +10,7 @@ from body4d.gait.events import Step
 from body4d.gait.walk import RATE, Walk
 from sensors.arrays import Array, finite_median
 
+CONFUSED = "legs confused"
 _TURN_DEGREES = 20
 _LEAST_STAND, _SIDE_BY_SIDE = 0.08, 0.3
 # A leg swings as a pendulum: seconds of the quickest stride for a leg of one metre, and the leg assumed with no scale.
@@ -61,7 +62,7 @@ def _spans(walk: Walk, steps: list[Step]) -> Iterator[Span]:
             "pause": starts[first + 1 : last + 1].any(),
             "turning": (walk.forward[frames] @ walk.forward[frames.start]).min() < np.cos(np.radians(_TURN_DEGREES)),
             "irregular": other is None or not start < other.strike < step.strike or np.isnan(other.off),
-            "legs confused": _confused(walk, steps[first : last + 2]),
+            CONFUSED: _confused(walk, steps[first : last + 2]),
             "starting": starts[first],
             "stopping": stops[last],
         }

@@ -54,7 +54,7 @@ class Walk:
         self.interval = 1 / (sequence.rate or RATE)
         self.hips, self.feet = self.even(hips), self.even(_carried(feet, self._clock))
         self.times = np.interp(np.arange(len(self.hips)) / RATE, self._clock, sequence.times)
-        in_view = np.isfinite(feet[..., 0]).any(axis=2).all(axis=1) & np.isfinite(hips[:, 0])
+        in_view = np.all(np.isfinite(feet[..., 0]).any(axis=2), axis=1) & np.isfinite(hips[:, 0])
         self.tracked = _near(self.times, sequence.times[in_view])
         reach = lengths(self.feet.mean(axis=2) - self.hips[:, None]).max(axis=1)
         self.leg = float(finite_median(reach[self.tracked] if self.tracked.any() else reach)) or 1.0

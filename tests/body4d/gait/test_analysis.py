@@ -202,3 +202,16 @@ def test_left_handed_axes_give_the_same_measures_and_curves(walk, expected):
     assert analysis.summary == pytest.approx(expected.summary)
     for name in ("hip_flexion", "knee_flexion", "ankle_dorsiflexion"):
         assert analysis.curves(name, "left") == pytest.approx(expected.curves(name, "left"), abs=0.1)
+
+
+def test_video_with_confused_legs_gives_the_rhythm_alone(walk, expected):
+    whole = walk.sequence
+    hips = middle(whole.positions, whole.layout, "hip")[:, None]
+    pinned = SkeletonSequence(whole.positions - hips, whole.joints, times=whole.times, units="m", up="y")
+    heading = hips[-1, 0] - hips[0, 0]
+    behind = (whole.joint("left_ankle") - whole.joint("right_ankle")) @ heading < 0
+    late = whole.times > 0.6 * whole.duration
+    analysis = analyse_gait(exchanged(pinned, behind & late, ("hip", "knee", "ankle", "heel", "foot")), height=1.75)
+    assert analysis.summary["cadence"] == pytest.approx(expected.summary["cadence"], rel=0.03)
+    assert analysis.summary["speed"] is None
+    assert "confused the legs" in analysis.absent["step_time_asymmetry"]
