@@ -3,11 +3,12 @@
 from typing import Any
 
 from body4d import ExerciseScorer, load_model
+from body4d.rehab import Assessment
 from sensors import InputError, load
 from tasks.app.files import shelving
 from tasks.app.form import spelled_as_before
-from tasks.app.jobs import Job
-from tasks.app.workspace import Shelf
+from tasks.app.jobs import Job, explained
+from tasks.app.workspace import Row, Shelf
 from tasks.reports.rehab import Visit, write_report
 
 
@@ -51,14 +52,26 @@ def visit_report(job: Job) -> dict[str, Any]:
     scorer, visits = current_scorer(job.workspace.exercises), []
     for place, row in enumerate(rows):
         job.reach("Scoring the visits", place / len(rows))
-        recording = shelf.dataset([row])[0]
-        result = scorer.score(recording, row.get("exercise"))
-        shown = next(track for track in (recording, *recording.others) if track.track == result.track)
-        when = row.get("recorded") or row["path"]
-        if row is rows[-1]:
-            visits.append(Visit(", ".join(filter(None, (row.get("subject"), when))), result, shown))
-        else:
-            visits.append(Visit(when, result))
+        visits.append((_in_full if row is rows[-1] else _earlier)(scorer, shelf, row))
     job.reach("Drawing")
     write_report(scorer, visits, page := job.scratch.new_page())
     return {"page": page.stem}
+
+
+def _in_full(scorer: ExerciseScorer, shelf: Shelf, row: Row) -> Visit:
+    recording = shelf.dataset([row])[0]
+    result = scorer.score(recording, row.get("exercise"))
+    shown = next(track for track in (recording, *recording.others) if track.track == result.track)
+    return Visit(", ".join(filter(None, (row.get("subject"), _when(row)))), result, shown)
+
+
+def _earlier(scorer: ExerciseScorer, shelf: Shelf, row: Row) -> Visit:
+    """One that can no longer be read must not stand in the way of today's report."""
+    try:
+        return Visit(_when(row), scorer.score(shelf.dataset([row])[0], row.get("exercise")))
+    except InputError as error:
+        return Visit(_when(row), Assessment(reason=explained(error)))
+
+
+def _when(row: Row) -> str:
+    return row.get("recorded") or row["path"]

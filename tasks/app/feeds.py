@@ -40,7 +40,7 @@ class BrowserFeed:
             raise InputError("the picture is not whole; reload the page")
         self._origin = stamp if self._origin is None else self._origin
         self._time = max(self._time, stamp - self._origin)
-        colour = np.asarray(Image.frombytes("RGB", (width, height), message[HEADER.size :], "raw", "RGBX"))
+        colour = np.asarray(Image.frombytes("RGB", (width, height), memoryview(message)[HEADER.size :], "raw", "RGBX"))
         start = time.perf_counter()
         frame = self._finder.find(Frame(self._time, colour=colour))
         self.pose_seconds = time.perf_counter() - start

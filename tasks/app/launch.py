@@ -43,6 +43,8 @@ def launch(folder: str, terminal: Terminal, port: int, source: str | None, origi
             proxy_headers=False,
             ws_max_size=MAX_MESSAGE_BYTES,
             ws_per_message_deflate=False,
+            # On loopback a ping finds no fault, and a late one would cut off a visit.
+            ws_ping_interval=None,
             timeout_graceful_shutdown=3,
         )
         try:

@@ -41,6 +41,7 @@ class Scratch:
             if len(sizes) >= MAX_DROP_FILES or int(request.headers.get("content-length", 0)) > room:
                 raise TooLargeError
             with blaming(name):
+                self._renew()
                 folder.mkdir(exist_ok=True)
                 with (folder / _harmless(name)).open("xb") as file:
                     async for chunk in request.stream():
@@ -66,6 +67,7 @@ class Scratch:
 
     def new_page(self) -> Path:
         """Where to write a report. Only the last few are kept."""
+        self._renew()
         self._pages.append(self.page(uuid4()))
         if len(self._pages) > _KEPT_PAGES:
             self._pages.popleft().unlink(missing_ok=True)
@@ -73,6 +75,10 @@ class Scratch:
 
     def page(self, name: UUID) -> Path:
         return self._folder / f"{name}.html"
+
+    def _renew(self) -> None:
+        """A second app that was started on the same work removes the folder when it stops."""
+        self._folder.mkdir(0o700, exist_ok=True)
 
 
 def _harmless(name: str) -> str:

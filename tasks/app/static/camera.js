@@ -19,6 +19,7 @@ export class Camera {
   #stream;
   #socket;
   #context = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  #early = [];
   #waiting = true;
   #closed = false;
   #newest = null;
@@ -42,14 +43,16 @@ export class Camera {
     if (this.#closed) return this.close();
     this.#tell({ type: "starting" });
     this.#socket = new WebSocket(socketAddress("/camera"));
-    this.#socket.onopen = () => this.send({ do: "open", source });
+    this.#socket.onopen = () => [{ do: "open", source }, ...this.#early].forEach((command) => this.send(command));
     this.#socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
     this.#socket.onclose = () => this.#fail(STOPPED);
     document.addEventListener("visibilitychange", this.resume);
   }
 
+  // A command that is given while the camera is still starting waits for it.
   send(command) {
     if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(command));
+    else this.#early.push(command);
   }
 
   close() {

@@ -16,13 +16,23 @@ export function acceptFiles(screen, take) {
   };
 }
 
-// A screen that is a drop zone with settings. `take` is given the settings and the files.
+// Several files are one recording of a body only as OpenPose writes it, with a JSON file a frame.
+export function isOne(files, what) {
+  const one = files.length === 1 || files.some(({ name }) => /\.json$/i.test(name));
+  if (!one) complain(`drop one ${what} at a time`);
+  return one;
+}
+
+// A screen that is a drop zone with settings. `take` is given the settings and the files, and says if it used them.
 export function dropScreen(screen, take) {
   const form = $("form", screen);
   form.append($("#reading").content.cloneNode(true));
   form.onsubmit = (event) => event.preventDefault();
   $(".drop button", form).onclick = () => $("input[type=file]", form).click();
-  acceptFiles(screen, (files) => form.reportValidity() && take(fields(form), files));
+  acceptFiles(screen, async (files) => {
+    // One person's height, or one file's units, would be silently wrong for the next.
+    if (form.reportValidity() && (await take(fields(form), files))) form.reset();
+  });
   watch(() => ($(".limit", form).textContent = `Up to ${store.limits.bytes / 1e9} GB.`));
 }
 
@@ -31,7 +41,8 @@ async function filesOf(transfer) {
   if (!folder?.isDirectory) return [...transfer.files];
   const [reader, entries] = [folder.createReader(), []];
   for (let batch; (batch = await new Promise((resolve) => reader.readEntries(resolve))).length; ) entries.push(...batch);
-  return Promise.all(entries.filter((entry) => entry.isFile).map((entry) => new Promise((resolve) => entry.file(resolve))));
+  const visible = entries.filter((entry) => entry.isFile && !entry.name.startsWith("."));
+  return Promise.all(visible.map((entry) => new Promise((resolve) => entry.file(resolve))));
 }
 
 addEventListener("dragover", (event) => {

@@ -1,8 +1,8 @@
 // Exercise: references, the live count, and each person's visits.
 
 import { $, capital, distinct, fields, fill, item, options, plainButton, setText } from "./dom.js";
-import { acceptFiles } from "./drop.js";
-import { notify } from "./notice.js";
+import { acceptFiles, isOne } from "./drop.js";
+import { complain, notify } from "./notice.js";
 import { returnTo } from "./screens.js";
 import { beep, finish, perform, showPanel } from "./stage.js";
 import { refresh, remove, store, watch } from "./store.js";
@@ -33,9 +33,12 @@ referenceForm.onsubmit = async (event) => {
   if (kept) referenceAdded();
 };
 
-acceptFiles($("#exercise"), async ([file]) => {
-  const exercise = fields(referenceForm).exercise || file.name.replace(/\.\w+$/, "").slice(0, store.limits.name);
-  if (await work("add-reference", { exercise, keep_video: $("#keep-video").checked }, [file])) referenceAdded();
+acceptFiles($("#exercise"), async (files) => {
+  if (!isOne(files, "reference")) return;
+  // A patient's recording that is dropped here must not become the measure of others unnoticed.
+  if (!$("#new-reference").open) return complain("a file dropped here becomes a reference; for that, press “Add another” first");
+  const exercise = fields(referenceForm).exercise || files[0].name.replace(/\.\w+$/, "").slice(0, store.limits.name);
+  if (await work("add-reference", { exercise, keep_video: $("#keep-video").checked }, files)) referenceAdded();
 });
 
 function showLive(live) {
@@ -73,7 +76,7 @@ visitForm.onsubmit = async (event) => {
 function visitItem(row) {
   const name = `the visit of ${row.subject} at ${row.recorded}`;
   const report = plainButton("Report", `Report of ${name}`, () => showResult("visit-report", { key: row.key }));
-  return item(row.subject ?? "Visit", row.recorded, report, plainButton("×", `Delete ${name}`, () => remove("visits", [row], name)));
+  return item(`${row.subject ?? "Visit"}: ${row.exercise ?? "exercise"}`, row.recorded, report, plainButton("×", `Delete ${name}`, () => remove("visits", [row], name)));
 }
 
 function referenceItem(row, place) {
@@ -85,7 +88,9 @@ function referenceItem(row, place) {
 function listItems() {
   const ofChosen = (row) => row.exercise === chosen.value;
   const ofPerson = (row) => (row.subject ?? "").toLowerCase().includes(person.value.trim().toLowerCase());
-  const visits = store.shelves.visits.filter(ofChosen).filter(ofPerson).reverse();
+  // Visits outlive the references of their exercise, and must stay within reach.
+  const names = distinct(store.shelves.exercises, "exercise");
+  const visits = store.shelves.visits.filter((row) => ofPerson(row) && (ofChosen(row) || !names.includes(row.exercise))).reverse();
   fill($("#exercise-items"), [...visits.map(visitItem), ...store.shelves.exercises.filter(ofChosen).map(referenceItem)]);
 }
 

@@ -1,17 +1,13 @@
 // Walk and Look.
 
 import { $, fill, item, plainButton } from "./dom.js";
-import { dropScreen } from "./drop.js";
-import { complain } from "./notice.js";
+import { dropScreen, isOne } from "./drop.js";
 import { remove, store, watch } from "./store.js";
 import { showResult } from "./work.js";
 
 dropScreen($("#look"), (form, files) => showResult("look", form, files));
 
-dropScreen($("#walk"), (form, files) => {
-  if (files.length > 1 && files.every(({ name }) => !name.endsWith(".json"))) complain("drop one walk at a time");
-  else showResult("add-walk", form, files);
-});
+dropScreen($("#walk"), (form, files) => isOne(files, "walk") && showResult("add-walk", form, files));
 
 function walkItem(row) {
   const name = row.name ?? row.path;

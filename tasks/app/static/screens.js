@@ -7,7 +7,7 @@ import { closeCamera, openCamera, showPanel } from "./stage.js";
 const SCREENS = ["home", "teach", "exercise", "walk", "look", "deleted"];
 const current = () => SCREENS.find((name) => `#${name}` === location.hash) ?? "home";
 
-export function showScreen() {
+function showScreen() {
   const screen = $(`#${current()}`);
   const withCamera = screen.matches(".panel");
   if (!withCamera || $(".panel:not([hidden]) [data-escape]")) closeCamera();
@@ -28,7 +28,11 @@ export function returnTo(name, control) {
   control.focus();
 }
 
-addEventListener("hashchange", () => {
-  dismiss();
+// The screens need the store, so links are followed only once it is filled.
+export function followLinks() {
+  addEventListener("hashchange", () => {
+    dismiss();
+    showScreen();
+  });
   showScreen();
-});
+}

@@ -52,6 +52,7 @@ export function showPage(page) {
 export async function showResult(...request) {
   const result = await work(...request);
   if (result) showPage(result.page);
+  return result;
 }
 
 // A hidden player would go on drawing.

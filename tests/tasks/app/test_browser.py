@@ -15,24 +15,55 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from sensors import load, load_dataset, save
+from sensors.arrays import unit
+from sensors.camera import Camera
 from sensors.devices.recording import TakeFolder
 from sensors.formats.options import ReadOptions
 from sensors.formats.video import captures
 from sensors.simulation import simulate_action
+from sensors.simulation.flesh import flesh
+from sensors.simulation.rendering import render
+from sensors.simulation.walks import simulate_gait
 
 PATIENCE_MS = 240_000
 RATE, ONE_SQUAT = 5, 24
 MARKUP = "<img src=x> ../Ana"
+# Playwright is sent each socket message as text, which doubles the cost of a frame. It is not sent a Blob's bytes.
+UNHEARD = """{
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (data) { send.call(this, typeof data === "string" ? data : new Blob([data])); };
+}"""
+SKELETON_DRAWN = """canvas => new Promise((resolve) => canvas.parentNode.addEventListener("drawn", () => {
+    if (canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)) resolve(true);
+}))"""
+SLOW_CAMERA = """() => {
+    const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+    const allowed = new Promise((resolve) => (window.allow = resolve));
+    navigator.mediaDevices.getUserMedia = (wishes) => allowed.then(() => open(wishes));
+}"""
 
 
-def write_video(path, pictures, codec):
+def write_video(path, pictures, codec, rate=RATE):
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, rate=RATE)
+        stream = container.add_stream(codec, rate=rate)
         (stream.height, stream.width), stream.pix_fmt = pictures[0].shape[:2], "yuv420p"
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24")))
         container.mux(stream.encode())
     return path
+
+
+def filmed(walk):
+    """Pictures of a dressed body, seen from the side."""
+    camera = Camera.nominal(320, 400, 60).placed(np.add(walk.positions.mean(axis=(0, 1)), [0, 0, 2.2]))
+    bodies = list(map(flesh(walk).surface, range(len(walk))))
+    heights = bodies[0].points[bodies[0].triangles, 1].mean(axis=1)
+    bands = np.digitize((heights - heights.min()) / np.ptp(heights), [0.45, 0.83, 0.96])
+    clothes = np.array([[50, 70, 130], [190, 60, 50], [225, 175, 145], [60, 40, 25]])[bands]
+    for body in bodies:
+        a, b, c = body.points[body.triangles].swapaxes(0, 1)
+        light = 0.4 + 0.6 * np.abs(unit(np.cross(b - a, c - a))[:, 2:])
+        yield np.vstack([clothes * light, [215, 215, 210]]).astype(np.uint8)[render(body, camera)[1]]
 
 
 @pytest.fixture(scope="module")
@@ -87,13 +118,20 @@ def visit(browser, server, camera_file, squats):
             page, faults, addresses = context.new_page(), [], []
             page.on("pageerror", lambda error: faults.append(error))
             page.on("request", lambda request: addresses.append(request.url))
+            page.add_init_script(UNHEARD)
+            # The link is followed before the page knows what the folder holds, as on a busy machine.
+            page.route("**/state?*", lambda route: (link(page, screen).press("Enter"), route.continue_()), times=1)
             page.goto(server.link)
-            page.get_by_role("navigation").get_by_role("link", name=screen).press("Enter")
+            expect(page).to_have_title(f"{screen} · body4d")
             yield page
         assert not faults
         assert all(address.startswith((f"http://{server.host}/", "data:")) for address in addresses)
 
     return open_screen
+
+
+def link(page, name):
+    return page.get_by_role("navigation").get_by_role("link", name=name)
 
 
 def button(page, name):
@@ -135,9 +173,7 @@ def test_teach_gestures(visit, server, video, cli):
         page.keyboard.press("Control+z")
         expect(page.locator("#gestures")).to_contain_text("5 takes")
         assert fits(page)
-        assert page.locator("canvas").evaluate(
-            "c => c.getContext('2d').getImageData(0, 0, c.width, c.height).data.some(Boolean)"
-        )
+        assert page.locator("canvas").evaluate(SKELETON_DRAWN)
 
         button(page, "Train and try").press("Enter")
         expect(page.locator("#confusions")).to_contain_text("9 of 9 takes")
@@ -148,8 +184,16 @@ def test_teach_gestures(visit, server, video, cli):
         button(page, "Play take 5 of squat").click()
         assert "33 joints" in report_of(page)
 
+        link(page, "Walk").click()
+        expect(page.locator("#walk")).to_be_visible()
+        page.evaluate(SLOW_CAMERA)
+        link(page, "Teach gestures").click()
+        button(page, "Try it live").click()
+        page.evaluate("() => allow()")
+        expect(page.locator("#odds li")).to_have_count(2)
+
     take = server.folder / "gestures" / load_dataset(folder.folder).rows[-1]["path"]
-    assert load(take).duration >= 2
+    assert len(load(take)) >= 2
     assert cli("predict", server.folder / "gestures.model", take, "--json").records[0]["label"] == "squat"
     assert not list(server.folder.rglob("*.mp4"))
 
@@ -159,6 +203,8 @@ def test_exercise(visit, server, video, cli):
         page.get_by_label("Name of the exercise").fill("squat")
         page.get_by_label("Reference file").set_input_files(video)
         expect(page.locator("#notice")).to_contain_text("squat is saved")
+        page.get_by_label("Reference file").set_input_files(video)
+        expect(page.locator("#notice")).to_contain_text("becomes a reference")
         # An earlier visit, for the progress.
         visits, earlier = TakeFolder(server.folder / "visits"), load_dataset(server.folder / "exercises")[0]
         row = {"subject": MARKUP, "exercise": "squat", "recorded": "2020-01-01 09:00"}
@@ -189,7 +235,9 @@ def test_exercise(visit, server, video, cli):
     assert "Earlier visit: 2020-01-01" in report
 
 
-def test_walk(visit, server, data, video, cli):
+def test_walk(visit, server, data, video, cli, tmp_path):
+    truth = simulate_gait(seconds=5, rate=20, noise=0, heading=90, treadmill=True)
+    film = write_video(tmp_path / "treadmill.mp4", list(filmed(truth.sequence)), "libx264", 20)
     walk = data / "clinical-gait/c3d-org/Walk1.c3d"
     summary = cli("gait", walk, "--json").records[0]["summary"]
     with visit("Walk") as page:
@@ -207,11 +255,19 @@ def test_walk(visit, server, data, video, cli):
         page.get_by_label("Walk file").set_input_files(video)
         expect(page.locator("#notice")).to_contain_text("cannot show a step")
         button(page, "Delete first walk.c3d").click()
-        page.get_by_role("link", name="Deleted").click()
+        link(page, "Deleted").click()
         button(page, "Restore Walk first walk.c3d").click()
         expect(page.locator("#deleted-items")).to_be_empty()
-    (kept,) = cli("gait", server.folder / "walks", "--json").records
-    assert kept["summary"]["cadence"] == pytest.approx(summary["cadence"], abs=0.01)
+
+        link(page, "Walk").click()
+        page.get_by_label("Height in cm").fill("177")
+        page.get_by_label("Walk file").set_input_files(film)
+        assert "treadmill.mp4" in report_of(page)
+        expect(page.get_by_label("Height in cm")).to_have_value("")
+    markers, seen = (record["summary"] for record in cli("gait", server.folder / "walks", "--json").records)
+    assert markers["cadence"] == pytest.approx(summary["cadence"], abs=0.01)
+    assert seen["cadence"] == pytest.approx(truth.cadence, rel=0.1)
+    assert not list(server.folder.rglob("*.mp4"))
 
 
 def test_look(visit, server, data, video):

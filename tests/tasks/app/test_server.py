@@ -14,6 +14,7 @@ from websockets.exceptions import InvalidStatus
 from sensors import load, save
 from sensors.simulation import simulate_action, simulate_walk
 from tasks.app import launch
+from tasks.app.workspace import Workspace
 
 LIMIT = 2_000_000
 GAME = "http://localhost:5173"
@@ -142,6 +143,12 @@ def test_frames_dropped_together_are_one_recording(server, tmp_path):
     Image.fromarray(np.full((24, 32), 1500, np.uint16)).save(tmp_path / "frame.png")
     frames = {f"{number}.png": (tmp_path / "frame.png").read_bytes() for number in range(3)}
     assert "3 frames" in server.page(server.job("look", drop=server.drop(frames)))
+
+
+def test_a_second_app_on_the_same_folder_leaves_the_first_working(server, walk):
+    with Workspace(server.folder):
+        pass
+    assert "Cadence" in server.page(server.job("add-walk", drop=server.drop({"walk.csv": walk})))
 
 
 def test_a_kill_loses_no_finished_take(serving, replay, tmp_path):

@@ -160,6 +160,15 @@ def test_a_visit_is_counted_live_and_reported_with_that_persons_progress(workspa
     assert f"Score {record['score']:.0f}, 2 repetitions" in page
 
 
+def test_an_earlier_visit_whose_file_is_gone_does_not_block_the_report(workspace):
+    add(workspace.exercises, squats := simulate_exercise("squat", 3, seconds=2), exercise="squat")
+    workspace.visits.add({"path": "gone.b4d", "subject": "a", "exercise": "squat", "recorded": "2020-01-01 09:00"})
+    key = key_of(add(workspace.visits, squats, subject="a", exercise="squat"))
+    page = (workspace.scratch / f"{exercises.visit_report(job(workspace, key=key))['page']}.html").read_text("utf-8")
+    assert "3 repetitions" in page
+    assert "cannot score: gone.b4d" in page
+
+
 def test_a_reference_without_a_movement_is_refused(workspace, act):
     told = act(standing(simulate_action("clap"), 4), do="reference", exercise="squat", seconds=3)
     assert "not kept" in of(told, "ended")[0]["error"]
