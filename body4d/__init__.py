@@ -1,9 +1,7 @@
 """Analyse people in 3D over time."""
 
-from pkgutil import resolve_name
-from typing import Any
+from sensors.lazy import lazy_exports
 
-# Imported on first use, so that each job loads only the libraries that it needs.
 _EXPORTS = {
     "ActionRecognizer": "body4d.action",
     "EmotionRecognizer": "body4d.emotion.recognizer",
@@ -23,14 +21,4 @@ _EXPORTS = {
     "load_model": "body4d.learning.model_file",
     "measure_body": "body4d.shape.measures",
 }
-__all__ = list(_EXPORTS)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(f"module 'body4d' has no attribute {name!r}")
-    return resolve_name(f"{_EXPORTS[name]}:{name}")
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__, __getattr__, __dir__ = lazy_exports(__name__, _EXPORTS)

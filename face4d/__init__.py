@@ -1,9 +1,7 @@
 """Find, track, fuse and recognise faces in depth and scans."""
 
-from pkgutil import resolve_name
-from typing import Any
+from sensors.lazy import lazy_exports
 
-# Imported on first use, so that each job loads only the libraries that it needs.
 _EXPORTS = {
     "ExpressionRecognizer": "face4d.expression.recognizer",
     "Face": "face4d.face",
@@ -20,14 +18,4 @@ _EXPORTS = {
     "fuse_faces": "face4d.fusion",
     "measure_face": "face4d.expression.measuring",
 }
-__all__ = list(_EXPORTS)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(f"module 'face4d' has no attribute {name!r}")
-    return resolve_name(f"{_EXPORTS[name]}:{name}")
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__, __getattr__, __dir__ = lazy_exports(__name__, _EXPORTS)

@@ -1,9 +1,7 @@
 """Representations of plain (frames, channels) arrays: distances, averages and classifiers."""
 
-from pkgutil import resolve_name
-from typing import Any
+from sensors.lazy import lazy_exports
 
-# Imported on first use, so that one family never pays for another's libraries.
 _MODULES = {
     "covariances": "CovarianceClassifier covariance covariance_hierarchy",
     "dtw": "DtwClassifier dtw_barycentre dtw_distance dtw_path",
@@ -26,15 +24,5 @@ _MODULES = {
     "srvf_classifier": "SrvfClassifier",
     "srvf_statistics": "srvf_geodesic srvf_mean srvf_pca",
 }
-_EXPORTS = {name: module for module, names in _MODULES.items() for name in names.split()}
-__all__ = sorted(_EXPORTS)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return resolve_name(f"{__name__}.{_EXPORTS[name]}:{name}")
-
-
-def __dir__() -> list[str]:
-    return __all__
+_EXPORTS = {name: f"{__name__}.{module}" for module, names in _MODULES.items() for name in names.split()}
+__all__, __getattr__, __dir__ = lazy_exports(__name__, _EXPORTS)
