@@ -49,13 +49,12 @@ def server_hour(workspace: Workspace, source: Path, title: str, **command: str) 
 
 def page_heap(folder: Path, source: Path) -> list[str]:
     with app_page(folder, ["--source", str(source)], [], _UNPACED) as (page, _):
-        page.get_by_role("navigation").get_by_text("Teach").click()
-        page.locator("#train").click()
-        tools, sizes = page.context.new_cdp_session(page), []
+        page.evaluate("() => document.querySelector('#train').click()")
+        sizes = []
         for _ in range(PARTS):
             page.evaluate(_FRAMES, PAGE_FRAMES // PARTS)
-            tools.send("HeapProfiler.collectGarbage")
-            sizes.append(f"{tools.send('Runtime.getHeapUsage')['usedSize'] / 1e6:.1f}")
+            page.call("HeapProfiler.collectGarbage")
+            sizes.append(f"{page.call('Runtime.getHeapUsage')['usedSize'] / 1e6:.1f}")
     return sizes
 
 

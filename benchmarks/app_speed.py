@@ -23,6 +23,7 @@ from sensors.formats.options import ReadOptions
 from sensors.formats.video import captures
 
 SECONDS = 10
+_FAKE_CAMERA = "--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"
 # From before the picture is read out of the camera until its skeleton is drawn.
 _DELAYS = """count => new Promise((resolve) => {
     const rows = [];
@@ -75,13 +76,12 @@ def main(rate: int = 30) -> None:
         folder, camera, pictures = Path(name), Path(name) / "camera.y4m", squat_pictures()
         teach(folder)
         write_camera(camera, pictures, rate)
-        flags = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={camera}"]
+        flags = [*_FAKE_CAMERA, f"--use-file-for-fake-video-capture={camera}"]
         with app_page(folder, [], flags) as (page, server):
-            page.get_by_role("navigation").get_by_text("Teach").click()
             page.evaluate(_DELAYS, 3 * rate)
             before = used(server)
             seconds, training = page.evaluate(_TRAIN), (used(server) - before).sum()
-            page.get_by_text("See the full report").wait_for()
+            page.wait_for("#confusions button")
             before = used(server)
             times, whole, pose, people = np.array(page.evaluate(_DELAYS, SECONDS * rate)).T
             costs = 1000 * (used(server) - before) / len(times)
