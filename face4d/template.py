@@ -52,9 +52,12 @@ class Template:
             self._signs = evidence(self._mask, image, pose, self._relief, found)
         return self._signs.confidence
 
-    def is_same_person(self, found: Matches) -> bool:
-        """Whether the matches miss by little more than they lately have. It tells of a swap, and identifies nobody."""
-        return not self._misfit(found) > max(_LEAST_SWAP, _SWAP_RATIO * self._usual_misfit)
+    def is_same_person(self, found: Matches, returning: bool = False) -> bool:
+        """Whether the matches miss by little more than they lately have. It tells of a swap, and identifies nobody.
+
+        Someone `returning` after an absence may well be another, so they do not get the benefit of a small miss.
+        """
+        return not self._misfit(found) > max(0 if returning else _LEAST_SWAP, _SWAP_RATIO * self._usual_misfit)
 
     def _misfit(self, found: Matches) -> float:
         """The median metres between the upper face and the matches, where it is known, with noise smoothed away."""

@@ -8,17 +8,16 @@ import numpy as np
 from body4d.surface.range_image import Matches, RangeImage
 from body4d.surface.rigid import inverse, motion, moved
 from face4d.face import Face, face_mask
-from face4d.finding import LEAST_CONFIDENCE, ROLLS, no_face, search
+from face4d.finding import LEAST_CONFIDENCE, no_face, search
 from face4d.pictures import UNCALIBRATED, Recording, check_recording, is_calibrated, picture_at, zooms
 from face4d.template import Template
+from face4d.vigil import Vigil
 from sensors import SurfaceSequence
 from sensors.arrays import Array, lengths
 
 # For these seconds after a loss, a stranger elsewhere is not taken up. Prediction reaches over the shorter time.
 _WAITING, _PREDICTING = 2.0, 0.2
 _INERTIA = 0.7
-# A search costs as much as tracking dozens of frames, so an empty scene gets one only every so many seconds.
-_SEARCH_EVERY, _LEANING_EVERY = 0.25, 6
 # The metres from a loss within which a face that the template does not know is still taken up at once.
 _NEARBY = 0.12
 # The most metres that a head moves in a second.
@@ -42,8 +41,7 @@ class FaceTracker:
         self._velocity = np.zeros(6)
         self._anchor = np.eye(4)
         self._zoom: float | None = None
-        self._frames = self._searches = 0
-        self._searched_at = -np.inf
+        self._frames, self._vigil = 0, Vigil()
 
     def update(self, sequence: Recording, frame: int = 0) -> Face | None:
         """The face in the next frame, or None while there is none."""
@@ -54,7 +52,7 @@ class FaceTracker:
             if face := self._followed(picture_at(sequence, frame, self._zoom, guess), guess, last, time):
                 return face
         fresh_loss = last is not None and 0 <= time - last.time <= _PREDICTING
-        if not fresh_loss and 0 <= time - self._searched_at < _SEARCH_EVERY:
+        if not fresh_loss and not self._vigil.is_due(sequence, frame):
             return None
         return self._searched(sequence, frame, time)
 
@@ -115,10 +113,9 @@ class FaceTracker:
         return self._accepted(replace(last, pose=pose, confidence=sure, image=image, time=time), found)
 
     def _searched(self, sequence: Recording, frame: int, time: float) -> Face | None:
-        # A face is seldom on its side, so only some searches look for that.
-        rolls = ROLLS[:1] if self._searches % _LEANING_EVERY else ROLLS
-        self._searches, self._searched_at, self._velocity, last = self._searches + 1, time, np.zeros(6), self._last
+        rolls, self._velocity, last = self._vigil.rolls(), np.zeros(6), self._last
         faces, zoom = search(sequence, frame, [self._zoom] if self._zoom else zooms(sequence, frame), rolls)
+        self._vigil.searched(sequence, frame, bool(faces))
         if not faces:
             return None
         self._zoom, track = zoom, 0
@@ -128,7 +125,7 @@ class FaceTracker:
             for face in (face for face in nearest_first if _moved(last, face) < _NEARBY + _SPEED * elapsed):
                 pose = self._template.register(face.image, face.pose)
                 found = self._template.match(face.image, pose)
-                if self._template.is_same_person(found):
+                if self._template.is_same_person(found, returning=elapsed > _WAITING):
                     return self._accepted(replace(face, pose=pose, track=last.track), found)
             if elapsed <= _WAITING:
                 if _moved(last, nearest_first[0]) > _NEARBY:

@@ -3,6 +3,7 @@ import pytest
 
 from body4d.surface.rigid import angle_between, moved
 from face4d import FaceTracker, build_model, find_face, fit_model, fuse_faces
+from face4d.finding import search
 from face4d.fitting import ExpressionFitter
 from sensors import Camera, DepthSequence, InputError, Surface, SurfaceSequence, load
 from sensors.models import free_face
@@ -53,6 +54,14 @@ def test_a_lost_face_is_taken_up_again_and_another_person_is_a_new_track():
     assert faces[-1].track == 1
     tracked = FaceTracker().track(sequence)
     assert np.isnan(tracked.pose[11]).all() and tracked.confidence[11] == 0 and "someone else" in tracked.notes[0]
+
+
+def test_a_still_empty_scene_is_seldom_searched_and_a_newcomer_is_found_at_once(monkeypatch):
+    searched = []
+    monkeypatch.setattr("face4d.tracking.search", lambda *given: searched.append(given[1]) or search(*given))
+    faces = list(FaceTracker().follow(joined(200, turning(FIRST, 0, 5, 2))))
+    assert len([frame for frame in searched if 60 < frame < 200]) == 2
+    assert faces[200] and faces[201]
 
 
 def test_the_tracker_keeps_to_its_person_when_another_comes_nearer_and_while_they_are_hidden():
