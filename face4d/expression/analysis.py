@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from body4d.surface.rigid import angle_between
 from body4d.temporal.signals import bridge, runs, smooth
 from face4d.expression.clip import FaceClip
-from face4d.expression.geometry import size
+from face4d.expression.geometry import mean_seen, size
 from face4d.expression.landmarks import mean_template
 from face4d.expression.measuring import FaceMotion, measure_face
 from face4d.expression.schemes import ACTION_UNITS, DENSE
@@ -19,6 +20,8 @@ _SMOOTHING_SECONDS, _MARGIN = 0.05, 0.25
 _FAINTEST, _FAINTEST_SHARE, _SHORTEST = 2.5, 0.15, 0.25
 # It starts and ends at this share of its height above the level around it.
 _FOOT = 0.1
+# The degrees by which a head may turn before the drift counts.
+_FREE_TURN = 15.0
 
 
 class Episode(NamedTuple):
@@ -75,15 +78,25 @@ def analyse_expression(recording: Any, neutral: Any = None) -> ExpressionCurves:
     if motion.scheme == DENSE:
         units = _action_units(motion.action_names, smoothed(clip.actions) - clip.neutral_actions)
     curves = {name: every_frame(values) for name, values in units.items()}
-    found = episodes(clip.times, intensity, geometry.noise)
+    found = episodes(clip.times, intensity, geometry.noise, geometry.drift * _turn_from_rest(clip))
+    # One scan alone differs from its fitted model whatever it shows.
+    found = [] if clip.at_rest is None else found
     return ExpressionCurves(motion.times, every_frame(intensity), found, curves, motion.notes, clip, change)
 
 
-def episodes(times: Array, intensity: Array, noise: float) -> list[Episode]:
-    """The humps of an intensity curve."""
+def _turn_from_rest(clip: FaceClip) -> Array | float:
+    """The degrees between each frame's pose and the usual one of the neutral face, less those that are free."""
+    if clip.at_rest is None or clip.at_rest.pose is None or clip.motion.pose is None:
+        return 0.0
+    return (angle_between(clip.motion.pose[clip.seen], mean_seen(clip.at_rest.pose)) - _FREE_TURN).clip(min=0)
+
+
+def episodes(times: Array, intensity: Array, noise: float, drift: Array | float = 0.0) -> list[Episode]:
+    """The humps of an intensity curve, beyond the `drift` that no expression caused."""
     level = np.nan_to_num(intensity)
     # A face that never rests in the recording was set against a neutral one from elsewhere.
     base = min(np.quantile(level, 0.1), 2 * _FAINTEST * noise)
+    level = np.maximum(level - drift, np.minimum(level, base))
     height = max(_FAINTEST * noise, _FAINTEST_SHARE * (level.max() - base))
     humps = [
         (first, after) for first, after in runs(level > base + height / 2) if level[first:after].max() > base + height
@@ -94,7 +107,7 @@ def episodes(times: Array, intensity: Array, noise: float) -> list[Episode]:
         foot = base + _FOOT * (level[apex] - base)
         onset, offset = _foot(level, apex, first, -1, foot), _foot(level, apex, after - 1, 1, foot)
         if times[offset] - times[onset] >= min(_SHORTEST, times[-1] - times[0]):
-            found.append(Episode(*map(float, (times[onset], times[apex], times[offset], level[apex]))))
+            found.append(Episode(*map(float, (times[onset], times[apex], times[offset], intensity[apex]))))
     return found
 
 

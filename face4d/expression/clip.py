@@ -14,6 +14,8 @@ from sensors.errors import InputError
 RATE = 30
 _LONGEST_GAP = 0.5
 _SMOOTHING_FRAMES = 1.0
+# The share of the best view of the face that a frame must show, to stand for the face at rest.
+_WELL_SEEN = 0.75
 
 
 class FaceClip:
@@ -63,14 +65,18 @@ class FaceClip:
 
 
 def find_rest(geometry: Geometry, times: Array, shapes: Array, guess: Array | None) -> Array:
-    """Which frames are at rest, whatever the eyelids do."""
+    """Which frames are at rest, whatever the eyelids do. Those in profile or behind a hand are passed over."""
+    shown = np.isfinite(shapes[..., 0]).mean(axis=1)
+    resting = shown >= _WELL_SEEN * shown.max()
+    times, shapes = times[resting], shapes[resting]
     both = shapes if guess is None else np.concatenate([shapes, guess[None]])
     change = geometry.coarse(geometry.deformation(both, mean_seen(shapes)))
     change = np.delete(change, geometry.eyelids, axis=1).reshape(len(both), -1)
     strain = geometry.strain(shapes)
     if guess is not None:
         strain = strain + np.nan_to_num(size(change[:-1] - change[-1])) ** 2
-    return resting_frames(times, change[: len(shapes)], strain)
+    resting[resting] = resting_frames(times, change[: len(shapes)], strain)
+    return resting
 
 
 def rest_of(values: Array, resting: Array) -> Array:

@@ -24,7 +24,7 @@ _BLINKING = 0.0004
 class DenseGeometry(Geometry):
     """Shapes are heights towards the viewer, so they show what moves across the surface and not along it."""
 
-    noise = 0.12
+    noise, drift = 0.12, 0.04
 
     def __init__(self) -> None:
         places = cell_places()

@@ -14,6 +14,7 @@ class Geometry(ABC):
 
     Attributes:
         noise: the millimetres that a still face seems to move.
+        drift: the millimetres that it may seem to move for each further degree of a wide turn.
         parts: the coarse points of the brows, the middle of the face, and the mouth.
         eyelids: the coarse points that a blink moves.
         opposite: each coarse point's counterpart on the other side, if that is known.
@@ -21,6 +22,7 @@ class Geometry(ABC):
     """
 
     noise: float
+    drift = 0.0
     parts: list[Array]
     eyelids: Array
     opposite: Array | None

@@ -6,7 +6,7 @@ from face4d import ExpressionRecognizer, analyse_expression, measure_face
 from face4d.expression.analysis import episodes
 from face4d.expression.dense import dense_geometry
 from face4d.expression.relief import cell_places, mean_heights, used_cells
-from sensors import DepthSequence, InputError, Surface, SurfaceSequence
+from sensors import DepthSequence, InputError, Surface, SurfaceSequence, load
 from sensors.models import free_face
 
 
@@ -25,6 +25,11 @@ def test_a_stream_gives_its_episodes_units_and_events(act, depth_model):
         true = take.scene.actions[:, take.scene.action_names.index(action)]
         assert np.corrcoef(curves.units[unit], true)[0, 1] > 0.9
     assert [event.label for event in OnlineRecognizer(depth_model).detect(take.depth)] == ["surprise", "happiness"]
+
+
+def test_a_mannequin_that_turns_from_profile_makes_no_expression(data):
+    frames = load(data / "mannequin" / "depth")[::2]
+    assert analyse_expression(frames).episodes == analyse_expression(frames[28:29]).episodes == []
 
 
 def test_a_faint_expression_is_magnified(act, depth_model):
