@@ -54,7 +54,7 @@ def no_face(sequence: Recording, frame: int = 0) -> InputError:
         reach = COARSEST_PIXEL * sequence.camera.fx if sequence.camera else 4.0
         if near > reach or middle < 0.25:
             remedy = f"the scene is {middle:.3g} m away, and faces are found from 0.2 to {reach:.1f} m; if that is not "
-            remedy += "its true distance, set the unit of depth with --units"
+            remedy += "its true distance, set the unit of depth with --units, or depth_scale in intrinsics.json"
         elif sequence.camera is None:
             remedy += "; if there is a face, put intrinsics.json with fx, fy, cx, cy beside the recording"
     return InputError(f"no face was found: {remedy}", sequence.source)

@@ -66,6 +66,8 @@ class SkeletonViews(Views):
     def fit(self, sequences: Sequence[Any]) -> Self:
         skeletons = [sequence for sequence in sequences if isinstance(sequence, SkeletonSequence)]
         if not skeletons:
+            if len(sequences) and (held := _HELD.get(getattr(sequences[0], "kind", ""))):
+                raise InputError(f"this task takes skeletons, not {held}; leave out --task, or give a body's joints")
             raise InputError("expected skeletons; load them with sensors.load, or wrap arrays in SkeletonSequence")
         self.dimensions_ = Counter(skeleton.dimensions for skeleton in skeletons).most_common(1)[0][0]
         skeletons = [skeleton for skeleton in skeletons if skeleton.dimensions == self.dimensions_]

@@ -9,6 +9,9 @@ from typer import Argument, Option
 from tasks.commands.options import Json, Model, Neutral, Reading, reads_recordings
 from tasks.terminal import Terminal
 
+_NO_BODY = "most of what the model looks at was never tracked; keep the whole person in view"
+_NO_FACE = "no face was found; keep the nose and eyes in view, and if depth is not in millimetres, set --units"
+
 
 @reads_recordings
 def detect(
@@ -48,13 +51,13 @@ def detect(
         online = OnlineRecognizer(recognizer, overall, own, cooldown, parse_zone(zone) if zone else None)
         sender = OscSender(osc) if osc else None
         truth_of = read_truth(truth, reading) if truth else lambda _: []
-        timelines = []
+        timelines, unseen = [], _NO_FACE if hasattr(recognizer, "with_neutral") else _NO_BODY
         for name in sources:
             watch = _Watch(name, online, terminal, sender, keep=bool(report or truth))
             with terminal.attempt(name):
                 actions, options = truth_of(name), reading_for(online.kind, name, reading)
                 with open_source(name, realtime=realtime, **options) as source, displaying(online, source) as show:
-                    watch.run(source, show)
+                    watch.run(source, show, unseen)
                 timelines += watch.timelines(actions)
             if watch.interrupted:
                 break
@@ -78,7 +81,7 @@ class _Watch:
         self.count, self.interrupted = 0, False
         self._held: set[tuple[int, Any, float]] = set()
 
-    def run(self, source: Any, show: Callable[[float], None]) -> None:
+    def run(self, source: Any, show: Callable[[float], None], unseen: str) -> None:
         from sensors.devices.source import nobody_in
         from sensors.errors import InputError
 
@@ -98,7 +101,7 @@ class _Watch:
         if first is None and not self.interrupted:
             raise nobody_in(source)
         if first and not followed and not self.online.zone:
-            raise InputError("most of what the model looks at was never tracked; keep the whole person in view")
+            raise InputError(unseen)
         notes = [*(first.notes if first else ()), *source.notes]
         for note in notes + ["nobody was seen in the zone"] * bool(self.online.zone and not followed):
             self.terminal.note(f"{self.name}: {note}")

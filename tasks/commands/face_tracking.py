@@ -39,7 +39,9 @@ def track(
                 found = table[table[:, 1] > 0]
                 poses = [dict(zip(_COLUMNS, row, strict=True)) for row in table]
                 terminal.emit({**_facts(path, tracked), "poses": poses})
-                ranges = [f"{low:.0f} to {high:.0f}" for low, high in np.percentile(found[:, 2:5], [0, 100], axis=0).T]
+                ranges = [
+                    f"{low:z.0f} to {high:z.0f}" for low, high in np.percentile(found[:, 2:5], [0, 100], axis=0).T
+                ]
                 summaries.append([path, len(table), len(found), *ranges])
                 rows += [[path, *("" if np.isnan(value) else value for value in row)] for row in table.tolist()]
                 shown.append((path, tracked, fused))
@@ -98,23 +100,30 @@ def model(
     """Build a morphable face model from your own registered scans."""
     from face4d import build_model
     from sensors import InputError, load
-    from sensors.files import visible_entries
 
     with Terminal(as_json) as terminal:
         _check_unused([output], force)
         scans = []
-        for file in (
-            file for path in map(Path, paths) for file in (visible_entries(path) if path.is_dir() else [path])
-        ):
-            if file.suffix.lower() not in (".mtl", ".png", ".jpg", ".csv", ".txt", ".json"):
-                scan = load(file, **reading)
-                if scan.kind != "surface" or not scan.metric:
-                    raise InputError("is not a scan in known units; give meshes, and set --units", file)
-                scans.append(scan.surface())
+        for file in (file for path in map(Path, paths) for file in _scans_in(path)):
+            scan = load(file, **reading)
+            if scan.kind != "surface" or not scan.metric:
+                raise InputError("is not a scan in known units; give meshes, and set --units", file)
+            scans.append(scan.surface())
         built = build_model(scans, components)
         built.save(output, force)
         terminal.say(f"Wrote {output}: {len(built.identity)} components from {len(scans)} scans")
         terminal.emit({"path": output, "scans": len(scans), "components": len(built.identity)})
+
+
+def _scans_in(path: Path) -> list[Path]:
+    """A file, or the meshes of a folder without their textures and notes."""
+    from sensors.files import visible_entries
+    from sensors.formats import candidates
+
+    if not path.is_dir():
+        return [path]
+    files = filter(Path.is_file, visible_entries(path))
+    return [file for file in files if any(entry.name == "mesh or cloud" for entry in candidates(file))]
 
 
 def _followed(path: str, reading: Reading, terminal: Terminal, fusing: bool) -> tuple[Any, Any]:

@@ -34,6 +34,7 @@ def test_track_gives_each_pose_and_goes_on_after_bad_input(cli, take, tmp_path):
 def test_fuse_writes_a_mesh_with_a_model_of_ones_own_and_overwrites_nothing(cli, take, tmp_path):
     for seed in range(4):
         save(SurfaceSequence([free_face().random_person(seed).surface()]), tmp_path / f"scans/{seed}.ply")
+    (tmp_path / "scans/LICENSE").write_text("Free to use.")
     model, mesh = tmp_path / "model.npz", tmp_path / "face.ply"
     assert cli("face", "model", tmp_path / "scans", "-o", model, "--json").records[0]["components"] == 3
     (record,) = cli("face", "fuse", take[0], "-o", mesh, "--model", model, "--json").records

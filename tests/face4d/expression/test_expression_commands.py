@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from face4d.expression.telling import shows_faces
 from sensors import SequenceDataset, SurfaceSequence, save
@@ -60,6 +61,8 @@ def test_depth_gives_curves_and_a_report(cli, act, depth_model, tmp_path):
     assert [episode["label"] for episode in result.records[0]["episodes"]] == ["happiness"]
     assert max(float(row["AU12"]) for row in csv.DictReader(table.read_text("utf-8-sig").splitlines())) > 0.4
     assert "not a feeling" in page.read_text(encoding="utf-8")
+    Image.fromarray(np.full((240, 320), 800, np.uint16)).save(tmp_path / "wall.png")
+    assert "no face" in cli("detect", model, tmp_path / "wall.png", "--json").records[0]["error"]
     (tmp_path / "a.mp4").write_bytes(b"video")
     assert "is colour video" in cli("predict", model, tmp_path / "a.mp4", "--json").records[0]["error"]
 
