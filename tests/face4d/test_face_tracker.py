@@ -56,6 +56,11 @@ def test_a_lost_face_is_taken_up_again_and_another_person_is_a_new_track():
     assert np.isnan(tracked.pose[11]).all() and tracked.confidence[11] == 0 and "someone else" in tracked.notes[0]
 
 
+def test_someone_who_comes_back_after_a_while_keeps_their_track():
+    sequence = joined(turning(FIRST, -20, 20, 10), 70, turning(FIRST, 0, 5, 2, seed=1))
+    assert list(FaceTracker().follow(sequence))[-1].track == 0
+
+
 def test_a_still_empty_scene_is_seldom_searched_and_a_newcomer_is_found_at_once(monkeypatch):
     searched = []
     monkeypatch.setattr("face4d.tracking.search", lambda *given: searched.append(given[1]) or search(*given))

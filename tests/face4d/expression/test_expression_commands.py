@@ -30,6 +30,7 @@ def study(mark_clips, tmp_path_factory):
 def test_landmark_files_need_no_flag(cli, study, marks, tmp_path):
     model, stream, body = tmp_path / "m", tmp_path / "stream.csv", tmp_path / "body.csv"
     assert cli("train", study, "-o", model, "--json").records[0]["task"] == "expression"
+    assert "leave out --task" in cli("train", study, "-o", model, "--task", "action").stderr
     save(marks(9, "disgust", "surprise", pause=(1, 1.5)), stream)
     save(simulate_action("bow"), body)
     result = cli("predict", model, study / "2.csv", body, "--neutral", study / "1.csv", "--json")
