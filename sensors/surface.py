@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sensors.arrays import Array
+from sensors.conventions import LARGEST
 from sensors.errors import InputError, blaming
 from sensors.sequence import LazyFrames, TimeSequence, clock_faults, frame_times
 
@@ -82,6 +83,8 @@ class SurfaceSequence(TimeSequence):
             surfaces = LazyFrames.read_by(held.__getitem__, len(held))
         if surfaces is None and landmarks is None:
             raise InputError("give surfaces, landmarks or both")
+        if landmarks is not None and (lost := np.abs(np.asarray(landmarks, float)) > LARGEST).any():
+            landmarks = np.where(lost.any(axis=-1, keepdims=True), np.nan, landmarks)
         count = len(np.atleast_1d(np.asarray(landmarks)) if surfaces is None else surfaces)
         self._set(
             times=frame_times(count, rate or (1.0 if count == 1 else None), times),

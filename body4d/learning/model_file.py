@@ -11,7 +11,7 @@ import numpy as np
 from body4d.temporal.estimator import Estimator
 from body4d.temporal.families import METHODS
 from sensors.arrays import Array
-from sensors.errors import InputError, blaming
+from sensors.errors import InputError, blaming, refusing
 from sensors.files import PathLike, atomic_path
 
 FORMAT_VERSION = 1
@@ -86,13 +86,9 @@ def write_model(model: Estimator, file: BinaryIO) -> None:
 
 
 def read_model(file: BinaryIO) -> Any:
-    try:
-        with zipfile.ZipFile(file) as archive:
-            return _read(archive)
-    except InputError:
-        raise
-    except Exception as error:  # Whatever a damaged or foreign file trips over, the user's remedy is the same.
-        raise InputError("is not a body4d model, or is damaged; make one with `train` or `rehab fit`") from error
+    reason = "is not a body4d model, or is damaged; make one with `train` or `rehab fit`"
+    with refusing(reason), zipfile.ZipFile(file) as archive:
+        return _read(archive)
 
 
 def _is_other_file(path: PathLike) -> bool:

@@ -151,7 +151,7 @@ def _mmpose(frames: list[dict[str, Any]]) -> _Found:
                 yield _Person(int(frame["frame_id"]), values, one.get("track_id"))
 
     found = list(people())
-    dimensions = np.shape(found[0].values)[1] - 1 if found else 2
+    dimensions = np.size(found[0].values[0]) - 1 if found else 2
     return _Found([int(frame["frame_id"]) for frame in frames], found, dimensions=dimensions)
 
 

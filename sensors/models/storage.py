@@ -1,13 +1,11 @@
 """Models as `.npz` files of plain arrays."""
 
-import zipfile
-import zlib
 from collections.abc import Mapping
 
 import numpy as np
 
 from sensors.arrays import Array
-from sensors.errors import InputError, blaming
+from sensors.errors import blaming, refusing
 from sensors.files import PathLike, atomic_path
 
 VERSION = 1
@@ -22,16 +20,13 @@ def write_arrays(path: PathLike, kind: str, arrays: Mapping[str, Array], overwri
 
 
 def read_arrays(path: PathLike, kind: str) -> dict[str, Array]:
-    with blaming(path):
-        try:
-            with open(path, "rb") as opened, np.lib.npyio.NpzFile(opened, allow_pickle=False) as file:
-                if sum(entry.file_size for entry in file.zip.infolist()) > MAX_BYTES:
-                    raise ValueError
-                arrays = dict(file)
-            if (arrays["kind"].item(), arrays["version"].item()) != (kind, VERSION):
+    with blaming(path), refusing(f"is not a {kind} model of version {VERSION}, or is damaged; build it again"):
+        with open(path, "rb") as opened, np.lib.npyio.NpzFile(opened, allow_pickle=False) as file:
+            if sum(entry.file_size for entry in file.zip.infolist()) > MAX_BYTES:
                 raise ValueError
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise InputError(f"is not a {kind} model of version {VERSION}, or is damaged; build it again") from error
+            arrays = dict(file)
+        if (arrays["kind"].item(), arrays["version"].item()) != (kind, VERSION):
+            raise ValueError
     return arrays
 
 

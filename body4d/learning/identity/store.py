@@ -151,7 +151,9 @@ def open_store(path: PathLike, modality: Modality, mode: str = "read") -> Iterat
                 if mode == "erase":
                     connection.execute("VACUUM")
         except sqlite3.Error as error:
-            mendable = error.sqlite_errorname.split("_")[1] in ("BUSY", "FULL", "READONLY", "CANTOPEN", "IOERR")
+            # Text that cannot be decoded is Python's error, and has no name from SQLite.
+            name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
+            mendable = name.split("_")[1] in ("BUSY", "FULL", "READONLY", "CANTOPEN", "IOERR")
             raise InputError(f"{error}; mend that and try again" if mendable else _NOT_A_GALLERY) from error
 
 

@@ -15,6 +15,8 @@ from sensors.surface import Surface
 # Longest sides in metres. A whole body is at most `_SLENDER` times as thick as it is long; a face or bust is not.
 _BODY_SIZES, _HEAD_SIZES, _SLENDER = (0.75, 2.5), (0.07, 0.7), 0.27
 _CAMERA_RANGE = (0.15, 12.0)
+# Points this many times as far from the middle as nearly all others are scraps, and say nothing of size or axes.
+_STRAY = 2
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ def placing_of(scan: Scan, options: ReadOptions) -> Placing:
         points = scan.points[_measured(scan.points)].astype(float)
     if not len(points):
         raise InputError("holds no points; export the scan again")
+    reach = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+    points = points[reach <= _STRAY * np.percentile(reach, 95)]
     centred = points - points.mean(axis=0)
     spreads, axes = np.linalg.eigh(centred.T @ centred)
     slender, size = spreads[0] < _SLENDER**2 * spreads[2], float(np.ptp(points, axis=0).max())

@@ -69,6 +69,11 @@ def test_units_and_up_are_read_from_the_shape(tmp_path, sizes, height, factor):
     assert np.ptp(load(tmp_path / "a.ply").surface().points[:, 1]) == pytest.approx(height)
 
 
+def test_a_far_scrap_does_not_change_the_units(tmp_path):
+    trimesh.PointCloud([*BALL.vertices * (2.5, 8.5, 1.25), (9, 0, 0)]).export(tmp_path / "a.ply")
+    assert np.ptp(load(tmp_path / "a.ply").surface().points[:, 1]) == pytest.approx(1.7)
+
+
 def test_written_scans_come_back_unguessed(tmp_path):
     meshes = SurfaceSequence([Surface(BALL.vertices * size, BALL.faces) for size in (200, 300)], times=[1, 1.04])
     save(meshes, tmp_path / "take")
