@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sensors.arrays import Array, unit
+from sensors.arrays import Array
 
 
 def area_vectors(points: Array, triangles: Array) -> Array:
@@ -14,13 +14,6 @@ def area_vectors(points: Array, triangles: Array) -> Array:
 def mean_by(groups: Array, values: Array) -> Array:
     """The mean of the (n, k) values in each group. Groups are numbered from 0, with none empty."""
     return np.stack([np.bincount(groups, column) for column in values.T], axis=1) / np.bincount(groups)[:, None]
-
-
-def summed_normals(points: Array, triangles: Array) -> Array:
-    """Unit normals at the vertices, in plain NumPy. A vertex of no triangle points up."""
-    areas = area_vectors(points, triangles).repeat(3, axis=0)
-    sums = np.stack([np.bincount(triangles.ravel(), column, len(points)) for column in areas.T], axis=1)
-    return unit(np.where(sums.any(axis=1, keepdims=True), sums, [0, 1, 0]))
 
 
 def cells_of(points: Array, size: float) -> Array:

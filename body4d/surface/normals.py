@@ -3,28 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sensors.arrays import Array, unit
-from sensors.compiling import njit
+from sensors.arrays import Array
+from sensors.normals import vertex_normals
 
-
-def vertex_normals(points: Array, triangles: Array) -> Array:
-    """(n, 3) unit normals, from the triangles at each vertex by their area. Anticlockwise is outside."""
-    return unit(_summed_normals(np.array(points, float, order="C"), np.array(triangles, np.int64, order="C")))
-
-
-@njit(cache=True, nogil=True)
-def _summed_normals(points: Array, triangles: Array) -> Array:
-    sums = np.zeros_like(points)
-    for number in range(len(triangles)):
-        i, j, k = triangles[number, 0], triangles[number, 1], triangles[number, 2]
-        for axis in range(3):
-            a, b = (axis + 1) % 3, (axis + 2) % 3
-            part = (points[j, a] - points[i, a]) * (points[k, b] - points[i, b])
-            part -= (points[j, b] - points[i, b]) * (points[k, a] - points[i, a])
-            sums[i, axis] += part
-            sums[j, axis] += part
-            sums[k, axis] += part
-    return sums
+__all__ = ["cloud_normals", "vertex_normals"]
 
 
 def cloud_normals(points: Array, neighbours: int = 16, viewpoint: ArrayLike | None = None) -> Array:

@@ -10,7 +10,6 @@ import numpy as np
 from sensors.arrays import Array
 from sensors.errors import InputError, blaming
 from sensors.files import PathLike, atomic_path
-from sensors.meshes import summed_normals
 from sensors.models.animation import Animation, quaternions
 
 _GENERATOR = "body4d body 1"
@@ -23,10 +22,15 @@ _MATERIAL = {"baseColorFactor": [0.6, 0.65, 0.72, 1], "metallicFactor": 0, "roug
 
 def write_animation(animation: Animation, path: PathLike, overwrite: bool = False) -> None:
     """The animation starts at 0 s. The recording's own first time is kept in the asset's extras."""
+    from sensors.normals import vertex_normals
+
+    normals = vertex_normals(animation.vertices, animation.triangles)
+    # glTF wants a unit normal even at a vertex of no triangle.
+    normals[~normals.any(axis=1)] = 0, 1, 0
     buffer, bones = _Buffer(), list(range(len(animation.parents)))
     attributes = {
         "POSITION": buffer.add(animation.vertices, "<f4", _VERTEX_DATA, bounded=True),
-        "NORMAL": buffer.add(summed_normals(animation.vertices, animation.triangles), "<f4", _VERTEX_DATA),
+        "NORMAL": buffer.add(normals, "<f4", _VERTEX_DATA),
         "JOINTS_0": buffer.add(animation.influences * (animation.weights > 0), "<u1", _VERTEX_DATA),
         "WEIGHTS_0": buffer.add(animation.weights, "<f4", _VERTEX_DATA),
     }

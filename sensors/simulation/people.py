@@ -12,9 +12,10 @@ import numpy as np
 
 from sensors.arrays import Array, lengths
 from sensors.camera import Camera
-from sensors.meshes import cells_of, clustered, submesh, summed_normals
+from sensors.meshes import cells_of, clustered, submesh
 from sensors.models.body import BodyModel
 from sensors.models.rig import HIGHEST, LOWEST, USUAL, angles_of, free_rig
+from sensors.normals import vertex_normals
 from sensors.sequence import LazyFrames
 from sensors.simulation.body import rotation
 from sensors.simulation.props import merged
@@ -41,7 +42,7 @@ class Figure:
         warped = np.r_[vertices, joints]
         warped += _WARP * _waves(warped, 0.25, rng, 3)
         bulges = _BULGES * _waves(np.c_[np.abs(vertices[:, 0]), vertices[:, 1:]], 0.1, rng) * _clothed()
-        vertices = warped[: len(vertices)] + bulges * summed_normals(vertices, rig.whole.triangles)
+        vertices = warped[: len(vertices)] + bulges * vertex_normals(vertices, rig.whole.triangles)
         body = replace(rig.whole, vertices=vertices, joints=warped[len(vertices) :])
         return cls(body, np.tile(np.eye(3), (len(joints), 1, 1)))
 
@@ -49,7 +50,7 @@ class Figure:
         """In wrinkled clothes of this mean thickness, and with the spine, shoulders and fingers held a little anew."""
         rng, vertices = np.random.default_rng([seed, 2]), self.body.vertices
         layer = thickness * np.maximum(1 + 0.5 * _waves(vertices, 0.12, rng) + 0.4 * _waves(vertices, 0.025, rng), 0)
-        outer = vertices + layer * _clothed() * summed_normals(vertices, self.body.triangles)
+        outer = vertices + layer * _clothed() * vertex_normals(vertices, self.body.triangles)
         spreads = [
             10 if name.startswith("finger") else 2 * name.startswith(("spine", "sho", "neck"))
             for name in self.body.bone_names
