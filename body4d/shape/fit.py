@@ -36,6 +36,7 @@ class BodyFit:
         covered: for each of `BONES`, the share of its skin that was seen.
         detail: for each vertex, the metres by which the surface seen lies outside the model's.
         metric: whether the size is the person's own.
+        grounded: false for a surface that shows neither the feet nor the floor.
     """
 
     rig: Rig
@@ -50,6 +51,7 @@ class BodyFit:
     detail: Array | None = None
     metric: bool = True
     notes: tuple[str, ...] = ()
+    grounded: bool = True
 
     def __repr__(self) -> str:
         return f"BodyFit({len(self.poses)} frames, {100 * self.distance:.1f} cm from the {self.evidence})"

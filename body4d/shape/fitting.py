@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -15,6 +16,7 @@ from sensors.errors import InputError, blaming
 from sensors.files import PathLike
 from sensors.formats.amass import Z_UP_TO_OURS, Parameters, read_parameters
 from sensors.formats.clock import counted
+from sensors.formats.gltf import read_animation
 from sensors.models.animation import chained, rotation_vectors
 from sensors.models.body import BodyModel
 from sensors.models.rig import BONES, Rig, free_rig
@@ -36,35 +38,58 @@ def fit_body(
     Args:
         recording: a sequence, or a path with `reading` as for `sensors.load`.
         model: a `BodyModel`, or the file of a SMPL, SMPL+H or SMPL-X model. By default, the free body.
-        height: the person's, in metres, for a skeleton that has no true size.
+        height: the person's, in metres, to which a skeleton is scaled. Depth and scans keep their own size.
         tick: called after each frame of depth or scans.
     """
-    if height is not None and not HEIGHTS[0] <= height <= HEIGHTS[1]:
-        raise InputError(f"a height of {height:g} is not between {HEIGHTS[0]} and {HEIGHTS[1]}; give it in metres")
+    check_height(height)
     rig = rig_of(model)
     if isinstance(recording, str | os.PathLike):
         if rig.whole.is_smpl and (parameters := read_parameters(recording)):
             with blaming(recording):
-                return _from_amass(rig, parameters, reading.get("rate"))
+                return _unscaled(_from_amass(rig, parameters, reading.get("rate")), height)
         recording = load(recording, **reading)
     with blaming(recording.source):
-        if recording.kind == "face":
-            raise InputError("holds face landmarks, and no body; give a skeleton, depth or a scan")
-        guide = fit_skeleton(rig, recording, height) if recording.kind == "skeleton" else None
-        depth = None if recording.kind == "surface" else depth_of(recording)
-        if guide is not None and (depth is None or reading.get("kind") == "skeleton"):
-            return guide
-        # These need SciPy, which takes longer to import than a skeleton takes to fit.
-        from body4d.shape.surface_fit import fit_depth, fit_scans
+        fit = _fit(rig, recording, height, tick, reading.get("kind") == recording.kind == "skeleton")
+    notes = [*recording.notes, *fit.notes]
+    if recording.others:
+        notes.append(f"shows {len(recording.others) + 1} people, and only the main one was fitted")
+    return replace(fit, notes=tuple(dict.fromkeys(notes)))
 
-        if depth is None:
-            return fit_scans(rig, recording, tick)
-        try:
-            return fit_depth(rig, depth, guide, tick)
-        except InputError as error:
-            if guide is None:
-                raise
-            return replace(guide, notes=(*guide.notes, f"only the skeleton was used. The depth: {error.reason}"))
+
+def check_height(height: float | None) -> None:
+    if height is not None and not HEIGHTS[0] <= height <= HEIGHTS[1]:
+        raise InputError(f"a height of {height:g} is not between {HEIGHTS[0]} and {HEIGHTS[1]}; give it in metres")
+
+
+def _fit(rig: Rig, recording: Any, height: float | None, tick: Callable[[], None], skeleton_only: bool) -> BodyFit:
+    if recording.kind == "face":
+        raise InputError("holds face landmarks, and no body; give a skeleton, depth or a scan")
+    depth = None if recording.kind == "surface" or skeleton_only else depth_of(recording)
+    if recording.kind == "skeleton" and depth is None:
+        return fit_skeleton(rig, recording, height)
+    # These need SciPy, which takes longer to import than a skeleton takes to fit.
+    from body4d.shape.surface_fit import fit_depth, fit_scans
+
+    if depth is None:
+        if recording.source and os.path.isfile(recording.source) and read_animation(recording.source):
+            raise InputError("is a body that was fitted already, and no scan; give the recording that it came from")
+        return _unscaled(fit_scans(rig, recording, tick), height)
+    guide = None
+    if recording.kind == "skeleton":
+        with suppress(InputError):
+            guide = fit_skeleton(rig, recording)
+    try:
+        return _unscaled(fit_depth(rig, depth, guide, tick), height)
+    except InputError as error:
+        if guide is None:
+            raise
+        guide = fit_skeleton(rig, recording, height) if height else guide
+        return replace(guide, notes=(*guide.notes, f"only the skeleton was used. The depth: {error.reason}"))
+
+
+def _unscaled(fit: BodyFit, height: float | None) -> BodyFit:
+    note = f"the height given was not used, since the size comes from the {fit.evidence}"
+    return replace(fit, notes=(*fit.notes, note)) if height else fit
 
 
 def rig_of(model: Model) -> Rig:

@@ -103,6 +103,8 @@ def _basis(fit: BodyFit, name: str) -> tuple[str, str]:
         if girth:
             return "guessed", "a skeleton says little about girth; this is usual for its build"
         return "estimated", "from a tracker's joints"
+    if name == "height" and not fit.grounded:
+        return "estimated", "neither the feet nor the floor were seen; keep them in view"
     if fit.distance > 2 * _CLOSE:
         return "estimated", f"the body fits only to {100 * fit.distance:.1f} cm; wear close clothes and stand clear"
     if girth and fit.covered[bones].mean() < _ALL_ROUND:
@@ -114,7 +116,7 @@ def _error(fit: BodyFit, name: str, value: float, basis: str) -> float:
     """The standard deviation of what the covariance of the shape leaves out."""
     part, girth = name.removesuffix("_girth"), name.endswith("girth")
     kind = "height" if name == "height" else "length" if not girth else "limb" if part in _LIMB_GIRTHS else "trunk"
-    if fit.evidence == "skeleton":
+    if fit.evidence == "skeleton" or (name == "height" and not fit.grounded):
         return _SKELETON_ERROR[kind] * value
     misfit = max(fit.distance - _CLOSE, 0) * (2 * np.pi if girth else 3)
     return float(np.hypot(_SURFACE_ERROR[kind] * value * (1 if basis == "measured" else 2), misfit))

@@ -67,9 +67,13 @@ class ShapeIndex:
 
     def search(self, scan: Any) -> list[Hit]:
         """Everything in the index, the nearest first."""
+        return self.nearest(self.describe(scan))
+
+    def nearest(self, vector: Array) -> list[Hit]:
+        """The same, for what `describe` gave."""
         if not self._names:
             raise InputError("there is nothing to search among; add scans first")
-        distances = lengths(np.array(self._vectors) - self.describe(scan))
+        distances = lengths(np.array(self._vectors) - vector)
         return [Hit(self._names[place], float(distances[place])) for place in np.argsort(distances, kind="stable")]
 
     def describe(self, scan: Any) -> Array:

@@ -18,6 +18,8 @@ from sensors.skeleton import SkeletonSequence
 _KEY_FRAMES, _WORTH = 32, 4.0
 _FEWEST_JOINTS = 4
 _ASSUMED_HEIGHT = 1.7
+# Metres from the joints, on average. Poor tracking is a few centimetres off.
+_NO_BODY = 0.15
 _TRUNK = ("pelvis", "spine", "chest", "neck", "shoulder", "hip")
 # Radians by which an angle is expected to change in a frame.
 _CHANGE = 0.4
@@ -39,10 +41,12 @@ def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = No
     poses = np.array([_afresh(skin, skin.shaped(shape), Targets(key, spreads), trunk) for key in keys])
     shape, poses, covariance = fit_shape(skin, shape, poses, [Targets(key, spreads) for key in keys], 6, _WORTH)
     # The shape's prior draws it towards the mean, so the scale is set more than once.
-    for _ in range(3 if height and not metric else 0):
+    for _ in range(3 if height else 0):
         scale = height / np.ptp(rig.model.rest(shape[:count])[0][:, 1])
         positions, keys, poses[:, :3] = positions * scale, keys * scale, poses[:, :3] * scale
         shape, poses, covariance = fit_shape(skin, shape, poses, [Targets(key, spreads) for key in keys], 2, _WORTH)
+    if not (sequence.metric or height):
+        notes.append(f"has no true size, so the body is made about {_ASSUMED_HEIGHT} m tall; give --height")
     if sequence.centred:
         notes.append("the recording is centred on the hips, so the body moves on the spot and its feet are not held")
 
@@ -50,6 +54,8 @@ def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = No
     poses = _follow(skin, shaped, poses[0], positions, spreads, trunk)
     poses = polished(rig, shape[:count], poses, sequence.times, hold_feet=not sequence.centred)
     distance = np.nanmean(lengths(np.array([skin.posed(pose, shaped).points for pose in poses]) - positions))
+    if distance > _NO_BODY:
+        raise InputError(f"has joints {100 * distance:.0f} cm from any body's; check their names, and the tracking")
     seen = np.isin(np.arange(len(BONES)), skin.influences[sequence.seen.mean(axis=0) > 0.1])
     estimate = shape[:count], covariance[:count, :count], poses, sequence.times
     known = metric or bool(height)

@@ -21,8 +21,10 @@ from sensors.surface import SurfaceSequence
 _REACH, _STIFFNESS, _WORTH = 0.02, 1.0, 4
 # The share of a bone's skin that shows it, and the deviations, on average, beyond which a shape is nobody's.
 _SEEN, _ODDEST_SHAPE = 0.15, 4.0
-_SHORTEST = 0.9
+# Metres. A bust fits part of a small body well enough, so a scan under `_SMALL` must show `_MOST_BONES`.
+_SHORTEST, _SMALL, _MOST_BONES = 0.9, 1.35, 16
 _NO_BODY = "shows nothing that a body fits; check that a person's trunk is in view, apart from other things"
+_FEET = [BONES.index("left_ankle"), BONES.index("right_ankle")]
 Frames = Iterable[tuple[float, Cloud]]
 
 
@@ -39,7 +41,13 @@ def fit_scans(rig: Rig, scans: SurfaceSequence, tick: Callable[[], None]) -> Bod
 
     def frames() -> Iterator[tuple[float, Cloud]]:
         for frame, time in enumerate(scans.times):
-            yield time, from_scan(scans.surface(frame))
+            surface = scans.surface(frame)
+            try:
+                cloud = from_scan(surface)
+            except InputError as error:
+                # The notes say which unit was assumed, and that is the usual cause.
+                raise InputError(error.reason + "".join(f" ({note})" for note in scans.notes)) from error
+            yield time, cloud
             tick()
 
     return _fit(rig, frames(), len(scans), None, "scan")
@@ -77,14 +85,21 @@ def _fit(rig: Rig, frames: Frames, count: int, guide: BodyFit | None, evidence: 
     matches = [Match(cloud, _REACH, strays=0) for cloud, _ in follower.keys]
     start = follower.last.shape, np.array([pose for _, pose in follower.keys])
     shape, key_poses, covariance = fit_shape(sampled(rig, FINE)[0], *start, matches, 5, min(len(matches), _WORTH))
-    if np.sqrt(np.mean(shape**2)) > _ODDEST_SHAPE or np.ptp(rig.model.rest(shape)[0][:, 1]) < _SHORTEST:
+    height = np.ptp(rig.model.rest(shape)[0][:, 1])
+    if np.sqrt(np.mean(shape**2)) > _ODDEST_SHAPE or height < _SHORTEST:
         raise InputError(_NO_BODY)
     distance, covered, detail = _left_over(rig, shape, key_poses, matches)
+    if evidence == "scan" and height < _SMALL and (covered > _SEEN).sum() < _MOST_BONES:
+        raise InputError(_NO_BODY)
+    # On a small body the skin's points lie closer than the cloud's, so fewer of them can be met.
+    covered = np.minimum(covered * max(_SMALL / height, 1) ** 2, 1)
     times = np.array(follower.times)
     poses = polished(rig, shape, key_poses if len(key_poses) == len(times) else np.array(follower.poses), times)
     notes = (f"nobody was found in {count - len(times)} of {count} frames",) * (len(times) < count)
     seen = covered > _SEEN
-    return BodyFit(rig, shape, covariance, poses, times, evidence, distance, seen, covered, detail, notes=notes)
+    grounded = bool(seen[_FEET].any()) or any(cloud.floor is not None for cloud, _ in follower.keys)
+    estimate = shape, covariance, poses, times
+    return BodyFit(rig, *estimate, evidence, distance, seen, covered, detail, notes=notes, grounded=grounded)
 
 
 def _left_over(rig: Rig, shape: Array, poses: Array, matches: list[Match]) -> tuple[float, Array, Array]:

@@ -19,9 +19,7 @@ app = typer.Typer(help="Fit a body to a recording, measure it, and search by sha
 ModelFile = Annotated[
     str | None, Option("--model", metavar="FILE", help="Your SMPL, SMPL+H or SMPL-X file. By default, the free body.")
 ]
-Height = Annotated[
-    float | None, Option(metavar="METRES", help="The person's height, for a skeleton with no true size.")
-]
+Height = Annotated[float | None, Option(metavar="METRES", help="The person's height, to which a skeleton is scaled.")]
 
 
 @app.command()
@@ -51,7 +49,8 @@ def fit(
         body = fitted(path, model, height, reading, terminal)
         for output in outputs:
             body.save(output, force)
-        terminal.say(f"{len(body.poses)} frames, on average {100 * body.distance:.1f} cm from the {body.evidence}")
+        frames = f"{len(body.poses)} frame{'s' * (len(body.poses) > 1)}"
+        terminal.say(f"{frames}, on average {100 * body.distance:.1f} cm from the {body.evidence}")
         terminal.say(f"Wrote {', '.join(outputs)}")
         facts = {"frames": len(body.poses), "distance": body.distance, "shape": body.shape, "outputs": outputs}
         terminal.emit(_record(path, body) | facts)
@@ -64,9 +63,10 @@ def measure(
 ) -> None:
     """Measure height, limb lengths and girths, each with how far it can be trusted."""
     from body4d.shape import measure_body
-    from body4d.shape.fitting import rig_of
+    from body4d.shape.fitting import check_height, rig_of
 
     with Terminal(as_json) as terminal:
+        check_height(height)
         rig_of(model)
         for path in paths:
             with terminal.attempt(path):
@@ -100,7 +100,8 @@ def search(
     from sensors.errors import blaming
 
     with Terminal(as_json, about=path) as terminal:
-        index, wanted, subjects = ShapeIndex(method, model), load(path, **reading), {}
+        index, subjects = ShapeIndex(method, model), {}
+        wanted = index.describe(load(path, **reading))
         entries: list[tuple[str, str | None, Callable[[], Any]]] = []
         for source in among:
             with terminal.attempt(source):
@@ -115,7 +116,7 @@ def search(
         with blaming(path):
             ranking = [
                 {"path": hit.name, "subject": subjects[hit.name], "distance": hit.distance}
-                for hit in index.search(wanted)[:top]
+                for hit in index.nearest(wanted)[:top]
             ]
         terminal.emit({"path": path, "ranking": ranking})
         terminal.table(

@@ -68,3 +68,8 @@ def test_search_takes_subjects_or_plain_files(cli, tmp_path):
         "shape", "search", tmp_path / "all/bob/1.ply", tmp_path / "all/bob", "--method", "d2", "--json"
     ).records
     assert [hit["path"] for hit in record["ranking"]] == [str(tmp_path / "all/bob/2.ply")]
+
+
+def test_a_fitted_body_is_not_measured_as_a_scan(cli, walker, tmp_path):
+    walker.save(tmp_path / "body.glb")
+    assert "fitted already" in cli("shape", "measure", tmp_path / "body.glb").stderr

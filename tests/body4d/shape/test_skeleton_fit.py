@@ -98,3 +98,17 @@ def test_what_is_no_body_is_refused(walk):
         fit_body(walk.select(["head", "neck"]))
     with pytest.raises(InputError, match="in metres"):
         fit_body(walk, height=175)
+
+
+def test_a_height_corrects_a_tracker_that_mistakes_the_size(walk):
+    assert measure_body(fit_body(walk[:10], height=1.5))["height"].value == pytest.approx(1.5, abs=0.02)
+
+
+def test_scattered_joints_are_refused(walk):
+    scattered = np.random.default_rng(0).normal(0, 0.25, walk[:10].positions.shape)
+    with pytest.raises(InputError, match="from any body's"):
+        fit_body(SkeletonSequence(scattered, walk.joints, 30, units="m", up="y"))
+
+
+def test_a_second_person_is_mentioned(data):
+    assert "shows 2 people" in fit_body(data / "sbu" / "s01s03" / "08" / "001" / "skeleton_pos.txt").notes[-1]

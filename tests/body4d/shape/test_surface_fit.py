@@ -97,3 +97,30 @@ def test_the_same_person_is_found_in_another_pose(figure):
 def test_a_scan_of_something_else_is_refused(thing):
     with pytest.raises(InputError, match="body"):
         fit_body(SurfaceSequence([Surface(thing.vertices, thing.faces)]))
+
+
+def test_a_real_head_and_shoulders_is_no_small_body(data):
+    with pytest.raises(InputError, match="nothing that a body fits"):
+        fit_body(data / "head-scans" / "meshmonk" / "DemoFace_10K.obj")
+    with pytest.raises(InputError, match=r"no body.*read in mm"):
+        fit_body(data / "head-scans" / "menpo-james" / "james.obj")
+
+
+def test_a_whole_scan_of_a_child_is_measured_all_round():
+    scan = Figure.random(11).scan(USUAL, 1)
+    fit = fit_body(SurfaceSequence([Surface(0.7 * scan.points, scan.triangles)], notes=["read in cm"]), height=1.5)
+    assert measure_body(fit)["waist_girth"].basis == "measured"
+    assert fit.notes == ("read in cm", "the height given was not used, since the size comes from the scan")
+
+
+def test_depth_is_fitted_when_its_skeleton_cannot_be(turn, walk):
+    assert fit_body(paired(walk[:1].select(["left_knee", "right_knee"]), turn[0])).evidence == "depth"
+
+
+def test_a_height_without_feet_or_floor_is_only_estimated(figure):
+    scan = figure.scan(USUAL)
+    above = scan.points[:, 1] > np.percentile(scan.points[:, 1], 1) + 0.25
+    cut = Surface(scan.points, scan.triangles[above[scan.triangles].all(axis=1)])
+    height = measure_body(fit_body(SurfaceSequence([cut])))["height"]
+    assert height.basis == "estimated"
+    assert height.value == pytest.approx(truth(figure)["height"], abs=height.margin)

@@ -39,3 +39,12 @@ def test_geodesics_follow_great_circles_and_stay_on_their_piece():
     assert distances[0, :count] == pytest.approx(arcs[0], abs=0.04)
     assert distances[1, count:-1] == pytest.approx(arcs[1], abs=0.04)
     assert np.isfinite(distances).sum(axis=1).tolist() == [count, count, 1]
+
+
+def test_geodesics_go_round_a_missing_vertex():
+    sphere = trimesh.creation.icosphere(3)
+    points = np.array(sphere.vertices)
+    points[100] = np.nan
+    (distances,) = geodesic_distances(points, np.array(sphere.faces), 0)
+    assert np.flatnonzero(np.isinf(distances)).tolist() == [100]
+    assert np.delete(distances, 100).max() == pytest.approx(np.pi, rel=0.05)
