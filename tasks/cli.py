@@ -33,22 +33,23 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
+# The order of `--help`: first steps, recordings, learning, then the analyses. Typer lists groups last.
 app.command()(demo.demo)
 app.command("app")(local_app)
-app.command()(info.info)
-app.command()(view.view)
-app.command()(train.train)
-app.command()(predict.predict)
-app.command()(evaluate.evaluate)
-app.add_typer(rehab.app, name="rehab")
-app.command()(convert.convert)
 app.command()(devices.devices)
 app.command()(record.record)
+app.command()(info.info)
+app.command()(view.view)
+app.command()(convert.convert)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(predict.predict)
 app.command()(detect.detect)
-app.command()(gait.gait)
 app.command()(expression.expression)
+app.command()(gait.gait)
+app.add_typer(rehab.app, name="rehab")
 app.add_typer(reid.app, name="reid")
 app.add_typer(face.app, name="face")
 app.add_typer(shape.app, name="shape")
