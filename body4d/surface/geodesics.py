@@ -15,7 +15,7 @@ def geodesic_distances(points: Array, triangles: Array, sources: ArrayLike) -> A
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    triangles = triangles[np.isfinite(points).all(axis=1)[triangles].all(axis=1)]
+    triangles = triangles[np.isfinite(points[triangles]).all(axis=(1, 2))]
     starts, ends = np.atleast_1d(sources), (triangles[:, [0, 0]].ravel(), triangles[:, 1:].ravel())
     pieces = connected_components(coo_array((np.ones(len(ends[0])), ends), (len(points),) * 2), directed=False)[1]
     distances = np.full((len(starts), len(points)), np.inf)
