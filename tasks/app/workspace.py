@@ -61,7 +61,7 @@ class Shelf(TakeFolder):
     def new_row(self, **facts: Any) -> Row:
         """The row of a recording still to be made. Its file is named by the time, never by what someone typed."""
         now = datetime.now()
-        name = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.b4d"
+        name = f"{now:%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}.b4d"
         return {"path": name, **facts, "recorded": f"{now:%Y-%m-%d %H:%M}"}
 
     def add(self, row: Row) -> None:
