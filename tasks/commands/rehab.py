@@ -20,7 +20,7 @@ Examples = Annotated[
 ]
 Side = Annotated[str | None, Option(help="left or right, to score only the affected side. By default, either.")]
 CorrectOnly = Annotated[bool, Option("--correct-only", help="Learn from the correct examples alone.")]
-Csv = Annotated[str | None, Option(metavar="FILE", help="Also write the results as a table.")]
+Csv = Annotated[str | None, Option(metavar="CSV", help="Also write the results as a table.")]
 
 
 @app.command()
