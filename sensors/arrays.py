@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
+# No coordinate is larger. Some exporters write the largest float for "lost".
+LARGEST = 1e15
 
 
 def frozen(values: ArrayLike) -> Array:

@@ -3,13 +3,11 @@
 import numpy as np
 
 from sensors.anatomy import leftward, middle, stature
-from sensors.arrays import Array, finite_median, lengths, unit
+from sensors.arrays import LARGEST, Array, finite_median, lengths, unit
 from sensors.errors import InputError
 from sensors.layouts import Layout
 
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
-# No coordinate is larger. Some exporters write the largest float for "lost".
-LARGEST = 1e15
 NO_UNITS = "none"
 _UNIT_WORDS = {"met": "m", "centi": "cm", "milli": "mm", "inch": "in", "pixel": NO_UNITS, "px": NO_UNITS}
 STANDING_OR_LYING = "the up axis is in doubt: the body stands on z or lies along it, so y was kept; set it with --up"

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sensors.arrays import Array
-from sensors.conventions import LARGEST
+from sensors.arrays import LARGEST, Array
 from sensors.errors import InputError, blaming
 from sensors.sequence import LazyFrames, TimeSequence, clock_faults, frame_times
 

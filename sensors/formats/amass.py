@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sensors.arrays import Array
-from sensors.conventions import LARGEST
+from sensors.arrays import LARGEST, Array
 from sensors.errors import blaming, refusing
 from sensors.files import PathLike
 from sensors.formats.clock import counted

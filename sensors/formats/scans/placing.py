@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sensors.arrays import Array
-from sensors.conventions import LARGEST, METRES_PER_UNIT, NO_UNITS, parse_units, turn_y_up
+from sensors.arrays import LARGEST, Array
+from sensors.conventions import METRES_PER_UNIT, NO_UNITS, parse_units, turn_y_up
 from sensors.errors import InputError
 from sensors.formats.options import ReadOptions
 from sensors.surface import Surface
