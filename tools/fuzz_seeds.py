@@ -1,0 +1,105 @@
+"""Small valid files of most formats that we parse, all of simulated people or of plain shapes."""
+
+import json
+import pickle
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sensors import Camera, DepthSequence, Surface, SurfaceSequence, save
+from sensors.layouts import LAYOUTS
+from sensors.simulation import simulate_action
+
+_CORNERS = np.array([[0, 0, 0], [0.1, 0, 0], [0.1, 0.1, 0], [0, 0.1, 0], [0, 0, 0.1]])
+_PCD = "VERSION .7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 5\nHEIGHT 1\nDATA {}\n"
+_PLY = (
+    "ply\nformat ascii 1.0\nelement vertex 5\nproperty float x\nproperty float y\nproperty float z\n"
+    "element face 2\nproperty list uchar int vertex_index\nend_header\n{}4 0 1 2 3\n3 0 1 4\n"
+)
+_VRML = "#VRML V2.0\nIndexedFaceSet { coord Coordinate { point [ %s ] } coordIndex [ 0 1 2 3 -1 0 1 4 ] }"
+
+
+def write_seeds(root: Path) -> Iterator[tuple[Path, Path]]:
+    """Each file to damage, with the file or folder to open afterwards."""
+    rng, bow = np.random.default_rng(0), simulate_action("bow")[::8]
+    depth = DepthSequence(rng.integers(500, 3000, (3, 24, 32), np.uint16), Camera.nominal(32, 24), rate=30)
+    face = SurfaceSequence(landmarks=rng.random((3, 68, 3)) / 10, rate=25)
+    mesh = SurfaceSequence([Surface(_CORNERS, np.array([[0, 1, 2], [0, 2, 3], [0, 1, 4]]))])
+    written = {f"bow.{suffix}": bow for suffix in ("b4d", "csv", "c3d", "trc", "bvh")}
+    written |= {"depth.b4d": depth, "face.b4d": face, "face.csv": face, "mesh.ply": mesh, "mesh.obj": mesh}
+    for name, sequence in written.items():
+        save(sequence, root / name)
+    np.save(root / "bow.npy", bow.positions)
+    np.save(root / "depth.npy", np.array([frame.raw() for frame in depth]))
+    np.savez(root / "bow.npz", positions=bow.positions)
+    np.savez(root / "amass.npz", poses=rng.random((3, 156)), betas=np.zeros(16), mocap_framerate=60)
+    for name, content in {**_scans(), **_skeletons(bow.positions.round(3))}.items():
+        text = json.dumps(content) if isinstance(content, dict | list) else content
+        (root / name).write_bytes(text.encode() if isinstance(text, str) else text)
+    yield from ((path, path) for path in sorted(root.iterdir()))
+    for place, name in enumerate(("000000.png", "times.txt", "intrinsics.json")):
+        save(depth, folder := root / f"frames{place}")
+        yield folder / name, folder
+    save(bow, (folder := root / "study") / "a.csv")
+    (folder / "manifest.csv").write_text("path,label,subject,start,end,rate\na.csv,bow,1,0,1,\na.csv,b,2,,,30\n")
+    (folder / "body4d.json").write_text('{"rate": 30, "units": "m", "up": "y", "layout": "kinect-v1"}')
+    yield folder / "manifest.csv", folder / "manifest.csv"
+    np.savetxt(folder / "bare.txt", bow.positions.reshape(len(bow), -1), "%.3f")
+    yield folder / "bare.txt", folder / "bare.txt"
+    yield folder / "body4d.json", folder / "bare.txt"
+
+
+def _rows(values: Any, start: str = "") -> str:
+    return "".join(f"{start}{' '.join(map(str, row))}\n" for row in np.asarray(values).tolist())
+
+
+def _scans() -> dict[str, Any]:
+    single, points = _CORNERS.astype("<f4"), _rows(_CORNERS)
+    literals = b"".join(b"\x13" + axis.tobytes() for axis in single.T)
+    return {
+        "text.ply": _PLY.format(points),
+        "text.pcd": _PCD.format("ascii") + points,
+        "binary.pcd": _PCD.format("binary").encode() + single.tobytes(),
+        "packed.pcd": _PCD.format("binary_compressed").encode() + struct.pack("<II", 63, 60) + literals,
+        "mesh.wrl": _VRML % points,
+        "scan.bnt": struct.pack("<HHdH1sI25d", 1, 5, -1e9, 1, b"a", 25, *_CORNERS.T.flat, *[0] * 10),
+        "marks.ljson": {"landmarks": {"points": _CORNERS.tolist()}},
+        "marks.bnd": _rows(np.arange(83 * 4).reshape(-1, 4)),
+        "marks.lm3": "Nose tip\n1 2 3\nChin middle\n4 5 6\n",
+        "02463d452.abs": "2 rows\n2 columns\npixels (flag X Y Z):\n1 0 1 1\n" + "10 -999999 20 30\n" * 3,
+        "depth_0001_s1_Smile.txt": "192 74 900\n372 187 1000\n",
+        "frame_00001_depth.bin": struct.pack("<IIII3HII", 4, 2, 2, 3, 900, 910, 920, 3, 0),
+    }
+
+
+def _skeletons(joints: Any) -> dict[str, Any]:
+    frames, names = len(joints), LAYOUTS["kinect-v1"]
+
+    def pictured(layout: str) -> Any:
+        places = [names.index(name if name in names else "head") for name in LAYOUTS[layout]]
+        return np.dstack([joints[:, places, :2] * -100 + 300, np.ones((frames, len(places)))]).round(1)
+
+    flat = pictured("coco")
+    wide = np.concatenate([joints, joints[:, :12]], axis=1)
+    ntu = [f"1\n7 0 1 1 1 1 0 0 0 2\n25\n{_rows(np.c_[pose[:25], np.full((25, 9), 2)])}" for pose in wide[:3]]
+    bodies = [[{"body_id": 1, "joint_positions": (1000 * pose).tolist()}] for pose in wide[:3]]
+    people = [{"image_id": n, "keypoints": pose.ravel().tolist(), "track_id": 0} for n, pose in enumerate(flat[:3])]
+    instance = {"keypoints": flat[0, :, :2].tolist(), "keypoint_scores": [1] * 17, "track_id": 0}
+    return {
+        "S001C001P001R001A001.skeleton": "3\n" + "".join(ntu),
+        "a01_s01_e01_skeleton3D.txt": _rows(np.c_[joints.reshape(-1, 3), np.ones(20 * frames)]),
+        "joints_s01_e01.txt": _rows(np.c_[np.arange(frames), joints.reshape(frames, -1)]),
+        "skeleton_pos.txt": _rows(np.c_[np.arange(frames), wide[:, :30].reshape(frames, -1)]),
+        "long.csv": "frame,joint,x,y,z\n"
+        + "".join(f"{n},{names[j]},{x},{y},{z}\n" for n in range(3) for j, (x, y, z) in enumerate(joints[n])),
+        "ucla.json": {"skeletons": joints[:2].tolist()},
+        "openpose.json": {"people": [{"person_id": [-1], "pose_keypoints_2d": [*pictured("openpose-18")[0].flat]}]},
+        "alphapose.json": people,
+        "coco.json": {"images": [{"id": n, "file_name": f"{n}.jpg"} for n in range(3)], "annotations": people},
+        "mmpose.json": [{"frame_id": n, "instances": [instance]} for n in range(2)],
+        "azure.json": {"bone_list": [], "frames": [{"timestamp_usec": n, "bodies": b} for n, b in enumerate(bodies)]},
+        "clip.pkl": pickle.dumps({"keypoint": flat[None, :2, :, :2], "keypoint_score": flat[None, :2, :, 2]}),
+    }
