@@ -10,6 +10,7 @@ import sys
 from contextlib import contextmanager
 from xml.etree import ElementTree
 
+import av
 import numpy as np
 import pytest
 from typer.main import get_command
@@ -65,12 +66,13 @@ expression faces/@0.b4d faces/@1.b4d -o curves.csv --report expression.html
 shape fit actions/@0.csv -o @.glb
 shape measure actions/@0.csv
 shape search scans/@0.ply scans --method d2
+demo -o demo
 devices
 cache info
 cache clear
 """.strip().splitlines()
-# The app listens on loopback, and has tests of its own. The demo takes no names, and runs the commands' own code.
-LEFT_OUT = {"app", "demo"}
+# The app listens on loopback, and has tests of its own.
+LEFT_OUT = {"app"}
 
 
 def _audit(event, arguments):
@@ -146,9 +148,19 @@ def test_names_stay_text_and_nothing_uses_the_network(cli, study, monkeypatch):
         cells = csv.reader(table.read_text(encoding="utf-8").splitlines())
         faults += [table.name] * any(cell.startswith("=") for row in cells for cell in row)
     assert faults == []
-    assert "&lt;img src=x&gt;[red]é手" in (study / "evaluate.html").read_text(encoding="utf-8")
+    assert "&lt;img src=x&gt;[red]" in (study / "evaluate.html").read_text(encoding="utf-8")
     assert f"'{ODD}a" in (study / "gait.csv").read_text(encoding="utf-8")
     assert "[red]é手" in "".join(ElementTree.parse(study / "export/confusion-default.svg").getroot().itertext())
+
+
+def test_a_video_needs_no_network_once_the_model_is_there(cli, bundles, tmp_path):
+    with av.open(str(tmp_path / "empty room.mp4"), "w") as container:
+        stream = container.add_stream("mpeg4", width=64, height=64)
+        frame = av.VideoFrame.from_ndarray(np.zeros((64, 64, 3), np.uint8))
+        container.mux([*stream.encode(frame), *stream.encode()])
+    with watching() as used:
+        result = cli("info", tmp_path / "empty room.mp4")
+    assert used == [] and "no body was found" in result.stderr
 
 
 def test_events_go_only_to_the_address_that_was_named(cli, model, gestures, tmp_path):

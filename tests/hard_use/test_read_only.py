@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -29,6 +30,12 @@ def run(tmp_path):
         return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True)
 
     return run
+
+
+def test_all_compiled_code_goes_through_our_njit():
+    root = Path(__file__).parents[2]
+    sources = [path for name in ("sensors", "body4d", "face4d") for path in (root / name).rglob("*.py")]
+    assert sources and not [path for path in sources if b"from numba import njit" in path.read_bytes()]
 
 
 def test_compiled_code_is_kept_in_the_users_folder(run):

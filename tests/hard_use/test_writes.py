@@ -1,0 +1,158 @@
+"""Each kind of write, cut short by a kill or a full disk in a process of its own."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from body4d import Gallery
+from sensors import Camera, DepthSequence, InputError, Surface, SurfaceSequence, load, save
+from sensors.files import atomic_path, visible_entries
+from sensors.formats.table import write_table
+from sensors.simulation import simulate_action, simulate_walk
+from tasks.reports.page import write_page
+
+resource = pytest.importorskip("resource", reason="needs a limit on the size of files")
+pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+REFUSED = 3
+
+
+def depth(seed):
+    return DepthSequence(np.random.default_rng(seed).integers(500, 3000, (3, 48, 64)), Camera.nominal(64, 48), 30)
+
+
+def cloud(seed):
+    return SurfaceSequence([Surface(np.random.default_rng(seed).random((300, 3)))])
+
+
+def saving(make):
+    return lambda path, seed: save(make(seed), path, overwrite=True)
+
+
+WRITES = {
+    **{f"a.{end}": saving(lambda seed: simulate_action("bow", seed=seed)) for end in "b4d csv c3d trc bvh".split()},
+    **dict.fromkeys(("a.ply", "a.obj"), saving(cloud)),
+    "frames": saving(depth),
+    "table.csv": lambda path, seed: write_table(path, ["seed"], [[seed]] * 1000),
+    "a.html": lambda path, seed: write_page(path, str(seed), []),
+}
+
+
+def contents(folder):
+    return {path: contents(path) if path.is_dir() else path.read_bytes() for path in visible_entries(folder)}
+
+
+def status_of(work, room=None, killed=False):
+    """Run `work` in a copy of this process, where a file that passes `room` bytes kills it or gives an error."""
+    if not (child := os.fork()):
+        status = 1
+        try:
+            if room is not None:
+                signal.signal(signal.SIGXFSZ, signal.SIG_DFL if killed else signal.SIG_IGN)
+                resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+                resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+            work()
+            status = 0
+        except InputError:
+            status = REFUSED
+        finally:
+            os._exit(status)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+@pytest.mark.parametrize("name", [*WRITES, "a.model"])
+def test_the_old_file_outlives_a_full_disk_and_a_kill(tmp_path, model, name):
+    write, path = WRITES.get(name, lambda path, _: model.save(path)), tmp_path / name
+    write(path, 0)
+    before = contents(tmp_path)
+    assert status_of(lambda: write(path, 1), 1000) == REFUSED
+    assert list(tmp_path.iterdir()) == [path]
+    assert status_of(lambda: write(path, 1), 1000, killed=True) == -signal.SIGXFSZ
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("step", range(7))
+def test_a_kill_while_a_folder_is_replaced_leaves_no_half(tmp_path, step):
+    save(depth(0), tmp_path / "frames")
+    (tmp_path / "frames/.notes").write_text("mine")
+    steps = iter(range(99))
+
+    def die_at_step(event, _):
+        if event in ("os.rename", "os.remove") and next(steps) == step:
+            os._exit(9)
+
+    assert status_of(lambda: sys.addaudithook(die_at_step) or save(depth(1), tmp_path / "frames", True)) == 9
+    left = [[frame.raw().tolist() for frame in load(folder)] for folder in visible_entries(tmp_path)]
+    whole = [[frame.raw().tolist() for frame in depth(seed)] for seed in (0, 1)]
+    assert left and all(frames in whole for frames in left)
+    assert any((folder / ".notes").exists() for folder in visible_entries(tmp_path))
+
+
+def test_a_folder_that_cannot_be_replaced_is_put_back(tmp_path, monkeypatch):
+    save(depth(0), tmp_path / "frames")
+    before, rename = contents(tmp_path), Path.rename
+
+    def failing(self, target):
+        if self.name.startswith(".partial"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return rename(self, target)
+
+    monkeypatch.setattr(Path, "rename", failing)
+    with pytest.raises(InputError, match="No space"):
+        save(depth(1), tmp_path / "frames", overwrite=True)
+    assert contents(tmp_path) == before
+
+
+def test_view_replaces_its_own_page_unasked_and_no_other(cli, gestures, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(gestures[0], "index.csv")
+    assert cli("view", "index.csv").exit_code == cli("view", "index.csv").exit_code == 0
+    Path("index.html").write_text("<p>Mine")
+    assert (cli("view", "index.csv").exit_code, Path("index.html").read_text()) == (1, "<p>Mine")
+
+
+def test_a_pipe_or_device_is_never_replaced_by_a_file(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(InputError, match="device"), atomic_path(pipe):
+        pass
+    assert pipe.is_fifo()
+
+
+@pytest.mark.parametrize("killed", [False, True])
+@pytest.mark.parametrize("room", [0.1, 0.6, 0.95])
+def test_a_gallery_stays_whole_when_enrolling_or_forgetting_is_cut_short(tmp_path, room, killed):
+    walks, path = [simulate_walk(seconds=6, seed=seed) for seed in range(3)], tmp_path / "people"
+    for name, walk in zip(("ann", "bob"), walks, strict=False):
+        Gallery(path).enroll(name, walk)
+    room = int(room * path.stat().st_size)
+    status = status_of(lambda: Gallery(path).enroll("eve", walks[2]), room, killed)
+    assert status == (-signal.SIGXFSZ if killed else REFUSED)
+    assert [person.subject for person in Gallery(path).people()] in (["ann", "bob"], ["ann", "bob", "eve"])
+    assert status_of(lambda: Gallery(path).forget("bob"), room // 2, killed) in (0, REFUSED, -signal.SIGXFSZ)
+    for person in Gallery(path).people():
+        walk = walks[("ann", "bob", "eve").index(person.subject)]
+        assert Gallery(path).identify(walk).ranking[0][0] == person.subject
+
+
+def test_two_processes_that_start_a_gallery_at_once_lose_nobody(tmp_path):
+    script = (
+        "import sys; from body4d import Gallery; from sensors.simulation import simulate_walk\n"
+        "walks = {seed: simulate_walk(seconds=6, seed=int(seed)) for seed in sys.argv[2]}\n"
+        "print(flush=True); sys.stdin.read()\n"
+        "for seed, walk in walks.items(): Gallery(sys.argv[1]).enroll(seed, walk)"
+    )
+    pipes, path = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}, tmp_path / "people"
+    with (
+        subprocess.Popen([sys.executable, "-c", script, path, "012"], **pipes) as first,
+        subprocess.Popen([sys.executable, "-c", script, path, "345"], **pipes) as second,
+    ):
+        first.stdout.readline(), second.stdout.readline()
+        first.stdin.close(), second.stdin.close()
+    assert (first.returncode, second.returncode) == (0, 0)
+    found = [Gallery(path).identify(simulate_walk(seconds=6, seed=seed)).ranking[0][0] for seed in range(6)]
+    assert found == list("012345")
