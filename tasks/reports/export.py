@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,13 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from body4d.learning.evaluation import Evaluation
+from sensors.errors import InputError, blaming
 from sensors.files import PathLike, atomic_path
 from sensors.formats.table import write_table
 from tasks.reports.evaluation import METHOD_COLUMNS, method_rows, predictions
 from tasks.reports.page import BLUE
 
+_FIRST_COLUMNS = {"methods.csv": b'Method,"Accuracy', "classes.csv": b"Class,Clips", "predictions.csv": b"method,path"}
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -33,6 +36,10 @@ _STYLE: Any = {"svg.fonttype": "none", "text.parse_math": False, "font.size": 9}
 def export_evaluation(results: Mapping[str, Evaluation], folder: PathLike) -> None:
     """Write `methods`, `classes` and `predictions` tables, `methods.svg`, and a confusion matrix for each method."""
     root = Path(folder)
+    for name, start in _FIRST_COLUMNS.items():
+        with blaming(root / name), suppress(FileNotFoundError), open(root / name, "rb") as file:
+            if file.read(len(start)) != start:
+                raise InputError("already exists and is not from an export; choose another folder")
     by_class = {method: result.accuracy_by("label") for method, result in results.items()}
     classes = [
         [label, clips, *(round(100 * counts[label][0] / clips, 1) for counts in by_class.values())]

@@ -58,3 +58,11 @@ def test_the_script_runs(folder, tmp_path, capsys):
     train_action.main(str(folder), str(tmp_path / "m"))
     assert "default: 100.0%" in capsys.readouterr().out
     assert (tmp_path / "m").exists()
+
+
+def test_an_export_replaces_an_earlier_one_but_no_other_table(cli, folder, tmp_path):
+    export = ("evaluate", folder, "--method", "covariance", "--export", tmp_path)
+    assert [cli(*export).exit_code for _ in range(2)] == [0, 0]
+    (tmp_path / "classes.csv").write_text("my own list")
+    assert "not from an export" in cli(*export).stderr
+    assert (tmp_path / "classes.csv").read_text() == "my own list"
