@@ -139,7 +139,9 @@ def open_store(path: PathLike, modality: Modality, mode: str = "read") -> Iterat
             raise InputError("is no gallery file; check the path, or make one with `enroll`")
         address = f"{Path(path).resolve().as_uri()}?mode=rw"
         try:
-            with closing(sqlite3.connect(address, _PATIENCE_SECONDS, isolation_level=None, uri=True)) as connection:
+            with closing(
+                sqlite3.connect(address, timeout=_PATIENCE_SECONDS, isolation_level=None, uri=True)
+            ) as connection:
                 for setting in ("secure_delete = ON", "temp_store = MEMORY", "trusted_schema = OFF"):
                     connection.execute(f"PRAGMA {setting}")
                 connection.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
