@@ -16,12 +16,13 @@ from sensors.arrays import Array
 
 ACTION_SETS = ("msr-action3d", "utd-mhad", "n-ucla")
 PEERS = ("DTW 1-NN", "MiniRocket", "MultiRocket")
+_DATA = Path(os.environ.get("BODY4D_DATA", "")).absolute()
 
 
 def data_folder(name: str) -> Path:
     if "BODY4D_DATA" not in os.environ:
         raise SystemExit("Set BODY4D_DATA to the folder that holds the data sets.")
-    return Path(os.environ["BODY4D_DATA"]) / name
+    return _DATA / name
 
 
 def dataset(name: str) -> SequenceDataset:
