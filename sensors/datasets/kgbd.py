@@ -20,7 +20,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
         return None
     lines = [table.separator.join(table.header), *table.lines]
     table = Table(["joint", "x", "y", "z", *table.header[4:]], lines, table.separator, table.first_line - 1)
-    names = [cells[0].lower() for _, cells in table.rows()]
+    names = [str(name).lower() for name in table.keys(0).tolist()]
     joints = names[:JOINT_COUNT]
     if names != joints * (len(names) // JOINT_COUNT):
         raise InputError(

@@ -4,7 +4,6 @@ Only the first of its "positions" is a place in the room. The others are offsets
 each file is read together with its angles.
 """
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -55,7 +54,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
 
 
 def _triples(path: Path) -> Array | None:
-    lines = re.sub('[,;"]', " ", read_text(path)).splitlines()
+    lines = read_text(path).translate(str.maketrans(',;"', "   ")).splitlines()
     try:
         values = np.loadtxt(lines, ndmin=2) if any(map(str.strip, lines)) else np.empty((0, 0))
     except ValueError as error:
