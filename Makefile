@@ -24,6 +24,10 @@ benchmarks: .venv/.benchmarks
 	$(BIN)/python -m pip install -q -e .
 	touch $@
 
-.venv/.dev .venv/.benchmarks: .venv/.%: pyproject.toml | .venv/pyvenv.cfg
-	$(BIN)/python -m pip install -q -e ".[dev,$*]"
+.venv/.dev: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install -q -e ".[dev]"
 	touch $@ .venv/.core
+
+.venv/.benchmarks: .venv/.dev
+	$(BIN)/python -m pip install -q -e ".[dev,benchmarks]"
+	touch $@
