@@ -82,7 +82,7 @@ class FaceTracker:
         if not settled:
             raise no_face(sequence, count // 2)
         landmarks = np.full((count, len(mask.landmarks), 3), np.nan)
-        for frame in np.flatnonzero(tracks >= 0):
+        for frame in np.flatnonzero(tracks >= 0).tolist():
             anchor, points = settled[tracks[frame]]
             poses[frame] = poses[frame] @ anchor
             landmarks[frame] = moved(points, poses[frame])

@@ -47,7 +47,7 @@ class Limits(Estimator):
         for fold in range(folds.max() + 1 if folds.max() >= 2 else 0):
             others = [each for each, other in zip(curves, folds != fold, strict=True) if other]
             band = Band().fit(others, two_sided, len(set(people[folds != fold])))
-            held_out += [band.deviations(curves[place]) for place in np.flatnonzero(folds == fold)]
+            held_out += [band.deviations(curves[place]) for place in np.flatnonzero(folds == fold).tolist()]
         sizes = np.array([_sizes(each) for each in held_out] or [np.zeros((3, len(ANGLES)))])
         self.z_ = np.clip(1.4 * np.percentile(sizes, 95, axis=0), _LEAST_Z, _MOST_Z)
         least = _LEAST_Z + 1.5 * roughness

@@ -144,7 +144,7 @@ def _unjudged(references: Sequence[Reference], attempts: Sequence[Repetition]) -
     for attempt in attempts:
         if attempt.curves is not None:
             wanted = np.isfinite(bands[attempt.exercise].mean_).all(axis=0)
-            lacking = wanted & np.isnan(attempt.curves.angles).all(axis=0)
+            lacking = np.asarray(wanted & np.isnan(attempt.curves.angles).all(axis=0))
             names = np.array(ANGLES)[lacking[MIRRORED_ANGLES] if attempt.mirrored else lacking]
             joints += [joint_of(name) for name in names if name in MEASURED and name.endswith("flexion")]
     return [f"not tracked, so not judged: {', '.join(dict.fromkeys(joints))}".replace("_", " ")] if joints else []

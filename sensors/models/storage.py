@@ -1,6 +1,7 @@
 """Models as `.npz` files of plain arrays."""
 
 from collections.abc import Mapping
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -21,9 +22,10 @@ def write_arrays(path: PathLike, kind: str, arrays: Mapping[str, Array], overwri
 
 def read_arrays(path: PathLike, kind: str) -> dict[str, Array]:
     with blaming(path), refusing(f"is not a {kind} model of version {VERSION}, or is damaged; build it again"):
-        with open(path, "rb") as opened, np.lib.npyio.NpzFile(opened, allow_pickle=False) as file:
-            if sum(entry.file_size for entry in file.zip.infolist()) > MAX_BYTES:
+        with ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
                 raise ValueError
+        with np.load(path, allow_pickle=False) as file:
             arrays = dict(file)
         if (arrays["kind"].item(), arrays["version"].item()) != (kind, VERSION):
             raise ValueError

@@ -24,10 +24,10 @@ def write_animation(animation: Animation, path: PathLike, overwrite: bool = Fals
         lines.append(_offset(animation.offsets[bone] * bool(bone)))
         lines.append(f"CHANNELS {3 if bone else '6 Xposition Yposition Zposition'} Zrotation Xrotation Yrotation")
         columns.append(euler_angles(animation.rotations[:, bone]))
-        children = np.flatnonzero(animation.parents == bone)
+        children = np.flatnonzero(animation.parents == bone).tolist()
         for child in children:
             add(child)
-        if not len(children):
+        if not children:
             own = animation.vertices[animation.influences[:, 0] == bone] - animation.joints[bone]
             lines.extend(["End Site", "{", _offset(own[np.linalg.norm(own, axis=1).argmax()]), "}"])
         lines.append("}")

@@ -211,7 +211,7 @@ def test_exercise(visit, server, video, cli):
         visits.add({"path": save(earlier, visits.folder / "earlier.b4d")[0].name, **row})
 
         page.get_by_label("Countdown").select_option("1")
-        page.get_by_label("Person").fill(MARKUP)
+        page.get_by_role("combobox", name="Person").fill(MARKUP)
         page.get_by_label("Stop after").fill("")
         button(page, "Start").click()
         expect(page.locator("#count")).to_have_text(re.compile(r"^([2-9]|\d\d)$"))
