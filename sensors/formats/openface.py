@@ -17,7 +17,7 @@ from sensors.formats.clock import counted
 from sensors.formats.options import ReadOptions
 from sensors.formats.table import read_table, write_table
 from sensors.surface import SurfaceSequence
-from sensors.tracking import prominence
+from sensors.tracking import main_first
 
 _POSE = ("pose_Tx", "pose_Ty", "pose_Tz", "pose_Rx", "pose_Ry", "pose_Rz")
 _FACTS = ("frame", "face_id", "face", "timestamp", "confidence", "success", "metric")
@@ -67,11 +67,7 @@ def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
         )
         for face in sorted(set(faces[~failed].tolist()))
     ]
-    return (
-        tracks
-        if len(tracks) == 1
-        else sorted(tracks, key=lambda face: -prominence(np.asarray(face.landmarks), face.times))
-    )
+    return main_first(tracks)
 
 
 def write(sequence: SurfaceSequence, path: PathLike, overwrite: bool = False) -> None:

@@ -18,7 +18,7 @@ from sensors.layouts import Layout
 from sensors.sequence import LazyFrames
 from sensors.skeleton import SkeletonSequence
 from sensors.surface import SurfaceSequence
-from sensors.tracking import main_first, prominence
+from sensors.tracking import main_first
 
 MAX_NUMBERS = 2**29
 _KINDS = ("skeleton", "face", "depth")
@@ -43,9 +43,7 @@ def read(path: Path, options: ReadOptions) -> list[Any] | None:
     if wanted not in held:
         raise InputError(f"holds {' and '.join(held)}, but no {options.kind}; leave out --as to read what it has")
     tracks = [_corrected(track, options) for track in tracks if track.kind == wanted]
-    if wanted == "face":
-        return sorted(tracks, key=lambda face: prominence(face.landmarks, face.times), reverse=True)
-    return main_first(tracks) if wanted == "skeleton" else tracks
+    return tracks if wanted == "depth" else main_first(tracks)
 
 
 @dataclass
