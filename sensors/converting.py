@@ -16,7 +16,7 @@ from sensors.files import PathLike, atomic_path, visible_entries
 from sensors.formats import MANIFEST, is_recording
 from sensors.formats.description import described
 from sensors.formats.options import MANIFEST_COLUMNS, ReadOptions
-from sensors.loading import load_dataset, load_tracks
+from sensors.loading import load_dataset, load_tracks, manifest_in
 from sensors.saving import save
 
 
@@ -109,7 +109,7 @@ def plan_folder(folder: PathLike, output: PathLike, suffix: str = ".b4d", **opti
     with blaming(folder):
         if plan.output.is_file() or plan.output.resolve() == root.resolve():
             raise InputError("holds several recordings, so the output must be another folder")
-        listed = any(entry.name.lower() == MANIFEST for entry in visible_entries(root))
+        listed = manifest_in(root) is not None
         if listed or described(root, ReadOptions(**options)).pattern or find_public(root):
             rows = [dict(row) for row in load_dataset(folder, **options).rows]
             paths = [root / row["path"].replace("\\", "/") if listed else Path(row["path"]) for row in rows]

@@ -47,21 +47,25 @@ def load_dataset(path: PathLike, folders: str = "label", **options: Any) -> Sequ
             return pyskl.read_dataset(location, defaults)
         pattern = described(location, defaults).pattern
         if location.is_dir():
-            manifests = [entry for entry in visible_entries(location) if entry.name.lower() == MANIFEST]
-            if not manifests:
+            if (manifest := manifest_in(location)) is None:
                 reader = _RowReader(Path.cwd(), defaults)
                 if pattern:
                     return SequenceDataset(_with_names(_rows_below(location), pattern), reader, name)
                 if listing := find_public(location):
                     return SequenceDataset(_with_siblings(listing.rows), reader, listing.name, listing.protocol)
                 return SequenceDataset(_rows_of_folders(location, folders), reader, name)
-            location = manifests[0]
+            location = manifest
     with blaming(location):
         rows = read_manifest(location)
         if rows is None:
             raise InputError("is no manifest; give a folder of label/recording, or a CSV with a `path` column")
         rows = _with_names(rows, pattern) if pattern else rows
     return SequenceDataset(_with_siblings(rows), _RowReader(location.absolute().parent, defaults), name)
+
+
+def manifest_in(folder: Path) -> Path | None:
+    """A folder's manifest, in whatever case its name is written."""
+    return next((entry for entry in visible_entries(folder) if entry.name.lower() == MANIFEST), None)
 
 
 def _read(path: Path, options: ReadOptions) -> list[Any]:

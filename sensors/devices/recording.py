@@ -12,11 +12,12 @@ from typing import Any
 from sensors.devices.frame import Frame
 from sensors.devices.table_recorder import TableRecorder
 from sensors.errors import InputError, blaming
-from sensors.files import PathLike, visible_entries
+from sensors.files import PathLike
 from sensors.formats import MANIFEST
 from sensors.formats.b4d import Recorder
 from sensors.formats.manifest import read_manifest
 from sensors.formats.table import write_table
+from sensors.loading import manifest_in
 
 RECORDERS: dict[str, Any] = {".b4d": Recorder, ".csv": TableRecorder}
 
@@ -97,8 +98,7 @@ class TakeFolder:
         self.folder = Path(folder)
         with blaming(folder):
             self.folder.mkdir(parents=True, exist_ok=True)
-            found = (entry for entry in visible_entries(self.folder) if entry.name.lower() == MANIFEST)
-            self.manifest = next(found, self.folder / MANIFEST)
+            self.manifest = manifest_in(self.folder) or self.folder / MANIFEST
         self.rows()
 
     def record(self, frames: Iterable[Frame], label: str, subject: str | None = None) -> Take:

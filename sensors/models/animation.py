@@ -37,7 +37,7 @@ class Animation:
     def moves(self) -> Array:
         """(frames, bones, 3, 4) matrices that carry each bone from rest."""
         turns, places = chained(self.rotations, self.path, self.joints, self.parents)
-        return np.concatenate([turns, places[..., None] - turns @ self.joints[..., None]], axis=-1)
+        return moves_from_rest(turns, places, self.joints)
 
 
 def chained(rotations: Array, path: Array, joints: Array, parents: Array) -> tuple[Array, Array]:
@@ -48,6 +48,11 @@ def chained(rotations: Array, path: Array, joints: Array, parents: Array) -> tup
         places[..., bone, :] = places[..., parent, :] + turns[..., parent, :, :] @ (joints[bone] - joints[parent])
         turns[..., bone, :, :] = turns[..., parent, :, :] @ turns[..., bone, :, :]
     return turns, places
+
+
+def moves_from_rest(turns: Array, places: Array, joints: Array) -> Array:
+    """(..., bones, 3, 4) matrices that turn each bone about its joint at rest, and bring that to its place."""
+    return np.concatenate([turns, places[..., None] - turns @ joints[..., None]], axis=-1)
 
 
 def quaternions(rotations: Array) -> Array:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from sensors.arrays import Array
 from sensors.files import PathLike
-from sensors.models.animation import chained
+from sensors.models.animation import chained, moves_from_rest
 from sensors.models.storage import packed, read_arrays, unpacked, write_arrays
 
 
@@ -66,7 +66,7 @@ class BodyModel:
         if self.pose_shapes is not None:
             vertices += corrections(self.pose_shapes, rotations)
         turns, places = chained(rotations, joints[0], joints, self.parents)
-        moves = np.concatenate([turns, places[..., None] - turns @ joints[..., None]], axis=2)
+        moves = moves_from_rest(turns, places, joints)
         blended = (self.weights @ moves.reshape(-1, 12).astype(self.weights.dtype)).reshape(-1, 3, 4)
         return np.einsum("vij,vj->vi", blended[..., :3], vertices) + blended[..., 3], places
 

@@ -8,7 +8,7 @@ import numpy as np
 from sensors.arrays import Array
 from sensors.dataset import SequenceDataset
 from sensors.joints import SIDES
-from sensors.simulation.body import JOINTS, Person, observe, pose
+from sensors.simulation.body import Person, observe, planted, pose
 from sensors.skeleton import SkeletonSequence
 
 Keys = dict[str, tuple[float, ...]]
@@ -70,9 +70,7 @@ def simulate_action(
         name: _ease(np.array(values) * person.vigour * rng.normal(1, 0.12, len(values)), progress)
         for name, values in keys.items()
     }
-    positions = pose(person, angles)
-    planted = positions[:, [JOINTS.index("left_ankle")]]
-    return observe(positions - (planted - planted[0]) * [1, 0, 1], rate, rng, noise)
+    return observe(planted(pose(person, angles), "left_ankle"), rate, rng, noise)
 
 
 def _ease(keys: Array, progress: Array) -> Array:

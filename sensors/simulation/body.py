@@ -99,6 +99,12 @@ def pose(person: Person, angles: Mapping[str, Array]) -> Array:
     return positions
 
 
+def planted(positions: Array, joint: str) -> Array:
+    """The positions, slid over the floor so that `joint` stays above where it began."""
+    path = positions[:, [JOINTS.index(joint)]]
+    return positions - (path - path[0]) * [1, 0, 1]
+
+
 def observe(
     positions: Array,
     rate: float,

@@ -7,7 +7,7 @@ import numpy as np
 
 from sensors.arrays import Array
 from sensors.joints import SIDES, opposite
-from sensors.simulation.body import ANGLES, JOINTS, Person, observe, pose, rotation
+from sensors.simulation.body import ANGLES, Person, observe, planted, pose, rotation
 from sensors.skeleton import SkeletonSequence
 
 Pose = dict[str, float]
@@ -75,7 +75,7 @@ def simulate_exercise(
     curves = {name: rest.get(name, 0) + change.get(name, 0) * size * np.sin(np.pi * phase) ** 2 for name in ANGLES}
     for fault in faults:
         curves[fault.angle] = curves[fault.angle] + fault.degrees * _presence(fault.phase, phase)
-    positions = _planted(pose(person, curves), opposite(f"{side}_ankle"))
+    positions = planted(pose(person, curves), opposite(f"{side}_ankle"))
     if exercise.startswith("lying"):
         positions = positions @ rotation(0, np.array([-90.0]))[0].T + [0, 0.5, 0]
     return observe(positions, rate, rng, noise)
@@ -94,11 +94,6 @@ def _presence(name: str, phase: Array) -> Array:
     return np.cos(np.pi * np.clip((phase - centre) / length, -0.5, 0.5)) ** 2
 
 
-def _planted(positions: Array, joint: str) -> Array:
-    path = positions[:, [JOINTS.index(joint)]]
-    return positions - (path - path[0]) * [1, 0, 1]
-
-
 def _eased(times: Array, start: float, end: float) -> Array:
     return np.sin(np.pi / 2 * np.clip((times - start) / (end - start), 0, 1)) ** 2
 
@@ -113,7 +108,7 @@ def simulate_sit_to_stand(
     """Someone who sits for 1 s, then stands up and sits down `stands` times, taking `seconds` for each."""
     times = np.arange(0, stands * seconds + 2, 1 / rate)
     standing = np.sin(np.pi * np.clip((times - 1) / seconds, 0, stands)) ** 2
-    positions = _planted(pose(Person.average(), _rising(standing)), "left_ankle")
+    positions = planted(pose(Person.average(), _rising(standing)), "left_ankle")
     return observe(positions, rate, np.random.default_rng(seed), noise)
 
 
