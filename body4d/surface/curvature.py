@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from body4d.surface.meshes import edges_of
 from body4d.surface.normals import vertex_normals
 from sensors.arrays import Array, unit
 
@@ -10,7 +11,7 @@ def principal_curvatures(points: Array, triangles: Array, rings: int = 2) -> Arr
     """(vertices, 2), the greater first, of a quadric fitted to the vertices within `rings` edges of each."""
     from scipy.sparse import coo_array, csr_array
 
-    count, ends = len(points), (triangles.ravel(), np.roll(triangles, 1, axis=1).ravel())
+    count, ends = len(points), tuple(edges_of(triangles))
     edges = csr_array(coo_array((np.ones(triangles.size), ends), (count, count)))
     near = edges = edges + edges.T
     for _ in range(rings - 1):

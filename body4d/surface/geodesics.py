@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from body4d.surface.meshes import pieces
 from sensors.arrays import Array
 
 
@@ -12,17 +13,15 @@ def geodesic_distances(points: Array, triangles: Array, sources: ArrayLike) -> A
     Most of the work is shared between sources, so ask for them all at once.
     """
     from potpourri3d import MeshHeatMethodDistanceSolver
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
 
     triangles = triangles[np.isfinite(points[triangles]).all(axis=(1, 2))]
     starts, ends = np.atleast_1d(sources), (triangles[:, [0, 0]].ravel(), triangles[:, 1:].ravel())
-    pieces = connected_components(coo_array((np.ones(len(ends[0])), ends), (len(points),) * 2), directed=False)[1]
+    piece_of = pieces(np.stack(ends), len(points))
     distances = np.full((len(starts), len(points)), np.inf)
     distances[np.arange(len(starts)), starts] = 0
-    for piece in np.intersect1d(pieces[starts], pieces[triangles[:, 0]]):
-        own, renumbered = np.unique(triangles[pieces[triangles[:, 0]] == piece], return_inverse=True)
+    for piece in np.intersect1d(piece_of[starts], piece_of[triangles[:, 0]]):
+        own, renumbered = np.unique(triangles[piece_of[triangles[:, 0]] == piece], return_inverse=True)
         solver = MeshHeatMethodDistanceSolver(points[own], renumbered.reshape(-1, 3))
-        for place in np.flatnonzero(pieces[starts] == piece):
+        for place in np.flatnonzero(piece_of[starts] == piece):
             distances[place, own] = solver.compute_distance(int(np.searchsorted(own, starts[place])))
     return distances
