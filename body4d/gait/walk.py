@@ -6,6 +6,7 @@ from itertools import permutations
 import numpy as np
 
 from body4d.skeleton.cleaning import clean, filter_by_confidence, repair_swaps
+from body4d.skeleton.segments import in_3d
 from body4d.temporal.clips import interpolate
 from body4d.temporal.signals import bridge, derivative, resample, smooth
 from sensors.anatomy import leftward, middle
@@ -62,7 +63,7 @@ class Walk:
     def even(self, points: Array) -> Array:
         """Points of the recording's frames, with gaps bridged, on this walk's frames and in three dimensions."""
         points = resample(bridge(points, self._clock), self._clock, RATE)
-        return points if points.shape[-1] == 3 else np.concatenate([points, points[..., :1] * 0], axis=-1)
+        return in_3d(points)
 
     def time_at(self, frame: float) -> float:
         """Seconds on the recording's clock at a fractional frame."""

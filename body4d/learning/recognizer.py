@@ -86,9 +86,6 @@ class SequenceRecognizer(Classifier):
                     on_error(outcome)
         return dataset[keep]
 
-    def _compute(self, sequence: Any) -> dict[str, Array]:
-        return compute_views(self.views_, view_names(self.members_), sequence)
-
     def _fit(self, X: Sequence[Any], codes: Array, groups: Array | None) -> None:
         sample = balanced_sample(codes, max(_SAMPLE, len(self.classes_)))
         with resumable():

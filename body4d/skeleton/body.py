@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from body4d.skeleton.cleaning import LONGEST_FILLED_GAP, filter_by_confidence, repair_swaps
+from body4d.skeleton.segments import in_3d
 from body4d.temporal.signals import bridge, derivative, resample, smooth
 from sensors.anatomy import leftward, middle, stature
 from sensors.arrays import Array, finite_median, lengths, unit
@@ -146,8 +147,7 @@ def _evenly_timed(positions: Array, times: Array) -> Array:
     positions, times = positions[present], times[present]
     # Nothing is known of what happened in a long absence, so it is cut short and not invented.
     times = np.cumsum(np.minimum(np.diff(times, prepend=times[0]), LONGEST_FILLED_GAP))
-    positions = smooth(resample(bridge(positions, times), times, RATE), _SMOOTHING_SECONDS * RATE)
-    return positions if positions.shape[-1] == 3 else np.concatenate([positions, positions[..., :1] * 0], axis=-1)
+    return in_3d(smooth(resample(bridge(positions, times), times, RATE), _SMOOTHING_SECONDS * RATE))
 
 
 def _activity(body: Body) -> float:

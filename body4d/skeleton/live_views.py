@@ -9,6 +9,7 @@ from body4d.learning.online.views import LiveViews, change
 from body4d.skeleton.body import Body, level_axes
 from body4d.skeleton.cleaning import filter_by_confidence
 from body4d.skeleton.motion_views import sideless
+from body4d.skeleton.segments import in_3d
 from sensors.anatomy import stature
 from sensors.arrays import Array, finite_median, lengths
 from sensors.errors import InputError
@@ -47,9 +48,7 @@ class LiveSkeletonViews(LiveViews):
         self._lefts, self._rights = sides[0], sides[1]
 
     def snapshots(self, sequence: Any) -> Array:
-        positions = filter_by_confidence(self._match(sequence)).positions
-        if positions.shape[2] == 2:
-            positions = np.dstack([positions, positions[..., :1] * 0])
+        positions = in_3d(filter_by_confidence(self._match(sequence)).positions)
         return positions.reshape(len(positions), -1)
 
     def jitter(self, samples: Array) -> float:

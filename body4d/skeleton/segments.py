@@ -38,6 +38,11 @@ def across(vectors: Array, axis: Array) -> Array:
     return unit(vectors - dot(vectors, axis)[..., None] * axis)
 
 
+def in_3d(points: Array) -> Array:
+    """A picture's points get z = 0, or NaN where they were lost. Others stay as they are."""
+    return np.concatenate([points, points[..., :1] * 0], axis=-1) if points.shape[-1] == 2 else points
+
+
 class Segments:
     """A body of (frames, joints, 2 or 3) positions with y up. What needs joints that were never seen is None.
 
@@ -50,7 +55,7 @@ class Segments:
         self._ahead = ahead
         self._points: dict[tuple[str, ...], Array | None] = {}
         self.flat = positions.shape[2] == 2
-        self.positions = np.dstack([positions, positions[..., :1] * 0]) if self.flat else positions
+        self.positions = in_3d(positions)
         self.layout = layout
         self._seen: Array = np.asarray(np.isfinite(positions[..., 0]).any(axis=0))
         if upright is not None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from body4d.skeleton.body import Body
+from body4d.skeleton.segments import in_3d
 from sensors import SkeletonSequence
 from sensors.arrays import Array, unit
 from tasks.reports.page import BLUE, GREY, ORANGE, RED, Block, figure_text
@@ -55,7 +56,7 @@ def _at(track: SkeletonSequence, times: Array) -> Array:
     latest = np.maximum(np.searchsorted(track.times, times, side="right") - 1, 0)
     positions = track.positions[latest]
     positions[np.abs(track.times[latest] - times) > 0.25] = np.nan
-    return positions if track.dimensions == 3 else np.dstack([positions, positions[..., :1] * 0])
+    return in_3d(positions)
 
 
 def to_plotly_axes(points: Array) -> Array:
