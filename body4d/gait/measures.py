@@ -97,6 +97,11 @@ def values_by_side(strides: Sequence[Stride], name: str) -> dict[str, Array]:
     return {side: np.array(found) for side, found in values.items() if found}
 
 
+def variance_within(sides: Sequence[Array]) -> float:
+    """The variance of the values about their own side's mean."""
+    return sum(side.var() * len(side) for side in sides) / (sum(map(len, sides)) - len(sides))
+
+
 def summarise(strides: Sequence[Stride]) -> dict[str, float]:
     """Means in which both sides count alike, asymmetries and variabilities, where the strides are enough for them.
 
@@ -110,6 +115,5 @@ def summarise(strides: Sequence[Stride]) -> dict[str, float]:
     for key, name in VARIABILITIES.items():
         count = sum(map(len, sides := values.get(name, [])))
         if count >= LEAST_FOR_VARIABILITY and summary[name] > 0:
-            variance = sum(side.var() * len(side) for side in sides) / (count - len(sides))
-            summary[key] = float(100 * np.sqrt(variance) / summary[name])
+            summary[key] = float(100 * np.sqrt(variance_within(sides)) / summary[name])
     return summary

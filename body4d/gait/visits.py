@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from body4d.gait.analysis import GaitAnalysis
-from body4d.gait.measures import MEASURES
+from body4d.gait.measures import MEASURES, variance_within
 from sensors.errors import InputError
 
 _LEAST_FOR_MARGIN = 4
@@ -66,6 +66,6 @@ def _margin(before: GaitAnalysis, after: GaitAnalysis, name: str) -> float | Non
         if (count := sum(map(len, sides))) < _LEAST_FOR_MARGIN:
             return None
         # Left and right strides overlap, so two of them count as one sample.
-        variances.append(sum(side.var() * len(side) for side in sides) / (count - len(sides)) / (count / 2))
+        variances.append(variance_within(sides) / (count / 2))
         counts.append(count - len(sides))
     return float(stdtrit(min(counts), 0.975) * np.sqrt(sum(variances)))

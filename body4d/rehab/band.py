@@ -84,10 +84,11 @@ class Band(Estimator):
         return self
 
     def _fit_spreads(self, errors: Array, people: int) -> None:
-        postures = self._offsets(at_rest(errors))
+        resting = at_rest(errors)
+        postures = self._offsets(resting)
         posture, movement = channels.LEAST_SPREADS + self.roughness_ * (channels.USUAL_SPREADS - channels.LEAST_SPREADS)
         # The mean of a few people's postures is itself uncertain.
-        spread = np.maximum(_spread(at_rest(errors)), posture)
+        spread = np.maximum(_spread(resting), posture)
         self.posture_spread_ = spread * np.sqrt(1 + 1 / people)
         pull = 5 * self.posture_spread_**2
         self.carry_ = np.clip((np.nansum(errors * postures, axis=0) + pull) / ((postures**2).sum(axis=0) + pull), 0, 1)

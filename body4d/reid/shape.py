@@ -6,6 +6,7 @@ from typing import Any
 from body4d.reid.cues import gait_template
 from sensors.arrays import Array
 from sensors.errors import InputError
+from sensors.pairing import depth_of, paired
 
 # A shape needs fewer frames a second than a gait does.
 _RATE, _MOST_FRAMES = 10, 300
@@ -15,7 +16,6 @@ def with_shape(sequence: Any) -> dict[str, Array]:
     """The gait cues of a recording that has depth, and `shape`. With no skeleton, the fitted body's serves."""
     from body4d.shape.fitting import fit_body
     from body4d.shape.search import build_of
-    from sensors.pairing import depth_of, paired
 
     if sequence.kind == "depth":
         fit = fit_body(sequence[:_MOST_FRAMES])
