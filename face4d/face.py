@@ -91,7 +91,7 @@ class Face:
 
     def heights(self, spacing: float = 0.002) -> Array:
         """The z of `surface` on `grid_axes`, with small holes filled and NaN for the rest that was not seen."""
-        heights = _heights(self.surface.points, self.surface.triangles, spacing)
+        heights = mesh_heights(self.surface.points, self.surface.triangles, spacing)
         model = self.model_heights(spacing)
         seen = np.isfinite(heights + model)
         difference, support = blurred(heights - model, seen.astype(float), _FILLING / spacing)
@@ -99,10 +99,11 @@ class Face:
 
     def model_heights(self, spacing: float = 0.002) -> Array:
         """The z of the fitted model on `grid_axes`; NaN only beyond its outline."""
-        return _heights(self.shape, face_mask().triangles, spacing)
+        return mesh_heights(self.shape, face_mask().triangles, spacing)
 
 
-def _heights(points: Array, triangles: Array, spacing: float) -> Array:
+def mesh_heights(points: Array, triangles: Array, spacing: float) -> Array:
+    """The z of a mesh in the face frame on `grid_axes`; NaN beyond its outline."""
     xs, ys = grid_axes(spacing)
     cells = (points - (xs[0], ys[0], 0)) * (1 / spacing, -1 / spacing, 1)
     return rasterise(cells, triangles, (len(ys), len(xs)))[0]

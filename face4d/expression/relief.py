@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from body4d.surface.range_image import RangeImage
-from body4d.surface.raster import blurred, rasterise
-from body4d.surface.rigid import inverse
-from face4d.face import face_mask, grid_axes
+from body4d.surface.raster import blurred
+from body4d.surface.rigid import inverse, moved
+from face4d.face import face_mask, grid_axes, mesh_heights
 from sensors.arrays import Array
 from sensors.compiling import njit
 
@@ -21,9 +21,7 @@ _LEAST_SUPPORT = 0.15
 
 def heights_of(points: Array) -> Array:
     """The picture of the face mask's points, in metres, with NaN beyond its outline."""
-    xs, ys = grid_axes(SPACING)
-    cells = (points - (xs[0], ys[0], 0)) * (1 / SPACING, -1 / SPACING, 1)
-    return rasterise(cells, face_mask().triangles, (len(ys), len(xs)))[0]
+    return mesh_heights(points, face_mask().triangles, SPACING)
 
 
 @cache
@@ -53,7 +51,7 @@ def measure_heights(image: RangeImage, pose: Array, expected: Array) -> Array:
     """The metres at each of the `used_cells`; NaN where unseen, or hidden by something well in front of `expected`."""
     xs, ys = grid_axes(SPACING)
     corners = np.array([(x, y, z) for x in xs[[0, -1]] for y in ys[[0, -1]] for z in (-0.09, 0.04)])
-    pixels = np.nan_to_num(image.camera.project(corners @ pose[:3, :3].T + pose[:3, 3])[0]).clip(0, 1e6)
+    pixels = np.nan_to_num(image.camera.project(moved(corners, pose))[0]).clip(0, 1e6)
     (left, top), (right, bottom) = pixels.min(axis=0).astype(int), pixels.max(axis=0).astype(int) + 1
     to_grid = np.diag([1 / SPACING, -1 / SPACING, 1, 1]) @ inverse(image.from_scene @ pose)
     to_grid[:2, 3] += (-xs[0] / SPACING, ys[0] / SPACING)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from body4d.surface.raster import blurred, grid_mesh, rasterise
+from body4d.surface.raster import blurred, rasterise
 from face4d.mask import CENTRE
 from sensors.arrays import Array, lengths, unit
 from sensors.models import free_face
@@ -70,13 +70,6 @@ def completed(radii: Array) -> Array:
     usual, seen = usual_head().radii, np.isfinite(radii)
     departure, support = blurred(radii - usual, seen.astype(float), 2.0)
     return np.where(seen, radii, usual + departure * support / (support + 1e-3))
-
-
-def mesh_of(radii: Array) -> tuple[Array, Array]:
-    """The points and triangles of what was seen, in the face frame."""
-    points = CENTRE + DIRECTIONS * radii[..., None]
-    cells, triangles = grid_mesh(points, 0.02)
-    return points.reshape(-1, 3)[cells], triangles
 
 
 @cache
