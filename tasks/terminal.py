@@ -71,6 +71,10 @@ class Terminal:
         """A line on standard error, for people and programs alike."""
         print(printable(text), file=sys.stderr, flush=True)
 
+    def tell(self, text: str) -> None:
+        """A line of results for people, which goes to standard error under `--json`."""
+        (self.note if self.as_json else self.say)(text)
+
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """A table for people. Cells are never cut short."""
         if self.as_json or not (rows := list(rows)):

@@ -98,7 +98,7 @@ def _show(results: dict[str, Any], name: str, terminal: Terminal) -> None:
     if len(results) == 1:
         terminal.say(headline(first))
     for warning in first.splits.warnings:
-        (terminal.note if terminal.as_json else terminal.say)(warning)
+        terminal.tell(warning)
 
 
 def _record(results: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from tasks.commands.options import Json, Paths, Reading, reads_recordings
+from tasks.commands.rows import without_test_rows
 from tasks.terminal import Terminal
 
 GalleryPath = Annotated[str, Argument(metavar="GALLERY", help="The file of enrolled people.")]
@@ -158,9 +159,7 @@ def _enroll(gallery: Any, sources: list[str], subject: str | None, reading: Read
                 everything = load_dataset(source, folders="subject", **reading)
             except InputError as error:
                 raise InputError(f"{error.reason}. To enrol one recording, add --subject NAME", error.path) from error
-            dataset = everything.filter(lambda row: row.get("split") != "test")
-            if left_out := len(everything) - len(dataset):
-                terminal.note(f"Left out {left_out} rows whose split is test.")
+            dataset = without_test_rows(everything, terminal)
             entries += read_templates(gallery.modality, dataset, terminal.fail)
     if terminal.failed and not entries:
         return
@@ -203,7 +202,7 @@ def _show_evaluation(result: Any, terminal: Terminal) -> None:
     for line in headlines(result):
         terminal.say(line)
     for warning in result.warnings:
-        (terminal.note if terminal.as_json else terminal.say)(warning)
+        terminal.tell(warning)
     terminal.emit({"path": terminal.about, **result.summary()})
 
 

@@ -6,6 +6,7 @@ import typer
 from typer import Argument, Option
 
 from tasks.commands.options import Json, Paths, Reading, reads_recordings
+from tasks.commands.rows import without_test_rows
 from tasks.terminal import Terminal
 
 app = typer.Typer(help="Count and score exercises, and measure mobility.", no_args_is_help=True)
@@ -38,10 +39,7 @@ def fit(
     from body4d.rehab.scorer import ExerciseScorer
 
     with Terminal(as_json, about=data) as terminal:
-        everything = load_examples(data, **reading)
-        dataset = everything.filter(lambda row: row.get("split") != "test")
-        if left_out := len(everything) - len(dataset):
-            terminal.note(f"Left out {left_out} rows whose split is test.")
+        dataset = without_test_rows(load_examples(data, **reading), terminal)
         with terminal.progress("Learning"):
             examples, _ = read_examples(dataset, terminal.fail if len(dataset) > 1 else None)
             scorer = ExerciseScorer(side).fit_examples(only_correct(examples) if correct_only else examples)

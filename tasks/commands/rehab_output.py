@@ -77,7 +77,7 @@ def show_evaluation(result: RehabEvaluation, terminal: Terminal) -> None:
     if refused := int(result.refused.sum()):
         terminal.say(f'`score` would answer "cannot score" for {refused} of them; here they were scored all the same.')
     for warning in result.splits.warnings:
-        (terminal.note if terminal.as_json else terminal.say)(warning)
+        terminal.tell(warning)
     predictions = [
         {"path": example.path, "exercise": example.exercise, "score": score, "refused": refusal}
         | ({"truth": truth} if result.by_score else {"truth": _label(truth), "label": _label(score >= PASS_MARK)})

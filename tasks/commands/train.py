@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from tasks.commands.options import Data, Json, Method, Reading, Task, View, reads_recordings
+from tasks.commands.rows import without_test_rows
 from tasks.commands.working import Scheduler, working
 from tasks.terminal import Terminal
 
@@ -26,10 +27,7 @@ def train(
     with Terminal(as_json, about=data) as terminal, working(scheduler):
         task, everything = open_task(data, task, reading, terminal)
         recognizer = make_recognizer(task, method, view)
-        dataset = everything.filter(lambda row: row.get("split") != "test")
-        if left_out := len(everything) - len(dataset):
-            terminal.note(f"Left out {left_out} rows whose split is test.")
-        dataset = read_labelled(dataset, recognizer, terminal)
+        dataset = read_labelled(without_test_rows(everything, terminal), recognizer, terminal)
         with terminal.progress("Training"):
             recognizer.fit(dataset).save(output)
         terminal.say(f"Trained on {len(dataset)} clips of {len(recognizer.classes_)} classes. Saved {output}")

@@ -29,7 +29,7 @@ def run_detection(recognizer: Any, dataset: Any, splits: Any, terminal: Terminal
 def show_detections(detections: Detections, terminal: Terminal) -> None:
     terminal.table(CLASS_COLUMNS, class_rows(detections))
     terminal.say()
-    (terminal.note if terminal.as_json else terminal.say)(headline(detections))
+    terminal.tell(headline(detections))
 
 
 def detection_record(detections: Detections | None) -> dict[str, Any]:

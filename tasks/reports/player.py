@@ -52,10 +52,16 @@ def player(
     return {"kind": "player", "caption": caption, "motion": motion}
 
 
+def latest_frames(own: Array, times: Array) -> tuple[Array, Array]:
+    """The frame that a track with its `own` times shows at each time, and whether it is too far off to draw."""
+    latest = np.maximum(np.searchsorted(own, times, side="right") - 1, 0)
+    return latest, np.abs(own[latest] - times) > 0.25
+
+
 def _at(track: SkeletonSequence, times: Array) -> Array:
-    latest = np.maximum(np.searchsorted(track.times, times, side="right") - 1, 0)
+    latest, absent = latest_frames(track.times, times)
     positions = track.positions[latest]
-    positions[np.abs(track.times[latest] - times) > 0.25] = np.nan
+    positions[absent] = np.nan
     return in_3d(positions)
 
 

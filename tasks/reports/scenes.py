@@ -11,7 +11,7 @@ from sensors import DepthSequence, Surface, SurfaceSequence
 from sensors.arrays import Array, lengths
 from sensors.meshes import area_vectors, cells_of, clustered
 from tasks.reports.page import BLUE, GREY, ORANGE, Block, figure
-from tasks.reports.player import scene, to_plotly_axes
+from tasks.reports.player import latest_frames, scene, to_plotly_axes
 
 MAX_PICTURES, MAX_SURFACES, MAX_POINTS_SHOWN, MAX_POINTS_IN_PAGE = 300, 90, 60_000, 360_000
 _LONGEST_SIDE, _HEIGHT = 640, 600
@@ -89,9 +89,9 @@ def face_player(tracks: Sequence[SurfaceSequence]) -> Block:
     times = main.times[_spread(len(main), MAX_POINTS_IN_PAGE // sum(len(face.surface().points) for face in tracks))]
     traces, paths = [], []
     for face in tracks:
-        latest = np.maximum(np.searchsorted(face.times, times, side="right") - 1, 0)
+        latest, absent = latest_frames(face.times, times)
         points = np.array([face.surface(frame).points for frame in latest])
-        points[np.abs(face.times[latest] - times) > 0.25] = np.nan
+        points[absent] = np.nan
         for colour, curves in (_CURVES if face.scheme == "ibug-68" else {}).items():
             traces.append(
                 _dots({"size": 3, "color": colour}) | {"mode": "lines+markers", "line": {"color": colour, "width": 5}}

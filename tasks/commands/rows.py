@@ -1,0 +1,13 @@
+"""Which rows of a data set a command may learn from."""
+
+from typing import Any
+
+from tasks.terminal import Terminal
+
+
+def without_test_rows(everything: Any, terminal: Terminal) -> Any:
+    """The data set less its test rows, with a note of how many were left out."""
+    dataset = everything.filter(lambda row: row.get("split") != "test")
+    if left_out := len(everything) - len(dataset):
+        terminal.note(f"Left out {left_out} rows whose split is test.")
+    return dataset
