@@ -79,10 +79,10 @@ def from_scan(surface: Surface) -> Cloud:
     else:
         normals = mean_by(cells, normals)
         # A cell that holds two surfaces, as between the legs, lies on neither.
-        if (body & (lengths(normals) > 0.7)).sum() > body.sum() / 2:
-            body &= lengths(normals) > 0.7
-        else:
+        single = body & (lengths(normals) > 0.7)
+        if single.sum() <= body.sum() / 2:
             return from_scan(Surface(points))
+        body = single
     if np.ptp(points[body], axis=0).max() < _SMALLEST:
         raise InputError(f"has no part over {_SMALLEST} m long, so it is no body; check the scan and --units")
     return Cloud(points[body], unit(normals[body]), FINE)

@@ -63,7 +63,7 @@ class BodyFit:
     def skeleton(self) -> SkeletonSequence:
         """The model's own joints in each frame, with the tips of the head, hands and feet."""
         skin = marker_skin(self.rig, _ENDS)
-        shaped = skin.shaped(np.pad(self.shape, (0, skin.basis.shape[2] - len(self.shape))))
+        shaped = skin.shaped(skin.padded(self.shape))
         frames = [np.r_[posed.places, posed.points] for posed in (skin.posed(pose, shaped) for pose in self.poses)]
         units = "m" if self.metric else "none"
         return SkeletonSequence(frames, (*BONES, *_ENDS), times=self.times, units=units, up="y")

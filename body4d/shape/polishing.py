@@ -25,7 +25,7 @@ _FREE, _HELD = 0.01, 0.0007
 def polished(rig: Rig, shape: Array, poses: Array, times: Array, hold_feet: bool = True) -> Array:
     """The poses whose joints best follow smooth paths, with standing heels and toes pinned."""
     skin = marker_skin(rig, _POINTS)
-    shaped = skin.shaped(np.pad(shape, (0, skin.basis.shape[2] - len(shape))))
+    shaped = skin.shaped(skin.padded(shape))
     poses = poses.copy()
     for first, after in pairwise([0, *np.flatnonzero(np.diff(times) > LONGEST_FILLED_GAP) + 1, len(times)]):
         if after - first < 3 or times[after - 1] == times[first]:

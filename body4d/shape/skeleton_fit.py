@@ -34,7 +34,7 @@ def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = No
     scale = 1.0 if sequence.metric else _ASSUMED_HEIGHT / size
     positions = sequence.positions * scale
     count = len(rig.model.shapes)
-    shape = np.pad(rig.shape_for(size * scale), (0, skin.basis.shape[2] - count))
+    shape = skin.padded(rig.shape_for(size * scale))
 
     keys = positions[np.unique(np.linspace(0, len(positions) - 1, _KEY_FRAMES).round().astype(int))]
     trunk = np.array([1.0 if split_side(joint)[1] in _TRUNK else 0.02 for joint in sequence.joints])

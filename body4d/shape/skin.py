@@ -49,6 +49,10 @@ class Skin:
         skinning = rig.influences[chosen], rig.weights[chosen]
         return cls(rig, model.vertices[chosen], normals[chosen], basis, joint_basis, *skinning, bends)
 
+    def padded(self, shape: Array) -> Array:
+        """The model's shape, with 0 for each further parameter."""
+        return np.pad(shape, (0, self.basis.shape[2] - len(shape)))
+
     def shaped(self, shape: Array) -> tuple[Array, Array]:
         """The points and the joints at rest."""
         moves = (self.basis.reshape(-1, len(shape)) @ shape).reshape(-1, 3)

@@ -66,9 +66,7 @@ def _views(depth: DepthSequence, tick: Callable[[], None]) -> Iterator[tuple[flo
             floor = sighting.floor
             if floor is not None and camera.pose is not None:
                 floor = floor @ np.linalg.inv(camera.pose)
-            if cloud := from_view(
-                points[~np.isnan(points[:, 0])], camera, None if floor is None else np.asarray(floor), FINE
-            ):
+            if cloud := from_view(points[~np.isnan(points[:, 0])], camera, floor, FINE):
                 found = True
                 yield time, cloud
         tick()
