@@ -11,7 +11,7 @@ from sensors.datasets import find_public
 from sensors.devices.frame import Frame
 from sensors.devices.recording import RECORDERS, record, write_manifest
 from sensors.devices.source import Source, nobody_in, open_source
-from sensors.errors import InputError, blaming
+from sensors.errors import AlreadyExistsError, InputError, blaming
 from sensors.files import PathLike, atomic_path, visible_entries
 from sensors.formats import MANIFEST, is_recording
 from sensors.formats.description import described
@@ -45,7 +45,7 @@ def convert(
     """
     suffix = Path(output).suffix.lower()
     if not overwrite and Path(output).is_file():
-        raise InputError("already exists; choose another name or use --force", output)
+        raise AlreadyExistsError(output)
     with open_source(path, options.pop("kind", None), **options) as source:
         if source.live:
             raise InputError("is a camera; use `body4d record`", path)

@@ -27,6 +27,13 @@ class MissingJointsError(InputError):
         super().__init__(f"{needed_by} needs joints that the recording lacks: {', '.join(self.joints)}")
 
 
+class AlreadyExistsError(InputError):
+    """An output would replace something, and the user has not allowed that."""
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        super().__init__("already exists; choose another name or use --force", path)
+
+
 class MissingExtraError(InputError):
     """An optional library is not installed, or cannot be loaded."""
 

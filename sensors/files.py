@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sensors.errors import InputError, blaming
+from sensors.errors import AlreadyExistsError, InputError, blaming
 
 PathLike = str | os.PathLike[str]
 
@@ -17,7 +17,7 @@ def atomic_path(path: PathLike, overwrite: bool = True) -> Iterator[Path]:
     target = Path(path)
     with blaming(path):
         if not overwrite and target.exists():
-            raise InputError("already exists; choose another name or use --force")
+            raise AlreadyExistsError()
         if target.exists() and not target.is_file():
             raise InputError("is a folder or a device; name a file")
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from sensors.errors import InputError, blaming
+from sensors.errors import AlreadyExistsError, InputError, blaming
 from sensors.files import PathLike
 from sensors.formats import FORMATS
 from sensors.skeleton import SkeletonSequence
@@ -25,7 +25,7 @@ def save(recording: Any, path: PathLike, overwrite: bool = False) -> list[Path]:
             return [target]
         paths = [target, *(target.with_stem(f"{target.stem}-track{place}") for place in range(1, len(tracks)))]
         if not overwrite and (taken := next(filter(Path.exists, paths), None)):
-            raise InputError("already exists; choose another name or use --force", taken)
+            raise AlreadyExistsError(taken)
         for track, file in zip(tracks, paths, strict=True):
             writer.write(track, file, overwrite)
         return paths

@@ -5,7 +5,7 @@ from io import FileIO
 from pathlib import Path
 from typing import Any, Self
 
-from sensors.errors import InputError, blaming
+from sensors.errors import AlreadyExistsError, InputError, blaming
 from sensors.files import PathLike, atomic_path
 from sensors.formats.b4d.recorder import FLUSH_SECONDS, append_whole
 from sensors.formats.plain_csv import heading, lines
@@ -20,7 +20,7 @@ class TableRecorder:
         self._waiting: list[str] = []
         self._flushed = time.monotonic()
         if self.path.is_dir() or (self.path.exists() and not overwrite):
-            raise InputError("already exists; choose another name or use --force", path)
+            raise AlreadyExistsError(path)
 
     def __enter__(self) -> Self:
         return self

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sensors.arrays import Array
-from sensors.errors import InputError, blaming
+from sensors.errors import AlreadyExistsError, InputError, blaming
 from sensors.files import visible_entries
 from sensors.formats import frame_files
 from sensors.formats.clock import counted
@@ -73,7 +73,7 @@ def new_folder(path: Path, sequence: Any, suffix: str, overwrite: bool) -> Itera
         ):
             raise InputError("already exists and holds more than frames; choose another name")
         if path.is_dir() and visible_entries(path) and not overwrite:
-            raise InputError("already exists; choose another name or use --force")
+            raise AlreadyExistsError()
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = Path(tempfile.mkdtemp(dir=path.parent, prefix=".partial-"))
         try:

@@ -157,12 +157,13 @@ def _facts(path: str, tracked: Any) -> dict[str, Any]:
 
 def _check_unused(paths: list[str | None], force: bool, suffixes: tuple[str, ...] = ()) -> None:
     from sensors import InputError
+    from sensors.errors import AlreadyExistsError
 
     for path in map(Path, filter(None, paths)):
         if suffixes and path.suffix.lower() not in suffixes:
             raise InputError(f"is not a mesh's name; end it in {' or '.join(suffixes)}", path)
         if path.exists() and not force:
-            raise InputError("already exists; choose another name or use --force", path)
+            raise AlreadyExistsError(path)
 
 
 def _report(page: str | None, shown: list[Any], terminal: Terminal) -> None:

@@ -38,14 +38,14 @@ def fit(
 ) -> None:
     """Fit one shape and smooth poses, and write an animated glTF, BVH or the parameters."""
     from body4d.shape.fit import output_suffix
-    from sensors import InputError
+    from sensors.errors import AlreadyExistsError
 
     with Terminal(as_json, about=path) as terminal:
         outputs = list(dict.fromkeys(outputs or [f"{Path(path).resolve().stem}-body.glb"]))
         for output in outputs:
             output_suffix(output)
             if Path(output).exists() and not force:
-                raise InputError("already exists; choose another name or use --force", output)
+                raise AlreadyExistsError(output)
         body = fitted(path, model, height, reading, terminal)
         for output in outputs:
             body.save(output, force)

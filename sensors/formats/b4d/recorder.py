@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from sensors.errors import InputError, blaming
+from sensors.errors import AlreadyExistsError, InputError, blaming
 from sensors.files import PathLike, atomic_path
 from sensors.formats.b4d.blocks import MAGIC, START, VERSION, block, pack
 
@@ -58,7 +58,7 @@ class Recorder:
         self._flushed = time.monotonic()
         with blaming(path):
             if self.path.is_dir() or (self.path.exists() and not overwrite):
-                raise InputError("already exists; choose another name or use --force")
+                raise AlreadyExistsError()
             self.path.parent.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.path.parent).close()
 
