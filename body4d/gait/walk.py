@@ -8,7 +8,7 @@ import numpy as np
 from body4d.skeleton.cleaning import clean, filter_by_confidence, repair_swaps
 from body4d.skeleton.segments import in_3d
 from body4d.temporal.clips import interpolate
-from body4d.temporal.signals import bridge, derivative, resample, smooth
+from body4d.temporal.signals import bridge, derivative, resample, smooth, without_absences
 from sensors.anatomy import leftward, middle
 from sensors.arrays import Array, finite_median, lengths
 from sensors.errors import InputError, MissingJointsError
@@ -51,7 +51,7 @@ class Walk:
         joints = sequence.layout.indices(both_sides(*self.parts))
         feet = np.where(trusted.seen[:, joints, None], self.sequence.positions[:, joints], np.nan)
         self._recorded_feet = feet = feet.reshape(len(feet), 2, len(self.parts), -1)
-        self._clock = np.cumsum(np.minimum(np.diff(sequence.times, prepend=sequence.times[0]), _LONGEST_ABSENCE))
+        self._clock = without_absences(sequence.times, _LONGEST_ABSENCE)
         self.interval = 1 / (sequence.rate or RATE)
         self.hips, self.feet = self.even(hips), self.even(_carried(feet, self._clock))
         self.times = np.interp(np.arange(len(self.hips)) / RATE, self._clock, sequence.times)

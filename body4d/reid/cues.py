@@ -9,7 +9,7 @@ from body4d.gait.cycles import gait_cycles
 from body4d.skeleton.body import RATE, Body
 from body4d.skeleton.cleaning import LONGEST_FILLED_GAP, filter_by_confidence
 from body4d.skeleton.matching import match_joints
-from body4d.temporal.signals import bridge, derivative, resample, smooth
+from body4d.temporal.signals import bridge, derivative, resample, smooth, without_absences
 from sensors.arrays import Array, lengths, unit
 from sensors.errors import InputError, MissingJointsError
 from sensors.joints import both_sides, opposite
@@ -95,7 +95,7 @@ def _in_common_joints(sequence: SkeletonSequence) -> SkeletonSequence:
 
 
 def _steady_cues(sequence: SkeletonSequence) -> dict[str, Array]:
-    clock = np.cumsum(np.minimum(np.diff(sequence.times, prepend=sequence.times[0]), LONGEST_FILLED_GAP))
+    clock = without_absences(sequence.times, LONGEST_FILLED_GAP)
     body = Body(resample(bridge(sequence.positions, clock), clock, RATE), _LAYOUT)
     trust = resample(np.asarray(sequence.confidence), clock, RATE)
     jitter = lengths(body.positions - smooth(body.positions, 0.05 * RATE)) / body.size

@@ -7,7 +7,7 @@ import numpy as np
 
 from body4d.skeleton.cleaning import LONGEST_FILLED_GAP, filter_by_confidence, repair_swaps
 from body4d.skeleton.segments import in_3d
-from body4d.temporal.signals import bridge, derivative, resample, smooth
+from body4d.temporal.signals import bridge, derivative, resample, smooth, without_absences
 from sensors.anatomy import leftward, middle, stature
 from sensors.arrays import Array, finite_median, lengths, unit
 from sensors.errors import InputError
@@ -146,7 +146,7 @@ def _evenly_timed(positions: Array, times: Array) -> Array:
     present = np.isfinite(positions).reshape(len(times), -1).any(axis=1)
     positions, times = positions[present], times[present]
     # Nothing is known of what happened in a long absence, so it is cut short and not invented.
-    times = np.cumsum(np.minimum(np.diff(times, prepend=times[0]), LONGEST_FILLED_GAP))
+    times = without_absences(times, LONGEST_FILLED_GAP)
     return in_3d(smooth(resample(bridge(positions, times), times, RATE), _SMOOTHING_SECONDS * RATE))
 
 

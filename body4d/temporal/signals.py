@@ -21,6 +21,11 @@ def bridge(values: Array, times: Array) -> Array:
     return flat.reshape(values.shape)
 
 
+def without_absences(times: Array, longest: float) -> Array:
+    """Seconds from the first time, with every step cut to at most `longest`."""
+    return np.cumsum(np.minimum(np.diff(times, prepend=times[0]), longest))
+
+
 def resample(values: Array, times: Array, rate: float) -> Array:
     """Values at `rate` frames a second from the first time on. Faster recordings are averaged against aliasing."""
     span = times[-1] - times[0]
