@@ -1,4 +1,4 @@
-"""Array types shared by every package."""
+"""Array types and small helpers shared by every package."""
 
 from typing import Any
 
@@ -34,3 +34,22 @@ def finite_median(values: Array) -> Array:
     low = np.take_along_axis(ordered, np.maximum(count - 1, 0) // 2, axis=0)
     high = np.take_along_axis(ordered, count // 2, axis=0)
     return (low[0] + high[0]) / 2
+
+
+def finite_mean(values: Array, axis: int = 0, empty: float = np.nan) -> Array:
+    """The mean of the finite values along an axis; `empty`, with no warning, where none is."""
+    seen = np.isfinite(values)
+    count = seen.sum(axis)
+    return np.where(count, np.where(seen, values, 0).sum(axis) / np.maximum(count, 1), empty)
+
+
+def best_rotation(points: Array, target: Array) -> Array:
+    """The rotation R, never a reflection, that brings centred `points @ R` nearest to `target` (Kabsch, 1976)."""
+    return nearest_rotation(points.mT @ target)
+
+
+def nearest_rotation(matrices: Array) -> Array:
+    """The rotation nearest to each square matrix, in the Frobenius norm."""
+    left, _, right = np.linalg.svd(matrices)
+    left[..., -1] *= np.sign(np.linalg.det(left @ right))[..., None]
+    return left @ right
