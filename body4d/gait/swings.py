@@ -12,6 +12,7 @@ import numpy as np
 
 from body4d.gait.walk import RATE, Walk
 from body4d.temporal.signals import derivative, runs
+from body4d.temporal.turns import turning_points
 from sensors.arrays import Array
 
 LONGEST_STEP = 2.5
@@ -41,7 +42,7 @@ def find_swings(walk: Walk) -> list[Swing]:
     for start, stop in runs(walk.tracked).tolist():
         lead = np.cumsum(passing[start:stop]) / RATE
         found = []
-        for first, last in pairwise(_without_glitches(lead, _turning_points(lead, least))):
+        for first, last in pairwise(_without_glitches(lead, turning_points(lead, least))):
             side, gain = int(lead[last] < lead[first]), abs(float(lead[last] - lead[first]))
             gaining = passing[start + first : start + last + 1] * (-1 if side else 1)
             found += [Swing(side, start + first + a, start + first + b, gain) for a, b in _bursts(gaining)]
@@ -91,23 +92,6 @@ def _without_glitches(values: Array, points: list[int]) -> list[int]:
             if setback < min(before, after) and setback < _GLITCH * (before + after - setback):
                 del kept[-3:-1]
     return kept
-
-
-def _turning_points(values: Array, least: float) -> list[int]:
-    """Alternating highs and lows, each at least `least` from the one before."""
-    candidates = [0, *(np.flatnonzero(np.diff(np.diff(values) > 0)) + 1).tolist(), len(values) - 1]
-    points: list[int] = []
-    low = high = direction = 0
-    for place in candidates:
-        low = place if values[place] < values[low] else low
-        high = place if values[place] > values[high] else high
-        if direction <= 0 and values[place] - values[low] >= least:
-            points.append(low)
-            direction, high = 1, place
-        elif direction >= 0 and values[high] - values[place] >= least:
-            points.append(high)
-            direction, low = -1, place
-    return [*points, high if direction > 0 else low]
 
 
 def _is_a_step(walk: Walk, swing: Swing) -> bool:
