@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from body4d.surface.meshes import pieces, samples, sound
 from body4d.surface.normals import cloud_normals
+from body4d.surface.preparing import pieces, samples, sound
 from sensors.arrays import Array, lengths, unit
 from sensors.camera import Camera
 from sensors.errors import InputError

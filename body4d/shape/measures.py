@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from body4d.shape.fit import BodyFit
-from body4d.surface.meshes import edges_of
 from body4d.surface.normals import vertex_normals
+from body4d.surface.preparing import edges_of
 from sensors.arrays import Array, lengths, unit
 from sensors.joints import SIDES
 from sensors.models.rig import BONES, Rig

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from body4d.surface.meshes import edges_of
 from body4d.surface.normals import vertex_normals
+from body4d.surface.preparing import edges_of
 from sensors.arrays import Array, unit
 
 

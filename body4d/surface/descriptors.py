@@ -6,7 +6,7 @@ from math import factorial
 import numpy as np
 
 from body4d.surface.geodesics import geodesic_distances
-from body4d.surface.meshes import repaired, samples, sound
+from body4d.surface.preparing import repaired, samples, sound
 from sensors.arrays import Array, lengths, unit
 from sensors.errors import InputError
 from sensors.meshes import area_vectors

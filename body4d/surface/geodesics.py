@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from body4d.surface.meshes import pieces
+from body4d.surface.preparing import pieces
 from sensors.arrays import Array
 
 

@@ -6,20 +6,13 @@ unit norm. A tangent vector at a pre-shape is horizontal: it holds no part of a 
 
 import numpy as np
 
-from sensors.arrays import Array
+from sensors.arrays import Array, best_rotation
 
 
 def preshape(points: Array) -> Array:
     """The landmarks centred and scaled to unit norm."""
     centred = points - points.mean(axis=-2, keepdims=True)
     return centred / _norm(centred)
-
-
-def best_rotation(points: Array, target: Array) -> Array:
-    """The rotation R, never a reflection, that brings centred `points @ R` nearest to `target` (Kabsch, 1976)."""
-    left, _, right = np.linalg.svd(points.mT @ target)
-    left[..., -1] *= np.sign(np.linalg.det(left @ right))[..., None]
-    return left @ right
 
 
 def shape_distance(a: Array, b: Array) -> Array:

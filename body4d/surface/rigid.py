@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from body4d.surface.kendall import best_rotation
 from body4d.surface.normals import cloud_normals
-from sensors.arrays import Array
+from sensors.arrays import Array, best_rotation
 from sensors.compiling import njit
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from body4d.surface.meshes import edges_of, repaired
+from body4d.surface.preparing import edges_of, repaired
 from sensors.arrays import Array, lengths
 from sensors.errors import InputError
 from sensors.meshes import area_vectors

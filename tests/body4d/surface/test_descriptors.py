@@ -4,8 +4,8 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from body4d.surface.descriptors import moment_invariants, moments, shape_contexts, shape_distribution, spin_images
-from body4d.surface.meshes import repaired, samples
 from body4d.surface.nonrigid import register
+from body4d.surface.preparing import repaired, samples
 from body4d.surface.spectral import heat_kernel_signatures, shape_dna
 from sensors import InputError
 
