@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from body4d.shape.markers import marker_skin
+from body4d.shape.reaching import Linkage, located
 from sensors.arrays import Array
 from sensors.errors import InputError
 from sensors.files import PathLike, atomic_path
@@ -62,15 +63,16 @@ class BodyFit:
 
     def skeleton(self) -> SkeletonSequence:
         """The model's own joints in each frame, with the tips of the head, hands and feet."""
-        skin = marker_skin(self.rig, _ENDS)
-        shaped = skin.shaped(skin.padded(self.shape))
-        frames = [np.r_[posed.places, posed.points] for posed in (skin.posed(pose, shaped) for pose in self.poses)]
+        linkage = Linkage.of(marker_skin(self.rig, _ENDS), self.shape)
+        # A bone's own joint is a point that rides on it.
+        points, bones = np.r_[linkage.joints, linkage.points], np.r_[np.arange(len(BONES)), linkage.bones]
+        frames = located(linkage._replace(points=points, bones=bones), self.poses)
         units = "m" if self.metric else "none"
         return SkeletonSequence(frames, (*BONES, *_ENDS), times=self.times, units=units, up="y")
 
     def animation(self) -> Animation:
         rig, (vertices, joints) = self.rig, self.rig.model.rest(self.shape)
-        rotations = np.array([rig.rotations(pose) for pose in self.poses])
+        rotations = rig.rotations(self.poses)
         mesh = vertices, rig.model.triangles, rig.influences, rig.weights
         return Animation(*mesh, BONES, rig.model.parents, joints, self.times, self.poses[:, :3], rotations)
 

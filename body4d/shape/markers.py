@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from body4d.shape.reaching import REACH
 from body4d.shape.skin import Posed, Skin, by_parameter
 from body4d.shape.solving import Pulls
 from sensors.arrays import Array
@@ -86,25 +87,17 @@ def jitter(joints: Sequence[str]) -> Array:
 class Targets:
     """Evidence that a skin's points lie at these places, give or take their spreads. NaN says nothing.
 
-    A point that is `reach` spreads from its place counts half.
+    A point that is `REACH` spreads from its place counts half.
     """
 
     places: Array
     spreads: Array
-    reach: float = 3.0
 
     def __post_init__(self) -> None:
         self._seen = np.flatnonzero(~np.isnan(self.places[:, 0]))
         self._points, self._directions = self._seen.repeat(3), np.tile(_THREE_WAYS, (len(self._seen), 1))
 
     def __call__(self, posed: Posed) -> Pulls:
-        gaps, squares = self._gaps(posed)
-        weights = 1 / (self.spreads[self._seen] ** 2 + squares / self.reach**2)
-        return Pulls(self._points, self._directions, gaps.ravel(), weights.repeat(3))
-
-    def cost(self, posed: Posed) -> float:
-        return float(np.log1p(self._gaps(posed)[1] / (self.reach * self.spreads[self._seen]) ** 2).sum())
-
-    def _gaps(self, posed: Posed) -> tuple[Array, Array]:
         gaps = (self.places - posed.points)[self._seen]
-        return gaps, (gaps * gaps).sum(axis=1)
+        weights = 1 / (self.spreads[self._seen] ** 2 + (gaps * gaps).sum(axis=1) / REACH**2)
+        return Pulls(self._points, self._directions, gaps.ravel(), weights.repeat(3))

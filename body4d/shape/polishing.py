@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from body4d.shape.markers import Targets, marker_skin
-from body4d.shape.solving import RELAXED, fit_pose
+from body4d.shape.markers import marker_skin
+from body4d.shape.reaching import Linkage, located, reached
+from body4d.shape.solving import RELAXED
 from body4d.skeleton.cleaning import LONGEST_FILLED_GAP
 from body4d.temporal.signals import derivative, runs, smooth
 from sensors.arrays import Array, lengths
@@ -24,21 +25,17 @@ _FREE, _HELD = 0.01, 0.0007
 
 def polished(rig: Rig, shape: Array, poses: Array, times: Array, hold_feet: bool = True) -> Array:
     """The poses whose joints best follow smooth paths, with standing heels and toes pinned."""
-    skin = marker_skin(rig, _POINTS)
-    shaped = skin.shaped(skin.padded(shape))
-    poses = poses.copy()
+    linkage, poses = Linkage.of(marker_skin(rig, _POINTS), shape), poses.copy()
     for first, after in pairwise([0, *np.flatnonzero(np.diff(times) > LONGEST_FILLED_GAP) + 1, len(times)]):
         if after - first < 3 or times[after - 1] == times[first]:
             continue
         rate, part = (after - first - 1) / (times[after - 1] - times[first]), poses[first:after]
-        paths = _smoothed(np.array([skin.posed(pose, shaped).points for pose in part]), _SMOOTHING * rate)
+        paths = _smoothed(located(linkage, part), _SMOOTHING * rate)
         spreads, angles = np.full(paths.shape[:2], _FREE), smooth(part, _SMOOTHING * rate)
         if hold_feet:
             paths[:, : len(SOLES)], held = _pinned(paths[:, : len(SOLES)], rate)
             spreads[:, : len(SOLES)] = _FREE * (_HELD / _FREE) ** held
-        for frame, pose in enumerate(part):
-            targets, leaning = Targets(paths[frame], spreads[frame], np.inf), RELAXED.towards(angles[frame], 0.15)
-            part[frame] = fit_pose(skin, shaped, pose, targets, 3, leaning)
+        part[:] = reached(linkage, part, paths, spreads, RELAXED.towards(angles, 0.15))
     return poses
 
 

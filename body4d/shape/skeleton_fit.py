@@ -5,12 +5,11 @@ import numpy as np
 from body4d.shape.fit import BodyFit
 from body4d.shape.markers import Targets, is_marker, jitter, marker_skin, split_side
 from body4d.shape.polishing import polished
-from body4d.shape.skin import Skin
-from body4d.shape.solving import RELAXED, fit_pose, fit_shape, standing
+from body4d.shape.reaching import Linkage, followed, located
+from body4d.shape.solving import fit_shape, standing
 from body4d.skeleton.cleaning import clean
-from body4d.surface.rigid import best_motion
 from sensors.anatomy import stature
-from sensors.arrays import Array, lengths
+from sensors.arrays import Array, best_rotation, lengths
 from sensors.errors import InputError
 from sensors.models.rig import BONES, USUAL, Rig
 from sensors.skeleton import SkeletonSequence
@@ -21,8 +20,6 @@ _ASSUMED_HEIGHT = 1.7
 # Metres from the joints, on average. Poor tracking is a few centimetres off.
 _NO_BODY = 0.15
 _TRUNK = ("pelvis", "spine", "chest", "neck", "shoulder", "hip")
-# Radians by which an angle is expected to change in a frame.
-_CHANGE = 0.4
 
 
 def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = None) -> BodyFit:
@@ -38,7 +35,7 @@ def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = No
 
     keys = positions[np.unique(np.linspace(0, len(positions) - 1, _KEY_FRAMES).round().astype(int))]
     trunk = np.array([1.0 if split_side(joint)[1] in _TRUNK else 0.02 for joint in sequence.joints])
-    poses = np.array([_afresh(skin, skin.shaped(shape), Targets(key, spreads), trunk) for key in keys])
+    poses = np.concatenate([_poses(Linkage.of(skin, shape), key[None], spreads, trunk) for key in keys])
     shape, poses, covariance = fit_shape(skin, shape, poses, [Targets(key, spreads) for key in keys], 6, _WORTH)
     # The shape's prior draws it towards the mean, so the scale is set more than once.
     for _ in range(3 if height else 0):
@@ -50,10 +47,10 @@ def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = No
     if sequence.centred:
         notes.append("the recording is centred on the hips, so the body moves on the spot and its feet are not held")
 
-    shaped = skin.shaped(shape)
-    poses = _follow(skin, shaped, poses[0], positions, spreads, trunk)
+    linkage = Linkage.of(skin, shape)
+    poses = _poses(linkage, positions, spreads, trunk)
     poses = polished(rig, shape[:count], poses, sequence.times, hold_feet=not sequence.centred)
-    distance = np.nanmean(lengths(np.array([skin.posed(pose, shaped).points for pose in poses]) - positions))
+    distance = np.nanmean(lengths(located(linkage, poses) - positions))
     if distance > _NO_BODY:
         raise InputError(f"has joints {100 * distance:.0f} cm from any body's; check their names, and the tracking")
     seen = np.isin(np.arange(len(BONES)), skin.influences[sequence.seen.mean(axis=0) > 0.1])
@@ -74,30 +71,10 @@ def _usable(sequence: SkeletonSequence) -> SkeletonSequence:
     raise InputError(f"never shows {_FEWEST_JOINTS} joints of a body at once; check that someone was in view")
 
 
-def _afresh(skin: Skin, shaped: tuple[Array, Array], targets: Targets, trunk: Array) -> Array:
-    seen = ~np.isnan(targets.places[:, 0])
-    motion = best_motion(skin.posed(USUAL, shaped).points[seen], targets.places[seen], trunk[seen])
-    pose = fit_pose(
-        skin, shaped, standing(motion[:3, 3], motion[:3, :3]), Targets(targets.places, 3 * targets.spreads, 9), 7
-    )
-    return fit_pose(skin, shaped, pose, targets, 4)
-
-
-def _follow(
-    skin: Skin, shaped: tuple[Array, Array], pose: Array, positions: Array, spreads: Array, trunk: Array
-) -> Array:
-    """Each frame starts from the last. Where that fits worse than of late, a fresh start may do better."""
-    poses, usual = [], 0.0
-    for places in positions:
-        targets = Targets(places, spreads)
-        pose = fit_pose(skin, shaped, pose, targets, 3, RELAXED.towards(pose, _CHANGE))
-        cost = targets.cost(skin.posed(pose, shaped))
-        if cost > 1.2 * usual + 0.7:
-            fresh = _afresh(skin, shaped, targets, trunk)
-            if (fresh_cost := targets.cost(skin.posed(fresh, shaped))) < cost - 0.3:
-                pose, cost = fresh, fresh_cost
-            usual = cost
-        # The mark sinks, so that a lasting misfit is tried again now and then.
-        usual = min(0.97 * usual, cost)
-        poses.append(pose)
-    return np.array(poses)
+def _poses(linkage: Linkage, positions: Array, spreads: Array, trunk: Array) -> Array:
+    """A frame's own start is the usual pose, with its trunk laid on the tracker's."""
+    usual, weights = located(linkage, USUAL[None]), (trunk * ~np.isnan(positions[..., 0]))[:, None]
+    weights, places = weights / weights.sum(axis=2, keepdims=True), np.nan_to_num(positions)
+    own, theirs = weights @ usual, weights @ places
+    turns = best_rotation((usual - own) * weights.mT, places - theirs)
+    return followed(linkage, standing((theirs - own @ turns)[:, 0], turns.mT), positions, spreads)

@@ -7,12 +7,15 @@ import numpy as np
 
 from body4d.shape.skin import Posed, Skin
 from sensors.arrays import Array
+from sensors.compiling import njit
 from sensors.models.animation import rotation_vectors
 from sensors.models.rig import HIGHEST, LOWEST, USUAL
 
 # One over the variance of each angle about the usual pose.
 SUPPLENESS = (5 / (HIGHEST - LOWEST)) ** 2
-_DAMPING, _LONGEST_STEP, _SETTLED = 10.0, 0.6, 0.004
+# The stiffness against any step, and against one that would pass a joint's limit.
+DAMPING, HELD = 10.0, 1e9
+_LONGEST_STEP, SETTLED = 0.6, 0.004
 _DIAGONAL = np.diag_indices(len(USUAL))
 
 
@@ -33,7 +36,7 @@ class Leaning(NamedTuple):
 
     def towards(self, pose: Array, spread: float) -> "Leaning":
         """Also expect the angles below the pelvis to be within `spread` radians of this pose's."""
-        added = np.r_[np.zeros(6), np.full(len(pose) - 6, spread**-2)]
+        added = np.r_[np.zeros(6), np.full(len(USUAL) - 6, spread**-2)]
         return Leaning(self.pose + (pose - self.pose) * added / (added + self.weights), self.weights + added)
 
 
@@ -44,10 +47,9 @@ RELAXED = Leaning()
 def fit_pose(
     skin: Skin, shaped: tuple[Array, Array], pose: Array, evidence: Evidence, steps: int, leaning: Leaning = RELAXED
 ) -> Array:
+    pose = pose.copy()
     for _ in range(steps):
-        step = np.linalg.solve(*_system(skin, shaped, pose, evidence, leaning, False))
-        pose = _stepped(pose, step)
-        if np.abs(step).max() < _SETTLED:
+        if take_step(pose, np.linalg.solve(*_system(skin, shaped, pose, evidence, leaning, False))) < SETTLED:
             break
     return pose
 
@@ -60,7 +62,7 @@ def fit_shape(
     Args:
         worth: how many independent sightings all the frames count as, since their errors are much alike.
     """
-    size, share = len(USUAL), worth / len(poses)
+    size, share, poses = len(USUAL), worth / len(poses), poses.copy()
     for _ in range(steps):
         shaped, precision, gradient, moves = skin.shaped(shape), np.eye(len(shape)), -shape, []
         for pose, seen in zip(poses, evidence, strict=True):
@@ -70,7 +72,8 @@ def fit_shape(
             precision, gradient = precision + reduced[:, :-1], gradient + reduced[:, -1]
         change = np.linalg.solve(precision, gradient)
         shape = shape + change
-        poses = np.array([_stepped(pose, move @ np.r_[-change, 1]) for pose, move in zip(poses, moves, strict=True)])
+        for pose, step in zip(poses, np.array(moves) @ np.r_[-change, 1], strict=True):
+            take_step(pose, step)
     return shape, poses, np.linalg.inv(precision)
 
 
@@ -85,18 +88,27 @@ def _system(
     wish = side[: len(pose)]
     wish += leaning.weights * (leaning.pose - pose)
     held = np.where(wish > 0, pose >= HIGHEST, pose <= LOWEST)
-    matrix[_DIAGONAL] += leaning.weights + _DAMPING + 1e9 * held
+    matrix[_DIAGONAL] += leaning.weights + DAMPING + HELD * held
     return matrix, side
 
 
-def _stepped(pose: Array, step: Array) -> Array:
-    pose = np.minimum(np.maximum(pose + step / max(np.abs(step[3:]).max() / _LONGEST_STEP, 1), LOWEST), HIGHEST)
+@njit(cache=True, nogil=True)
+def take_step(pose: Array, step: Array) -> float:
+    """Moves the pose in place, not too far and within the limits. Returns the greatest change that was asked for."""
+    longest = 0.0
+    for k in range(3, len(pose)):
+        longest = max(longest, abs(step[k]))
+    for k in range(len(pose)):
+        pose[k] = min(max(pose[k] + step[k] / max(longest / _LONGEST_STEP, 1), LOWEST[k]), HIGHEST[k])
     # A rotation vector cannot be steered near a whole turn, so the pelvis takes the short way round.
-    if (angle := np.sqrt(pose[3:6] @ pose[3:6])) > np.pi:
-        pose[3:6] *= 1 - 2 * np.pi / angle
-    return pose
+    angle = np.sqrt(pose[3] ** 2 + pose[4] ** 2 + pose[5] ** 2)
+    for k in range(3, 6 if angle > np.pi else 3):
+        pose[k] *= 1 - 2 * np.pi / angle
+    return max(longest, abs(step[0]), abs(step[1]), abs(step[2]))
 
 
 def standing(place: Array, rotation: Array) -> Array:
-    """The usual pose, with the pelvis at this place and turned by this 3 x 3 rotation."""
-    return np.r_[place, rotation_vectors(rotation), USUAL[6:]]
+    """The usual pose, with the pelvis at this place and turned by this 3 x 3 rotation; or many of them."""
+    poses = np.tile(USUAL, (*place.shape[:-1], 1))
+    poses[..., :3], poses[..., 3:6] = place, rotation_vectors(rotation)
+    return poses

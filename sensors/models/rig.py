@@ -85,12 +85,14 @@ class Rig:
     def chain(self, pose: Array, joints: Array) -> tuple[Array, Array, Array]:
         """For each bone of a body with these joints at rest: its turn from rest, the place of its joint, and the
         axes (as rows) about which the three parts of its rotation vector turn it."""
-        return _chain(pose, joints, self.model.parents, self.straightening)
+        return chain(pose, joints, self.model.parents, self.straightening)
 
-    def rotations(self, pose: Array) -> Array:
-        """(bones, 3, 3) as `BodyModel.posed` takes them."""
-        turns = self.chain(pose, self.model.joints)[0]
-        turns[1:] = turns[self.model.parents[1:]].mT @ turns[1:]
+    def rotations(self, poses: Array) -> Array:
+        """(..., bones, 3, 3) as `BodyModel.posed` takes them, for one pose or many."""
+        turns = np.empty((*poses.shape[:-1], len(BONES), 3, 3))
+        for frame in np.ndindex(poses.shape[:-1]):
+            turns[frame] = self.chain(poses[frame], self.model.joints)[0]
+        turns[..., 1:, :, :] = turns[..., self.model.parents[1:], :, :].mT @ turns[..., 1:, :, :]
         return turns
 
     def vertices_of(self, *bones: str) -> Array:
@@ -129,7 +131,8 @@ def _straightening(joints: Array) -> Array:
 
 
 @njit(cache=True, nogil=True)
-def _chain(pose: Array, joints: Array, parents: Array, straightening: Array) -> tuple[Array, Array, Array]:
+def chain(pose: Array, joints: Array, parents: Array, straightening: Array) -> tuple[Array, Array, Array]:
+    """`Rig.chain`, for compiled code."""
     count = len(parents)
     frames, turns, axes = np.zeros((count, 3, 3)), np.zeros((count, 3, 3)), np.zeros((count, 3, 3))
     places, local, rates = np.zeros((count, 3)), np.empty((3, 3)), np.empty((3, 3))
