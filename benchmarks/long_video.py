@@ -77,7 +77,7 @@ def main() -> None:
             video, output = Path(folder, f"{minutes}.mkv"), str(Path(folder, f"{minutes}{suffix}"))
             if not video.exists():
                 write_video(video, minutes)
-            arguments = [command, str(video), *(["--fast", "-o"] if command == "record" else []), output]
+            arguments = [command, str(video), *(["-o"] if command == "record" else []), output]
             run = [sys.executable, __file__, model, str(minutes * 60 * RATE), *arguments]
             printed = subprocess.run(run, check=True, capture_output=True, text=True).stdout
             print_row(f"{command} to {suffix}", f"{minutes} min", model, printed.splitlines()[-1])

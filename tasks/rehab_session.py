@@ -8,7 +8,8 @@ from pathlib import Path
 
 from body4d import ExerciseScorer
 from sensors.simulation.exercises import SimulatedFault, simulate_exercise
-from tasks.reports.rehab import Visit, write_repetitions, write_report
+from tasks.outputs import write_records
+from tasks.reports.rehab import Visit, repetition_records, write_report
 
 
 def main(output: str = "rehab-session") -> None:
@@ -30,7 +31,7 @@ def main(output: str = "rehab-session") -> None:
 
     folder = Path(output)
     scorer.save(folder / "squat.model")
-    write_repetitions(visits, folder / "repetitions.csv")
+    write_records(folder / "repetitions.csv", repetition_records(visits))
     write_report(scorer, visits, folder / "report.html")
     print(f"Report: {folder / 'report.html'}")
 

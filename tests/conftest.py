@@ -7,6 +7,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
 from hypothesis import settings
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from body4d import ActionRecognizer
@@ -48,6 +49,16 @@ def gestures():
 @pytest.fixture(scope="session")
 def model(gestures):
     return ActionRecognizer().fit(gestures)
+
+
+@pytest.fixture(scope="session")
+def commands():
+    """Every command by its full name, such as `rehab fit`."""
+    return {
+        f"{name} {inner}".strip(): command
+        for name, group in get_command(app).commands.items()
+        for inner, command in getattr(group, "commands", {"": group}).items()
+    }
 
 
 @pytest.fixture(scope="session")

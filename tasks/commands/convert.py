@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from tasks.commands.options import Json, Reading, reads_recordings
+from tasks.commands.options import Force, Json, Reading, reads_recordings
 from tasks.terminal import Terminal
 
 _STEPS = 100
@@ -18,7 +18,7 @@ def convert(
     output: Annotated[str, Argument(metavar="OUT", help="A file, whose suffix names the format, or a folder.")],
     reading: Reading,
     to: Annotated[str | None, Option(help="The format for a folder, such as csv or c3d. By default, b4d.")] = None,
-    force: Annotated[bool, Option("--force", help="Replace files that exist.")] = False,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Write recordings in another format, or take skeletons or faces from videos."""

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
-from tasks.commands.options import Json, Model, Neutral, Reading, reads_recordings
+from tasks.commands.options import Csv, Json, Model, Neutral, Reading, Realtime, Report, Sources, reads_recordings
+from tasks.outputs import check_page, check_table, save_table
 from tasks.terminal import Terminal
 
+_COLUMNS = ("path", "track", "label", "start", "end", "decided", "confidence")
 _NO_BODY = "most of what the model looks at was never tracked; keep the whole person in view"
 _NO_FACE = "no face was found; keep the nose and eyes in view, and if depth is not in millimetres, set --units"
 
@@ -16,9 +18,7 @@ _NO_FACE = "no face was found; keep the nose and eyes in view, and if depth is n
 @reads_recordings
 def detect(
     model: Model,
-    sources: Annotated[
-        list[str], Argument(metavar="SOURCE...", help="webcam, azure, realsense (as in webcam:1), videos or files.")
-    ],
+    sources: Sources,
     reading: Reading,
     sensitivity: Annotated[
         list[str] | None,
@@ -27,8 +27,9 @@ def detect(
     cooldown: Annotated[float, Option(help="Seconds after an event in which its label stays quiet.")] = 0.0,
     zone: Annotated[str | None, Option(help="Watch only this box, in metres, as in x=-1:1,z=1.5:3.")] = None,
     osc: Annotated[str | None, Option(metavar="HOST:PORT", help="Also send events there as OSC messages.")] = None,
-    realtime: Annotated[bool, Option("--realtime", help="Play files at their true speed, like a camera.")] = False,
-    report: Annotated[str | None, Option(metavar="HTML", help="Write a timeline of each source.")] = None,
+    realtime: Realtime = False,
+    report: Report = None,
+    csv: Csv = None,
     truth: Annotated[
         str | None, Option(metavar="DATA", help="Labelled intervals, such as a manifest, to score the events against.")
     ] = None,
@@ -46,6 +47,8 @@ def detect(
     from tasks.live_display import displaying
 
     with Terminal(as_json, about=model) as terminal:
+        check_page(report)
+        check_table(csv, _COLUMNS)
         recognizer = load_recognizer(model, neutral, reading)
         overall, own = parse_sensitivity(sensitivity or [], recognizer.classes_.tolist())
         online = OnlineRecognizer(recognizer, overall, own, cooldown, parse_zone(zone) if zone else None)
@@ -53,7 +56,7 @@ def detect(
         truth_of = read_truth(truth, reading) if truth else lambda _: []
         timelines, unseen = [], _NO_FACE if hasattr(recognizer, "with_neutral") else _NO_BODY
         for name in sources:
-            watch = _Watch(name, online, terminal, sender, keep=bool(report or truth))
+            watch = _Watch(name, online, terminal, sender, keep=bool(report or truth or csv))
             with terminal.attempt(name):
                 actions, options = truth_of(name), reading_for(online.kind, name, reading)
                 with open_source(name, realtime=realtime, **options) as source, displaying(online, source) as show:
@@ -61,6 +64,8 @@ def detect(
                 timelines += watch.timelines(actions)
             if watch.interrupted:
                 break
+        events = ({"path": line.path, **asdict(event)} for line in timelines for event in line.events)
+        save_table(csv, ({name: event[name] for name in _COLUMNS} for event in events), terminal)
         if truth and timelines:
             terminal.say()
             show_detections(Detections(timelines), terminal)

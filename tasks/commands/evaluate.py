@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from tasks.commands.options import Data, Json, Reading, Task, View, reads_recordings
-from tasks.commands.working import Scheduler, working
+from tasks.commands.options import Data, Folds, Json, Reading, Report, Scheduler, Seed, Task, View, reads_recordings
+from tasks.commands.working import working
+from tasks.outputs import check_page
 from tasks.terminal import Terminal
 
 
@@ -22,9 +23,9 @@ def evaluate(
     protocol: Annotated[
         str, Option(help="auto, official, split, subject, loso, recording, or a column that holds your own folds.")
     ] = "auto",
-    folds: Annotated[int | None, Option(min=2, help="How many folds to deal the people or recordings into.")] = None,
-    seed: Annotated[int, Option(min=0, help="Seeds the dealing of folds, and any method that draws at random.")] = 0,
-    report: Annotated[str | None, Option(metavar="HTML", help="Also write a report page.")] = None,
+    folds: Folds = None,
+    seed: Seed = 0,
+    report: Report = None,
     export: Annotated[
         str | None, Option(metavar="DIR", help="Also write tables as CSV and LaTeX, and figures as SVG.")
     ] = None,
@@ -36,6 +37,7 @@ def evaluate(
     from tasks.commands.training_data import make_recognizer, method_names, open_task, read_labelled
 
     with Terminal(as_json, about=data) as terminal, working(scheduler):
+        check_page(report)
         methods = method_names(method)
         task, dataset = open_task(data, task, reading, terminal)
         recognizers = {name: make_recognizer(task, name, view, seed) for name in methods}

@@ -1,15 +1,15 @@
 """`body4d expression`."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from typer import Option
 
-from tasks.commands.options import Json, Neutral, Paths, Reading, reads_recordings
+from tasks.commands.options import Csv, Json, Neutral, Paths, Reading, Report, reads_recordings
+from tasks.outputs import check_page, check_table, save_table
 from tasks.terminal import Terminal
 
 _COLUMNS = ("Recording", "Onset, s", "Apex", "Offset", "Intensity, mm", "Label")
-# A browser draws only so many 3D scenes on one page.
-_MOST_ON_A_PAGE = 12
 
 
 @reads_recordings
@@ -18,18 +18,18 @@ def expression(
     reading: Reading,
     model: Annotated[str | None, Option(help="A model from `body4d train`, to label each episode.")] = None,
     neutral: Neutral = None,
-    output: Annotated[
-        str | None, Option("--output", "-o", "--csv", metavar="CSV", help="Write the intensity and action units.")
-    ] = None,
-    report: Annotated[str | None, Option(metavar="HTML", help="Write a page that plays the face.")] = None,
-    force: Annotated[bool, Option("--force", help="Replace a table that exists.")] = False,
+    csv: Csv = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Measure a face's movement: onset, apex and offset, intensity, and action units."""
     from face4d import analyse_expression
+    from sensors.cache import caching
     from tasks.commands.models import load_recognizer
 
-    with Terminal(as_json, about=model) as terminal:
+    with Terminal(as_json, about=model) as terminal, caching():
+        check_page(report)
+        check_table(csv, ("path", "time", "intensity"))
         recognizer = load_recognizer(model) if model else None
         kind = recognizer.views_.kind if recognizer else None
         rest, results = neutral and _load_face(neutral, kind, reading), []
@@ -43,14 +43,13 @@ def expression(
                 advance()
         width = len(_COLUMNS) - (not recognizer)
         terminal.table(_COLUMNS[:width], [row[:width] for result in results for row in _rows(*result)])
+        save_table(csv, (row for path, curves, _ in results for row in _frames(path, curves)), terminal)
         if results and report:
             from tasks.reports.expression import write_expressions
+            from tasks.reports.page import MOST_SCENES
 
-            write_expressions(results[:_MOST_ON_A_PAGE], report)
-            terminal.say(f"Report: {report} ({min(len(results), _MOST_ON_A_PAGE)} of {len(results)} recordings)")
-        if results and output:
-            _write_curves(results, output, force)
-            terminal.say(f"Curves: {output}")
+            write_expressions(results[:MOST_SCENES], report)
+            terminal.say(f"Report: {report} ({min(len(results), MOST_SCENES)} of {len(results)} recordings)")
 
 
 def _load_face(path: str, kind: str | None, reading: Reading) -> Any:
@@ -80,15 +79,7 @@ def _rows(path: str, curves: Any, labels: list[str]) -> list[list[str]]:
     return rows or [[path, "none", "", "", "", ""]]
 
 
-def _write_curves(results: list[Any], path: str, force: bool) -> None:
-    import numpy as np
-
-    from sensors.formats.table import write_table
-
-    units = list(dict.fromkeys(name for _, curves, _ in results for name in curves.units))
-    rows = []
-    for name, curves, _ in results:
-        strengths = [curves.units.get(unit, curves.times * np.nan).round(3) for unit in units]
-        table = np.column_stack([curves.times.round(6), curves.intensity.round(3), *strengths])
-        rows += [[name, *(None if np.isnan(value) else value for value in row)] for row in table.tolist()]
-    write_table(path, ["path", "time", "intensity", *units], rows, force)
+def _frames(path: str, curves: Any) -> Iterator[dict[str, Any]]:
+    strengths = {name: values.round(3) for name, values in {"intensity": curves.intensity, **curves.units}.items()}
+    for frame, time in enumerate(curves.times):
+        yield {"path": path, "time": time} | {name: values[frame] for name, values in strengths.items()}

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from tasks.commands import face_tracking
 from tasks.commands.identity import GalleryPath, Method, identity_commands
-from tasks.commands.options import Json, Reading, reads_recordings
+from tasks.commands.options import Json, Reading, Realtime, reads_recordings
 from tasks.terminal import Terminal
 
 app = identity_commands(
@@ -30,7 +30,7 @@ def watch(
     source: Annotated[str, Argument(metavar="SOURCE", help="azure, realsense (as in azure:1), or a recording.")],
     reading: Reading,
     learn: Annotated[bool, Option("--learn", help="Add new poses of people who are named beyond doubt.")] = False,
-    realtime: Annotated[bool, Option("--realtime", help="Play a file at its true speed, like a camera.")] = False,
+    realtime: Realtime = False,
     method: Method = None,
     as_json: Json = False,
 ) -> None:

@@ -5,11 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from tasks.commands.options import Json, Paths, Reading, reads_recordings
+from tasks.commands.options import Csv, Force, Json, Paths, Reading, Report, reads_recordings
+from tasks.outputs import check_page, check_table, save_table
 from tasks.terminal import Terminal
 
-Report = Annotated[str | None, Option(metavar="HTML", help="Also write a page with the pose over time and the face.")]
-Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
 _COLUMNS = ("time", "confidence", "yaw", "pitch", "roll", "nose_x", "nose_y", "nose_z")
 
 
@@ -17,20 +16,16 @@ _COLUMNS = ("time", "confidence", "yaw", "pitch", "roll", "nose_x", "nose_y", "n
 def track(
     paths: Paths,
     reading: Reading,
-    output: Annotated[
-        str | None, Option("--output", "-o", "--csv", metavar="CSV", help="Also write the pose, a row a frame.")
-    ] = None,
+    csv: Csv = None,
     report: Report = None,
-    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Follow a head through depth frames or scans: its angles, its nose tip and a confidence."""
     import numpy as np
 
-    from sensors.formats.table import write_table
-
     with Terminal(as_json) as terminal:
-        _check_unused([output], force)
+        check_page(report)
+        check_table(csv, _COLUMNS)
         rows, summaries, shown = [], [], []
         for path in paths:
             with terminal.attempt(path):
@@ -43,12 +38,10 @@ def track(
                     f"{low:z.0f} to {high:z.0f}" for low, high in np.percentile(found[:, 2:5], [0, 100], axis=0).T
                 ]
                 summaries.append([path, len(table), len(found), *ranges])
-                rows += [[path, *("" if np.isnan(value) else value for value in row)] for row in table.tolist()]
+                rows += [{"path": path, **pose} for pose in poses]
                 shown.append((path, tracked, fused))
         terminal.table(["Recording", "Frames", "Tracked", "Yaw, degrees", "Pitch", "Roll"], summaries)
-        if output and rows:
-            write_table(output, ["path", *_COLUMNS], rows, force)
-            terminal.say(f"Poses: {output}")
+        save_table(csv, rows, terminal)
         _report(report, shown, terminal)
 
 
@@ -73,6 +66,7 @@ def fuse(
     with Terminal(as_json, about=path) as terminal:
         output = output or f"{Path(path).resolve().stem}-face.ply"
         _check_unused([output, fitted], force, (".ply", ".obj"))
+        check_page(report)
         morphable = FaceModel.load(model) if model else free_face()
         tracked, face = _followed(path, reading, terminal, fusing=True)
         fit = fit_model(face, morphable)

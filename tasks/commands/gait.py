@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from tasks.commands.options import Json, Reading, reads_recordings
+from tasks.commands.options import Csv, Height, Json, Reading, Report, reads_recordings
+from tasks.outputs import check_page, check_table, save_table
 from tasks.terminal import Terminal
 
 if TYPE_CHECKING:
@@ -22,38 +23,34 @@ def gait(
         list[str], Argument(metavar="PATH...", help="Recordings of walks, or a study's folder or manifest.")
     ],
     reading: Reading,
-    height: Annotated[
-        float | None, Option(metavar="METRES", help="The person's height, for estimates of length from video.")
-    ] = None,
+    height: Height = None,
     mode: Annotated[str, Option(help="overground or treadmill. By default, worked out from the feet.")] = "auto",
     pool: Annotated[bool, Option("--pool", help="Summarise the walks together, as one visit of one person.")] = False,
     compare: Annotated[
         list[str] | None, Option(metavar="PATH", help="Walks of an earlier visit, to compare with. Repeatable.")
     ] = None,
-    report: Annotated[str | None, Option(metavar="HTML", help="Also write a report page that prints well.")] = None,
-    csv: Annotated[str | None, Option("--csv", metavar="CSV", help="Also write the measures, a row a walk.")] = None,
+    report: Report = None,
+    csv: Csv = None,
     as_json: Json = False,
 ) -> None:
     """Measure walks: foot strikes, speed, cadence, symmetry and joint curves."""
     from body4d import gait as library
     from body4d.gait.analysis import check_settings
+    from sensors.cache import caching
     from tasks.reports import gait_tables as tables
 
-    with Terminal(as_json) as terminal:
+    with Terminal(as_json) as terminal, caching():
         check_settings(height, mode)
-        if csv:
-            tables.check_study_path(csv)
+        check_page(report)
+        check_table(csv, [tables.LAST_COLUMN])
         analyse = partial(_analyse, reading=reading, height=height, mode=mode, terminal=terminal)
         walks, earlier = analyse(paths), analyse(compare or [])
-        if csv and walks:
-            tables.write_study(csv, [*walks, *earlier])
         visits = [analysis for _, analysis in walks]
         if visits and (pool or compare):
             visits = [library.pool(visits)]
         before = library.pool([analysis for _, analysis in earlier]) if earlier and visits else None
         _show(visits, before, terminal)
-        if csv and walks:
-            terminal.say(f"Measures: {csv}")
+        save_table(csv, tables.study_records([*walks, *earlier]), terminal)
         if report and visits:
             from tasks.reports.gait import write_gait
 

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from tasks.commands.options import Json, Paths, Reading, reads_recordings
+from tasks.commands.options import Csv, Json, Paths, Reading, Report, Top, reads_recordings
 from tasks.commands.rows import without_test_rows
+from tasks.outputs import check_page, check_table, save_table
 from tasks.terminal import Terminal
 
 GalleryPath = Annotated[str, Argument(metavar="GALLERY", help="The file of enrolled people.")]
@@ -15,7 +16,7 @@ Subject = Annotated[str, Argument(metavar="SUBJECT", help="A name in the gallery
 People = Annotated[
     str, Argument(metavar="DATA", help="A folder of subject/recording, a manifest, or a public data set's folder.")
 ]
-Sources = Annotated[
+Enrolments = Annotated[
     list[str],
     Argument(metavar="DATA...", help="A folder of subject/recording or a manifest; with --subject, recordings."),
 ]
@@ -23,6 +24,7 @@ Method = Annotated[str | None, Option(help="How recordings are compared. By defa
 Protocol = Annotated[
     str, Option(help="recording (one of each person is left out at a time), split, a column, or column=value.")
 ]
+_COLUMNS = ("path", "subject", "accepted", "score", "threshold", "notes")
 
 
 def identity_commands(
@@ -43,7 +45,7 @@ def identity_commands(
     @reads_recordings
     def enroll(
         gallery: GalleryPath,
-        data: Sources,
+        data: Enrolments,
         reading: Reading,
         subject: Annotated[str | None, Option(help="Whose recordings these are.")] = None,
         method: Method = None,
@@ -59,12 +61,14 @@ def identity_commands(
         gallery: GalleryPath,
         paths: Paths,
         reading: Reading,
-        top: Annotated[int, Option(min=0, help="How many candidates to rank; 0 for all.")] = 10,
+        top: Top = 10,
         method: Method = None,
+        csv: Csv = None,
         as_json: Json = False,
     ) -> None:
         """Say who is in each recording, or that they are unknown."""
         with Terminal(as_json, about=gallery) as terminal:
+            check_table(csv, _COLUMNS)
             (known := opened(gallery, method)).check()
             matches = _answer(paths, reading, lambda recording: known.identify(recording, top), terminal)
             rows = [
@@ -72,6 +76,7 @@ def identity_commands(
                 for path, match in matches
             ]
             terminal.table(["Recording", "Subject", "Score", "Needed", "Closest", _notes_header(rows)], rows)
+            save_table(csv, (_record(*each) for each in matches), terminal)
 
     @app.command()
     @reads_recordings
@@ -81,10 +86,12 @@ def identity_commands(
         paths: Paths,
         reading: Reading,
         method: Method = None,
+        csv: Csv = None,
         as_json: Json = False,
     ) -> None:
         """Say whether each recording is of the named person."""
         with Terminal(as_json, about=gallery) as terminal:
+            check_table(csv, _COLUMNS)
             (known := opened(gallery, method)).check(subject)
             matches = _answer(paths, reading, lambda recording: known.verify(subject, recording), terminal)
             rows = [
@@ -92,6 +99,7 @@ def identity_commands(
                 for path, match in matches
             ]
             terminal.table(["Recording", f"As {subject}", "Score", "Needed", _notes_header(rows)], rows)
+            save_table(csv, (_record(*each) for each in matches), terminal)
 
     @app.command()
     def forget(
@@ -124,7 +132,7 @@ def identity_commands(
         reading: Reading,
         protocol: Protocol = usual_protocol,
         method: Annotated[str, Option(help="How recordings are compared.")] = "default",
-        report: Annotated[str | None, Option(metavar="HTML", help="Also write a report page.")] = None,
+        report: Report = None,
         as_json: Json = False,
     ) -> None:
         """Measure how well people are told apart, and strangers kept out."""
@@ -132,6 +140,7 @@ def identity_commands(
         from sensors import load_dataset
 
         with Terminal(as_json, about=data) as terminal:
+            check_page(report)
             dataset, kind = load_dataset(data, folders="subject", **reading), resolve_name(modality)()
             with terminal.progress("Evaluating"):
                 result = evaluate_identity(kind, dataset, protocol, method.lower(), on_error=terminal.fail)
@@ -204,6 +213,11 @@ def _show_evaluation(result: Any, terminal: Terminal) -> None:
     for warning in result.warnings:
         terminal.tell(warning)
     terminal.emit({"path": terminal.about, **result.summary()})
+
+
+def _record(path: str, match: Any) -> dict[str, Any]:
+    cells = (path, match.subject, bool(match), match.score, match.threshold, match.notes)
+    return dict(zip(_COLUMNS, cells, strict=True))
 
 
 def _standing(match: Any) -> list[str]:

@@ -11,7 +11,9 @@ from tasks.terminal import Terminal
 @reads_recordings
 def info(paths: Paths, reading: Reading, as_json: Json = False) -> None:
     """Say what a recording or a data set holds, how it was read, and how well it was tracked."""
-    with Terminal(as_json) as terminal:
+    from sensors.cache import caching
+
+    with Terminal(as_json) as terminal, caching():
         for path in paths:
             with terminal.attempt(path):
                 facts = _facts(path, reading)

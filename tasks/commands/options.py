@@ -21,10 +21,23 @@ View = Annotated[list[str] | None, Option(help="Views in place of the usual ones
 Neutral = Annotated[
     str | None, Option(metavar="PATH", help="A recording of this person's face at rest. By default, it is found.")
 ]
+Sources = Annotated[
+    list[str], Argument(metavar="SOURCE...", help="webcam, azure, realsense (as in webcam:1), or recordings.")
+]
+Realtime = Annotated[bool, Option("--realtime", help="Play recordings at their true speed, like a camera.")]
+Height = Annotated[float | None, Option(metavar="METRES", help="The person's height, to scale the recording by.")]
+Top = Annotated[int, Option(min=0, help="How many to rank; 0 for all.")]
+Folds = Annotated[int | None, Option(min=2, help="How many folds to deal the people or recordings into.")]
+Seed = Annotated[int, Option(min=0, help="Seeds the dealing of folds, and any method that draws at random.")]
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Run on Dask: a scheduler's address, or local for a cluster on this machine."),
+]
+NewModel = Annotated[str, Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
+Report = Annotated[str | None, Option(metavar="HTML", help="Also write a report page.")]
+Csv = Annotated[str | None, Option("--csv", metavar="CSV", help="Also write the results as a table.")]
+Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
 Reading = dict[str, Any]
-
-# Commands that may keep the people found in a video. Those that identify people must never be among them.
-_CACHING_MODULES = {f"tasks.commands.{name}" for name in ("expression", "gait", "info", "rehab", "view")}
 
 # One entry for each field of `sensors.formats.options.ReadOptions`.
 _READING = {
@@ -45,14 +58,17 @@ _READING = {
 
 
 def reads_recordings(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options of the readers. It receives them together, as `reading`."""
+    """Give a command the options of the readers. It receives them together, as `reading`.
+
+    Nothing that it reads is cached unless it asks for that, which a command that identifies people never does.
+    """
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
         from sensors.cache import caching
 
         reading = {name: arguments.pop(name) for name in _READING}
-        with caching(command.__module__ in _CACHING_MODULES):
+        with caching(False):
             command(reading=reading, **arguments)
 
     own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from tasks.commands.options import Json, Model, Neutral, Paths, Reading, reads_recordings
-from tasks.commands.working import Scheduler, working
+from tasks.commands.options import Csv, Json, Model, Neutral, Paths, Reading, Report, Scheduler, reads_recordings
+from tasks.commands.working import working
+from tasks.outputs import check_page, check_table, save_table
 from tasks.terminal import Terminal
 
-# A browser draws only so many 3D scenes on one page.
-_MOST_EXPLAINED_ON_A_PAGE = 12
+_COLUMNS = ("path", "track", "label", "confidence", "notes")
 
 
 @reads_recordings
@@ -22,20 +22,21 @@ def predict(
     explain: Annotated[
         bool, Option("--explain", help="Name the nearest training example and the joints that differ most.")
     ] = False,
-    report: Annotated[
-        str | None, Option(metavar="HTML", help="Write a page that plays each recording beside that example.")
-    ] = None,
+    report: Report = None,
+    csv: Csv = None,
     neutral: Neutral = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Label recordings with a trained model."""
+    """Label recordings with a trained model. The report plays each beside the nearest training example."""
     from body4d.learning.resuming import attempts
     from sensors import InputError
     from tasks.commands.models import load_recognizer
 
     with Terminal(as_json, about=model) as terminal, working(scheduler):
-        recognizer, rows, explained = load_recognizer(model, neutral, reading), [], []
+        check_page(report)
+        check_table(csv, _COLUMNS)
+        recognizer, rows, records, explained = load_recognizer(model, neutral, reading), [], [], []
         label = partial(_label, recognizer, reading, bool(explain or report), Path.cwd())
         with terminal.progress("Labelling", len(paths)) as advance:
             for path, outcome in zip(paths, attempts(label, paths, keep=False), strict=True):
@@ -49,14 +50,17 @@ def predict(
                     several = len(answers) + len(unlabelled) > 1
                     terminal.emit({"path": path, **answers[0], "tracks": answers[1:]})
                     rows += [_row(f"{path} (track {a['track']})" if several else path, a) for a in answers]
+                    records += [{name: {"path": path, **a}[name] for name in _COLUMNS} for a in answers]
                 advance()
         width = 4 if any(row[3] for row in rows) else 3
         terminal.table(["Recording", "Label", "Confidence", "Notes"][:width], [row[:width] for row in rows])
+        save_table(csv, records, terminal)
         if report and explained:
             from tasks.reports.explanation import write_explanations
+            from tasks.reports.page import MOST_SCENES
 
-            write_explanations(sorted(explained, key=lambda item: item[1])[:_MOST_EXPLAINED_ON_A_PAGE], report)
-            count = min(len(explained), _MOST_EXPLAINED_ON_A_PAGE)
+            write_explanations(sorted(explained, key=lambda item: item[1])[:MOST_SCENES], report)
+            count = min(len(explained), MOST_SCENES)
             terminal.say(f"Report: {report} ({count} of {len(explained)} recordings, the least certain first)")
 
 

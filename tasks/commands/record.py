@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from tasks.commands.options import Json, Reading, reads_recordings
+from tasks.commands.options import Force, Json, Reading, Realtime, reads_recordings
 from tasks.terminal import Terminal
 
 _COUNTDOWN, _TAKE_SECONDS, _TRIES = 3.0, 3.0, 3
@@ -19,17 +19,15 @@ def record(
         str, Option("--output", "-o", metavar="OUT", help="A .b4d or .csv file; with --labels, a folder.")
     ],
     reading: Reading,
-    seconds: Annotated[
-        float | None, Option("--seconds", "--duration", help="How long. By default until Ctrl-C, or 3 s a take.")
-    ] = None,
+    seconds: Annotated[float | None, Option(help="How long. By default until Ctrl-C, or 3 s a take.")] = None,
     countdown: Annotated[float | None, Option(help="Seconds to get in place. By default 3, or 0 for a replay.")] = None,
     labels: Annotated[str | None, Option(help="Prompt for takes of these, as in wave,clap, and list them.")] = None,
     takes: Annotated[int, Option(min=1, help="Takes of each label.")] = 5,
     subject: Annotated[str | None, Option(help="Who is in the takes, for the manifest.")] = None,
     mirror: Annotated[bool, Option("--mirror", help="Save the mirror image: left and right change places.")] = False,
     preview: Annotated[bool, Option(help="Show the picture and the skeleton in the terminal.")] = True,
-    fast: Annotated[bool, Option("--fast", help="Replay a recording at full speed.")] = False,
-    force: Annotated[bool, Option("--force", help="Replace a file that exists.")] = False,
+    realtime: Realtime = False,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Record from a camera. Ctrl-C stops; a crash or a full disk loses at most the last second."""
@@ -46,7 +44,7 @@ def record(
         if not names:
             recording.open_recorder(output, force).close()
         with open_source(name, **reading) as source, previewing(terminal, preview) as show:
-            frames = source if source.live or fast else recording.at_true_speed(source)
+            frames = recording.at_true_speed(source) if realtime and not source.live else source
             wait = _COUNTDOWN * source.live if countdown is None else countdown
             session = _Session(terminal, source, map(recording.mirrored, frames) if mirror else frames, wait, show)
             if names:

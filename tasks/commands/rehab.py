@@ -5,8 +5,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from tasks.commands.options import Json, Paths, Reading, reads_recordings
+from tasks.commands.options import Csv, Json, NewModel, Paths, Reading, Realtime, Report, reads_recordings
 from tasks.commands.rows import without_test_rows
+from tasks.outputs import check_page, check_table, save_table
 from tasks.terminal import Terminal
 
 app = typer.Typer(help="Count and score exercises, and measure mobility.", no_args_is_help=True)
@@ -21,14 +22,13 @@ Examples = Annotated[
 ]
 Side = Annotated[str | None, Option(help="left or right, to score only the affected side. By default, either.")]
 CorrectOnly = Annotated[bool, Option("--correct-only", help="Learn from the correct examples alone.")]
-Csv = Annotated[str | None, Option(metavar="CSV", help="Also write the results as a table.")]
 
 
 @app.command()
 @reads_recordings
 def fit(
     data: Examples,
-    output: Annotated[str, Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    output: NewModel,
     reading: Reading,
     side: Side = None,
     correct_only: CorrectOnly = False,
@@ -37,8 +37,9 @@ def fit(
     """Learn exercises from good examples, from correct and incorrect ones, or from clinicians' scores."""
     from body4d.rehab.examples import load_examples, only_correct, read_examples
     from body4d.rehab.scorer import ExerciseScorer
+    from sensors.cache import caching
 
-    with Terminal(as_json, about=data) as terminal:
+    with Terminal(as_json, about=data) as terminal, caching():
         dataset = without_test_rows(load_examples(data, **reading), terminal)
         with terminal.progress("Learning"):
             examples, _ = read_examples(dataset, terminal.fail if len(dataset) > 1 else None)
@@ -67,8 +68,8 @@ def score(
     exercise: Annotated[str | None, Option(help="Which of the model's exercises. By default, worked out.")] = None,
     side: Side = None,
     live: Annotated[bool, Option("--live", help="Tell of each repetition as it ends, as for a camera.")] = False,
-    realtime: Annotated[bool, Option("--realtime", help="As --live, with files played at their true speed.")] = False,
-    report: Annotated[str | None, Option(metavar="HTML", help="Write a report, with progress over the files.")] = None,
+    realtime: Realtime = False,
+    report: Report = None,
     csv: Csv = None,
     as_json: Json = False,
 ) -> None:
@@ -77,11 +78,14 @@ def score(
     from body4d.rehab.live import LiveScorer
     from body4d.rehab.scorer import ExerciseScorer, checked_side
     from sensors import InputError, load_tracks
+    from sensors.cache import caching
     from sensors.devices import is_camera, open_source
     from tasks.commands.rehab_output import follow, show_assessment
-    from tasks.reports.rehab import Visit, write_repetitions, write_report
+    from tasks.reports.rehab import REPETITION_COLUMNS, Visit, repetition_records, write_report
 
-    with Terminal(as_json, about=model) as terminal:
+    with Terminal(as_json, about=model) as terminal, caching():
+        check_page(report)
+        check_table(csv, REPETITION_COLUMNS)
         scorer, visits = load_model(model), []
         if not isinstance(scorer, ExerciseScorer):
             raise InputError("is not a model of exercises; make one with `body4d rehab fit`")
@@ -99,8 +103,7 @@ def score(
                     recording = next(track for track in tracks if track.track == result.track)
                 show_assessment(path, result, terminal)
                 visits.append(Visit(path, result, recording if report else None))
-        if csv and visits:
-            write_repetitions(visits, csv)
+        save_table(csv, repetition_records(visits), terminal)
         if report and visits:
             write_report(scorer, visits, report)
             terminal.say(f"Report: {report}")
@@ -112,17 +115,18 @@ def measure(paths: Paths, reading: Reading, csv: Csv = None, as_json: Json = Fal
     """Measure range of motion, five-times sit-to-stand and Timed Up and Go. No model is needed."""
     from body4d.rehab import mobility
     from sensors import load
+    from sensors.cache import caching
     from tasks.commands.rehab_output import show_mobility
-    from tasks.reports.rehab import write_measures
+    from tasks.reports.rehab import MEASURE_COLUMNS, measure_records
 
-    with Terminal(as_json) as terminal:
+    with Terminal(as_json) as terminal, caching():
+        check_table(csv, MEASURE_COLUMNS)
         results: list[tuple[str, Any]] = []
         for path in paths:
             with terminal.attempt(path):
                 results.append((path, mobility.measure(load(path, **reading))))
                 show_mobility(*results[-1], terminal)
-        if csv and results:
-            write_measures(results, csv)
+        save_table(csv, measure_records(results), terminal)
 
 
 @app.command()
@@ -137,9 +141,10 @@ def evaluate(
     """Measure how well scores agree with labels or with clinicians, on people left out."""
     from body4d.rehab.evaluation import evaluate_scorer
     from sensors import load_dataset
+    from sensors.cache import caching
     from tasks.commands.rehab_output import show_evaluation
 
-    with Terminal(as_json, about=data) as terminal:
+    with Terminal(as_json, about=data) as terminal, caching():
         with terminal.progress("Evaluating") as advance:
             result = evaluate_scorer(load_dataset(data, **reading), protocol, correct_only, terminal.fail, advance)
         show_evaluation(result, terminal)

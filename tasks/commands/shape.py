@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from tasks.commands.options import Json, Paths, Reading, reads_recordings
+from tasks.commands.options import Csv, Force, Height, Json, Paths, Reading, Top, reads_recordings
+from tasks.outputs import check_table, save_table
 from tasks.terminal import Terminal
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ app = typer.Typer(help="Fit a body to a recording, measure it, and search by sha
 ModelFile = Annotated[
     str | None, Option("--model", metavar="FILE", help="Your SMPL, SMPL+H or SMPL-X file. By default, the free body.")
 ]
-Height = Annotated[float | None, Option(metavar="METRES", help="The person's height, to which a skeleton is scaled.")]
 
 
 @app.command()
@@ -33,7 +33,7 @@ def fit(
     ] = None,
     model: ModelFile = None,
     height: Height = None,
-    force: Annotated[bool, Option("--force", help="Overwrite files that exist.")] = False,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Fit one shape and smooth poses, and write an animated glTF, BVH or the parameters."""
@@ -59,7 +59,12 @@ def fit(
 @app.command()
 @reads_recordings
 def measure(
-    paths: Paths, reading: Reading, model: ModelFile = None, height: Height = None, as_json: Json = False
+    paths: Paths,
+    reading: Reading,
+    model: ModelFile = None,
+    height: Height = None,
+    csv: Csv = None,
+    as_json: Json = False,
 ) -> None:
     """Measure height, limb lengths and girths, each with how far it can be trusted."""
     from body4d.shape import measure_body
@@ -67,7 +72,9 @@ def measure(
 
     with Terminal(as_json) as terminal:
         check_height(height)
+        check_table(csv, ("path", "measure", "value", "margin"))
         rig_of(model)
+        records = []
         for path in paths:
             with terminal.attempt(path):
                 body = fitted(path, model, height, reading, terminal)
@@ -79,6 +86,8 @@ def measure(
                     for name, one in measures.items()
                 ]
                 terminal.table(["Measure", "cm", "Give or take", "Basis", "Why"], rows)
+                records += [{"path": path, "measure": name, **asdict(one)} for name, one in measures.items()]
+        save_table(csv, records, terminal)
 
 
 @app.command()
@@ -91,7 +100,7 @@ def search(
     reading: Reading,
     method: Annotated[str, Option(help="body, shape-dna, geodesic or d2.")] = "body",
     model: ModelFile = None,
-    top: Annotated[int, Option(min=1, help="How many to list.")] = 10,
+    top: Top = 10,
     as_json: Json = False,
 ) -> None:
     """Rank scans by how like this one's body theirs is, whatever the pose."""
@@ -116,7 +125,7 @@ def search(
         with blaming(path):
             ranking = [
                 {"path": hit.name, "subject": subjects[hit.name], "distance": hit.distance}
-                for hit in index.nearest(wanted)[:top]
+                for hit in index.nearest(wanted)[: top or None]
             ]
         terminal.emit({"path": path, "ranking": ranking})
         terminal.table(

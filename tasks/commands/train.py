@@ -1,19 +1,15 @@
 """`body4d train`."""
 
-from typing import Annotated
-
-from typer import Option
-
-from tasks.commands.options import Data, Json, Method, Reading, Task, View, reads_recordings
+from tasks.commands.options import Data, Json, Method, NewModel, Reading, Scheduler, Task, View, reads_recordings
 from tasks.commands.rows import without_test_rows
-from tasks.commands.working import Scheduler, working
+from tasks.commands.working import working
 from tasks.terminal import Terminal
 
 
 @reads_recordings
 def train(
     data: Data,
-    output: Annotated[str, Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    output: NewModel,
     reading: Reading,
     method: Method = "default",
     task: Task = None,

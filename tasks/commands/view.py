@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from tasks.commands.options import Json, Reading, reads_recordings
 from tasks.commands.shape import fitted
+from tasks.outputs import check_page
 from tasks.terminal import Terminal
 
 
@@ -21,15 +22,14 @@ def view(
     as_json: Json = False,
 ) -> None:
     """Write a page that plays a recording: skeletons, depth, scans, faces, or a .glb from `shape fit`."""
-    from sensors import InputError, load_tracks
+    from sensors import load_tracks
+    from sensors.cache import caching
     from sensors.formats.gltf import read_animation
-    from tasks.reports.page import is_page
     from tasks.reports.recording import write_body, write_recording
 
-    with Terminal(as_json, about=path) as terminal:
+    with Terminal(as_json, about=path) as terminal, caching():
         page = output or f"{Path(path).resolve().stem}.html"
-        if not output and Path(page).exists() and not is_page(page):
-            raise InputError("already exists, and body4d did not write it; name the page with -o", page)
+        check_page(page)
         if animation := read_animation(path):
             write_body(animation, path, page)
         elif body:

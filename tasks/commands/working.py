@@ -2,14 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Annotated
-
-from typer import Option
-
-Scheduler = Annotated[
-    str | None,
-    Option(metavar="ADDRESS", help="Run on Dask: a scheduler's address, or local for a cluster on this machine."),
-]
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,13 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from body4d.learning.evaluation import Evaluation
-from sensors.errors import InputError, blaming
 from sensors.files import PathLike, atomic_path
 from sensors.formats.table import write_table
+from tasks.outputs import check_table, write_records
 from tasks.reports.evaluation import METHOD_COLUMNS, method_rows, predictions
 from tasks.reports.page import BLUE
 
-_FIRST_COLUMNS = {"methods.csv": b'Method,"Accuracy', "classes.csv": b"Class,Clips", "predictions.csv": b"method,path"}
+_FIRST_COLUMNS = {"methods": METHOD_COLUMNS[:2], "classes": ("Class", "Clips"), "predictions": ("method", "path")}
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -36,10 +35,8 @@ _STYLE: Any = {"svg.fonttype": "none", "text.parse_math": False, "font.size": 9}
 def export_evaluation(results: Mapping[str, Evaluation], folder: PathLike) -> None:
     """Write `methods`, `classes` and `predictions` tables, `methods.svg`, and a confusion matrix for each method."""
     root = Path(folder)
-    for name, start in _FIRST_COLUMNS.items():
-        with blaming(root / name), suppress(FileNotFoundError), open(root / name, "rb") as file:
-            if file.read(len(start)) != start:
-                raise InputError("already exists and is not from an export; choose another folder")
+    for name, columns in _FIRST_COLUMNS.items():
+        check_table(root / f"{name}.csv", columns)
     by_class = {method: result.accuracy_by("label") for method, result in results.items()}
     classes = [
         [label, clips, *(round(100 * counts[label][0] / clips, 1) for counts in by_class.values())]
@@ -50,8 +47,7 @@ def export_evaluation(results: Mapping[str, Evaluation], folder: PathLike) -> No
         write_table(root / f"{name}.csv", header, rows)
         _write_latex(root / f"{name}.tex", header, rows)
     answers = [{"method": method, **row} for method, result in results.items() for row in predictions(result)]
-    header = list(dict.fromkeys(name for row in answers for name in row))
-    write_table(root / "predictions.csv", header, ([row.get(name) for name in header] for row in answers))
+    write_records(root / "predictions.csv", answers)
     with rc_context(_STYLE), warnings.catch_warnings():
         # Text stays text in the SVG, so the viewer's fonts draw what matplotlib's lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

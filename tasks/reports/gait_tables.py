@@ -1,19 +1,16 @@
 """Gait results as lines and tables, for the terminal, the report and the study's CSV."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from body4d.gait import MEASURES, GaitAnalysis, compare_visits
 from body4d.gait.measures import PER_STRIDE
-from sensors.errors import InputError, blaming
-from sensors.formats.table import write_table
 from sensors.joints import SIDES
 
 Table = tuple[list[str], list[list[str]]]
 _KEY_MEASURES = ("speed", "cadence", "stride_length", "stance", "double_support")
-_LAST_COLUMN = "no_measures_because"
+LAST_COLUMN = "no_measures_because"
 
 
 def headline(analysis: GaitAnalysis) -> str:
@@ -72,16 +69,7 @@ def strides(analysis: GaitAnalysis) -> Table:
     return ["Foot", "Strike (s)", *map(_title, names), "Left out"], rows
 
 
-def check_study_path(path: str) -> None:
-    """Recordings and manifests are CSV files too, so only an earlier table of measures may be replaced."""
-    if Path(path).is_file():
-        with blaming(path), open(path, "rb") as file:
-            header = file.readline(1 << 16)
-        if header and _LAST_COLUMN.encode() not in header:
-            raise InputError("already exists and is no table of gait measures; choose another name", path)
-
-
-def write_study(path: str, walks: Sequence[tuple[Mapping[str, Any], GaitAnalysis]]) -> None:
+def study_records(walks: Sequence[tuple[Mapping[str, Any], GaitAnalysis]]) -> Iterator[dict[str, Any]]:
     """One row for each walk: its metadata, every measure, and the means of each side."""
     records = []
     for row, analysis in walks:
@@ -93,13 +81,13 @@ def write_study(path: str, walks: Sequence[tuple[Mapping[str, Any], GaitAnalysis
             **counts,
             "lengths_estimated": "yes" if analysis.estimated else "no",
             **{name: None if value is None else round(value, 4) for name, value in values.items()},
-            _LAST_COLUMN: analysis.reason,
+            LAST_COLUMN: analysis.reason,
         }
         # A study's own `speed` column, say, stays beside the measured one.
         given = {f"given_{k}" if k in results else k: value for k, value in row.items() if not k.startswith("_")}
         records.append((given, results))
-    header = [*dict.fromkeys(name for given, _ in records for name in given), *records[0][1]]
-    write_table(path, header, (list(map((given | results).get, header)) for given, results in records))
+    blanks = dict.fromkeys(name for given, _ in records for name in given)
+    yield from (blanks | given | results for given, results in records)
 
 
 def _title(name: str) -> str:

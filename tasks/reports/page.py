@@ -12,11 +12,13 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
 
-from sensors.errors import InputError, blaming
 from sensors.files import PathLike, atomic_path
+from tasks.outputs import check_page
 
 Block = dict[str, Any]
 ASSETS = Path(__file__).parent / "assets"
+# A browser draws only so many 3D scenes on one page.
+MOST_SCENES = 12
 BLUE, ORANGE, GREY, RED = "#2563a8", "#d9791f", "#6b7280", "#c0392b"
 
 
@@ -51,19 +53,12 @@ def write_page(path: PathLike, title: str, blocks: Iterable[Block]) -> None:
     """Write the blocks as a page, with plotly and all else inside it."""
     from plotly.offline import get_plotlyjs
 
-    if Path(path).is_file() and Path(path).suffix.lower() not in (".html", ".htm"):
-        raise InputError("already exists and is not a page; choose a name that ends in .html", path)
+    check_page(Path(path))
     templates = Environment(loader=FileSystemLoader(ASSETS), autoescape=True, trim_blocks=True, lstrip_blocks=True)
     templates.filters["data"] = _script_data
     page = templates.get_template("page.html").render(title=title, blocks=list(blocks), plotly=get_plotlyjs())
     with atomic_path(path) as partial:
         partial.write_text(page, encoding="utf-8", errors="replace")
-
-
-def is_page(path: PathLike) -> bool:
-    """Whether `write_page` made this file, going by the security policy at its top."""
-    with blaming(path), open(path, "rb") as file:
-        return b"default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'" in file.read(1024)
 
 
 def _script_data(value: Any) -> str:

@@ -10,14 +10,14 @@ from body4d.rehab import Assessment, ExerciseScorer, Mobility, Repetition
 from body4d.rehab.comparison import angle_curves, faulty_joints, reached, reference_beside
 from body4d.rehab.examples import DEFAULT_EXERCISE
 from body4d.skeleton import clean
-from sensors import InputError, SkeletonSequence
-from sensors.errors import blaming
+from sensors import SkeletonSequence
 from sensors.files import PathLike
-from sensors.formats.table import read_table, write_table
 from tasks.reports.page import Block, columns, heading, paragraph, table, write_page
 from tasks.reports.player import player
 from tasks.reports.rehab_figures import curves_figure, progress_figure
 
+REPETITION_COLUMNS = "path repetition exercise side start end reach counted score feedback reason".split()
+MEASURE_COLUMNS = ("path", "measure", "value", "unit")
 REPETITION_HEADER = ("Repetition", "From and to, s", "Working side", "Score", "Feedback")
 _PLAYED_SECONDS = 60
 _CURVES_CAPTION = (
@@ -126,21 +126,8 @@ def _progress(scorer: ExerciseScorer, visits: Sequence[Visit]) -> list[Block]:
     return [*blocks, table(["Visit", "Recording", "Result", "Main fault"], rows)]
 
 
-def write_repetitions(visits: Sequence[Visit], path: PathLike) -> None:
+def repetition_records(visits: Sequence[Visit]) -> list[dict[str, Any]]:
     """A row for each repetition, and one with the reason for a visit that has none."""
-    header = [
-        "path",
-        "repetition",
-        "exercise",
-        "side",
-        "start",
-        "end",
-        "reach",
-        "counted",
-        "score",
-        "feedback",
-        "reason",
-    ]
     rows: list[list[Any]] = []
     for visit in visits:
         for number, each in enumerate(visit.assessment.attempts, 1):
@@ -148,11 +135,11 @@ def write_repetitions(visits: Sequence[Visit], path: PathLike) -> None:
             verdict = [each.score and round(each.score, 1), "; ".join(each.feedback), each.reason]
             rows.append([visit.name, number, each.exercise, each.side, *numbers, *verdict])
         if not visit.assessment.attempts:
-            rows.append([visit.name, *[None] * (len(header) - 2), visit.assessment.reason])
-    _write_export(path, header, rows)
+            rows.append([visit.name, *[None] * (len(REPETITION_COLUMNS) - 2), visit.assessment.reason])
+    return [dict(zip(REPETITION_COLUMNS, row, strict=True)) for row in rows]
 
 
-def write_measures(results: Sequence[tuple[str, Mobility]], path: PathLike) -> None:
+def measure_records(results: Sequence[tuple[str, Mobility]]) -> list[dict[str, Any]]:
     rows = []
     for name, result in results:
         values = [
@@ -166,12 +153,4 @@ def write_measures(results: Sequence[tuple[str, Mobility]], path: PathLike) -> N
             values.append(("timed_up_and_go", trip.seconds, "s"))
             values += [(f"timed_up_and_go_{phase.name}", phase.seconds, "s") for phase in trip.phases]
         rows += [[name, measure, round(value, 2), unit] for measure, value, unit in values]
-    _write_export(path, ["path", "measure", "value", "unit"], rows)
-
-
-def _write_export(path: PathLike, header: list[str], rows: list[list[Any]]) -> None:
-    """Recordings and manifests are CSV files too, so only an earlier export is written over."""
-    with blaming(path):
-        if Path(path).exists() and Path(path).stat().st_size and read_table(Path(path), header.__eq__) is None:
-            raise InputError("already exists and is not an earlier export; choose another name")
-    write_table(path, header, rows)
+    return [dict(zip(MEASURE_COLUMNS, row, strict=True)) for row in rows]

@@ -8,20 +8,19 @@ import re
 import socket
 import sys
 from contextlib import contextmanager
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import av
 import numpy as np
 import pytest
-from typer.main import get_command
 
-from sensors import DepthSequence, SkeletonSequence, SurfaceSequence, load, save
+from sensors import DepthSequence, SkeletonSequence, SurfaceSequence, cache, load, save
 from sensors.formats.table import write_table
 from sensors.models import free_face
 from sensors.simulation import simulate_walks
 from sensors.simulation.exercises import SimulatedFault, simulate_exercise
 from sensors.simulation.faces import film_face
-from tasks.cli import app
 from tasks.terminal import Terminal
 
 ODD = "=1+1 <img src=x>[red]é手\x1b[2J"
@@ -35,16 +34,16 @@ info actions/@0.csv actions
 view actions/@0.csv -o view.html
 convert actions/@0.csv @.c3d
 train actions -o @.model
-predict @.model actions/@0.csv actions/@1.csv --explain --report predict.html
+predict @.model actions/@0.csv actions/@1.csv --explain --report predict.html --csv predict.csv
 evaluate actions --report evaluate.html --export export
 evaluate walks --task emotion --report emotion.html
-detect @.model actions/@0.csv actions/@1.csv --report detect.html
-record actions/@0.csv -o takes --labels @ --subject @ --takes 1 --seconds 0.2 --fast
+detect @.model actions/@0.csv actions/@1.csv --report detect.html --csv detect.csv
+record actions/@0.csv -o takes --labels @ --subject @ --takes 1 --seconds 0.2
 gait walks --csv gait.csv --report gait.html
 gait walks/@0.csv --compare walks/@1.csv --report visits.html
 reid enroll @.gallery walks
-reid identify @.gallery walks/@0.csv
-reid verify @.gallery @0 walks/@0.csv
+reid identify @.gallery walks/@0.csv --csv who.csv
+reid verify @.gallery @0 walks/@0.csv --csv whether.csv
 reid list @.gallery
 reid forget @.gallery @0
 reid evaluate walks --report reid.html
@@ -52,7 +51,7 @@ rehab fit squats -o squats.model
 rehab score squats.model squats/@0.csv squats/@1.csv --csv rehab.csv --report rehab.html
 rehab measure squats/@0.csv --csv measures.csv
 rehab evaluate squats
-face track faces/@0.b4d -o head.csv --report head.html
+face track faces/@0.b4d --csv head.csv --report head.html
 face fuse faces/@0.b4d -o @.ply
 face model scans -o faces.npz
 face enroll @.faces faces
@@ -62,9 +61,9 @@ face watch @.faces faces/@0.b4d
 face list @.faces
 face forget @.faces @0
 face evaluate faces --report faces.html
-expression faces/@0.b4d faces/@1.b4d -o curves.csv --report expression.html
+expression faces/@0.b4d faces/@1.b4d --csv curves.csv --report expression.html
 shape fit actions/@0.csv -o @.glb
-shape measure actions/@0.csv
+shape measure actions/@0.csv --csv sizes.csv
 shape search scans/@0.ply scans --method d2
 demo -o demo
 devices
@@ -120,13 +119,8 @@ def study(tmp_path_factory, gestures):
     return root
 
 
-def test_no_command_is_forgotten():
-    names = {
-        f"{name} {inner}".strip()
-        for name, command in get_command(app).commands.items()
-        for inner in getattr(command, "commands", [""])
-    }
-    assert {name for name in names if not any(f"{line} ".startswith(f"{name} ") for line in COMMANDS)} == LEFT_OUT
+def test_no_command_is_forgotten(commands):
+    assert {name for name in commands if not any(f"{line} ".startswith(f"{name} ") for line in COMMANDS)} == LEFT_OUT
 
 
 def test_names_stay_text_and_nothing_uses_the_network(cli, study, monkeypatch):
@@ -151,6 +145,28 @@ def test_names_stay_text_and_nothing_uses_the_network(cli, study, monkeypatch):
     assert "&lt;img src=x&gt;[red]" in (study / "evaluate.html").read_text(encoding="utf-8")
     assert f"'{ODD}a" in (study / "gait.csv").read_text(encoding="utf-8")
     assert "[red]é手" in "".join(ElementTree.parse(study / "export/confusion-default.svg").getroot().itertext())
+
+
+@pytest.mark.parametrize("line", [line for line in COMMANDS if "--report" in line or "--csv" in line])
+def test_a_table_or_page_replaces_nothing_else_and_says_so_at_once(cli, tmp_path, monkeypatch, line):
+    monkeypatch.chdir(tmp_path)
+    words = line.split()
+    for name in (after for option, after in pairwise(words) if option in ("--report", "--csv")):
+        (mine := tmp_path / name).write_text("path,label\nmine.csv,wave\n")
+        assert f"{name}: already exists" in cli(*words).stderr
+        assert mine.read_text() == "path,label\nmine.csv,wave\n"
+        mine.unlink()
+
+
+@pytest.mark.parametrize(("group", "data", "suffix"), [("reid", "walks", "csv"), ("face", "faces", "b4d")])
+def test_commands_that_identify_people_refuse_the_cache(cli, study, tmp_path, monkeypatch, group, data, suffix):
+    refusals, gallery, probe = [], tmp_path / "gallery", study / data / f"{ODD}0.{suffix}"
+    monkeypatch.setattr(Terminal, "emit", lambda *_: refusals.append(cache.is_refused()))
+    cli(group, "enroll", gallery, study / data)
+    cli(group, "identify", gallery, probe)
+    cli(group, "verify", gallery, f"{ODD}0", probe)
+    cli(group, "evaluate", study / data)
+    assert refusals == [True] * 4
 
 
 def test_a_video_needs_no_network_once_the_model_is_there(cli, bundles, tmp_path):

@@ -64,5 +64,5 @@ def test_an_export_replaces_an_earlier_one_but_no_other_table(cli, folder, tmp_p
     export = ("evaluate", folder, "--method", "covariance", "--export", tmp_path)
     assert [cli(*export).exit_code for _ in range(2)] == [0, 0]
     (tmp_path / "classes.csv").write_text("my own list")
-    assert "not from an export" in cli(*export).stderr
+    assert "not an earlier table" in cli(*export).stderr
     assert (tmp_path / "classes.csv").read_text() == "my own list"

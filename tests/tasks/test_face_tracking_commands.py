@@ -21,7 +21,7 @@ def test_track_gives_each_pose_and_goes_on_after_bad_input(cli, take, tmp_path):
     Image.new("L", (64, 48)).save(preview := tmp_path / "preview.png")
     Image.new("I;16", (64, 48)).save(blank := tmp_path / "blank.png")
     table, page = tmp_path / "pose.csv", tmp_path / "pose.html"
-    result = cli("face", "track", preview, blank, take[0], "-o", table, "--report", page, "--json")
+    result = cli("face", "track", preview, blank, take[0], "--csv", table, "--report", page, "--json")
     first, second, good = result.records
     assert result.exit_code == 1 and "8-bit" in first["error"] and "no face" in second["error"]
     assert good["tracked"] == good["frames"] == 6 and "Confidence" in page.read_text("utf-8")

@@ -59,7 +59,7 @@ def test_score_answers_each_path_and_writes_the_report(cli, clinic, tmp_path):
 def test_an_export_never_replaces_a_recording(cli, clinic):
     take = clinic / "takes/Correct/1.csv"
     before = take.read_bytes()
-    assert "not an earlier export" in cli("rehab", "score", clinic / "model", take, "--csv", take).stderr
+    assert "not an earlier table" in cli("rehab", "score", clinic / "model", take, "--csv", take).stderr
     assert take.read_bytes() == before
 
 

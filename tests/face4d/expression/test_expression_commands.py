@@ -58,7 +58,7 @@ def test_depth_gives_curves_and_a_report(cli, act, depth_model, tmp_path):
     clip, model, table, page = (tmp_path / name for name in ("a.b4d", "m", "a.csv", "a.html"))
     save(act("happiness").depth[::2], clip)
     depth_model.save(model)
-    result = cli("expression", clip, "--model", model, "-o", table, "--report", page, "--json")
+    result = cli("expression", clip, "--model", model, "--csv", table, "--report", page, "--json")
     assert [episode["label"] for episode in result.records[0]["episodes"]] == ["happiness"]
     assert max(float(row["AU12"]) for row in csv.DictReader(table.read_text("utf-8-sig").splitlines())) > 0.4
     assert "not a feeling" in page.read_text(encoding="utf-8")

@@ -87,10 +87,10 @@ def test_an_absent_webcam_replaces_nothing_even_with_force(cli, webcam, take):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_recording_a_replay_mirrors_it_and_overwrites_only_by_force(cli, clip, take, suffix):
     out = take.with_name(f"out{suffix}")
-    assert cli("record", take, "-o", out, "--fast").exit_code == 0
-    assert "--force" in cli("record", take, "-o", out, "--fast", "--mirror").stderr
+    assert cli("record", take, "-o", out).exit_code == 0
+    assert "--force" in cli("record", take, "-o", out, "--mirror").stderr
     assert load(out).positions == pytest.approx(clip.positions, abs=1e-6, nan_ok=True)
-    cli("record", take, "-o", out, "--fast", "--mirror", "--force", "--countdown", 0.2, "--seconds", 0.5)
+    cli("record", take, "-o", out, "--mirror", "--force", "--countdown", 0.2, "--seconds", 0.5)
     saved = load(out)
     assert saved.duration == pytest.approx(0.5, abs=0.04) and saved.times[0] > 0.2
     assert saved.positions == pytest.approx(
@@ -142,7 +142,7 @@ def test_a_full_disk_keeps_what_came_before(clip, tmp_path, monkeypatch, suffix,
 
 
 def test_prompted_takes_join_the_manifest_and_labels_never_become_paths(cli, take, tmp_path):
-    folder, quick = tmp_path / "takes", ("--seconds", 0.2, "--fast", "--json")
+    folder, quick = tmp_path / "takes", ("--seconds", 0.2, "--json")
     first = cli("record", take, "-o", folder, "--labels", "wave, ../=up", "--takes", 2, "--subject", "s1", *quick)
     assert "wave, take 2 of 2" in first.stderr
     cli("record", take, "-o", folder, "--labels", "wave", "--takes", 1, "--subject", "s1", *quick)
