@@ -66,6 +66,11 @@ class Camera:
         """(height, width, 3) float32: the point at depth 1 behind each pixel, in the camera's own axes."""
         return _rays(replace(self, pose=None) if self.pose else self)
 
+    @property
+    def position(self) -> Array:
+        """Where the camera is in the scene."""
+        return self.to_scene(np.zeros(3))
+
     def to_scene(self, points: Array) -> Array:
         """Points in the camera's own axes, brought to the scene's."""
         if self.pose is None:

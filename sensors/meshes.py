@@ -18,7 +18,7 @@ def mean_by(groups: Array, values: Array) -> Array:
 
 def cells_of(points: Array, size: float) -> Array:
     """For each point, the number of its cell among the occupied ones of a grid."""
-    return np.unique((points - points.min(axis=0)) // size @ [1, 2**17, 2**34], return_inverse=True)[1]
+    return np.unique(np.floor((points - points.min(axis=0)) / size) @ [1.0, 2**17, 2**34], return_inverse=True)[1]
 
 
 def clustered(points: Array, triangles: Array, cells: Array) -> tuple[Array, Array]:

@@ -55,9 +55,9 @@ class Rig:
         """A capture. Beside colour, its depth is moved into the colour camera's view."""
         sequence = None if depth is None else DepthSequence(depth, self.depth, times=[time], units=self.scale)
         if sequence is not None and colour is not None and self.colour:
-            from sensors.registration import registered
+            from sensors.reprojection import reprojected
 
-            sequence = registered(sequence, self.colour)
+            sequence = reprojected(sequence, self.colour)
         return Frame(time, colour=colour, depth=sequence)
 
     def frames(self, shots: Iterable[Shot]) -> Frames:

@@ -4,7 +4,7 @@ import pytest
 from sensors import Camera, DepthSequence, Surface
 from sensors.arrays import lengths
 from sensors.lifting import Lifter, lift_surface
-from sensors.registration import registered
+from sensors.reprojection import reprojected
 from sensors.simulation import simulate_action
 from sensors.simulation.body import rotation
 from sensors.simulation.depth_camera import DepthCamera
@@ -53,7 +53,7 @@ def test_registered_depth_is_what_the_other_camera_would_see():
         merged([room(-1, -3), board(-0.3, 0.3, -0.3, 0.3, -1.5)]),
         Camera.nominal(1280, 720, 50).placed([0.05, 0, 0]),
     )
-    moved = registered(
+    moved = reprojected(
         DepthSequence(np.nan_to_num(render(scene, CURVED)[0] * 1000).round().astype(int), CURVED), viewer
     )
     errors = np.abs(moved.depth() - render(scene, moved.camera)[0])

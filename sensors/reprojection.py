@@ -13,7 +13,7 @@ from sensors.depth import DepthSequence
 _lens_terms = njit(inline="always")(lens_terms)
 
 
-def registered(depth: DepthSequence, viewer: Camera) -> DepthSequence:
+def reprojected(depth: DepthSequence, viewer: Camera) -> DepthSequence:
     """One depth frame in the view of `viewer`, at the sharpness that it had. What it could not see is missing.
 
     Its points stay where they were in the scene.
