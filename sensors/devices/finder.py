@@ -154,7 +154,7 @@ def _within(colour: Array, body: Detection) -> Detection:
 
 
 def _look(colour: Array, pixels: Array) -> Array:
-    """The colours of trunk and limbs, by which someone is known again."""
+    """The colours of trunk and limbs, which tell someone who was lost for a moment from someone else."""
     ends, along = pixels[np.array(_PATCHES)][:, :, :, None], np.linspace(0.15, 0.85, 12)[:, None]
     spots = ends[:, :, 0] * (1 - along) + ends[:, :, 1] * along
     spots[0] = 0.75 * spots[0] + 0.25 * spots[0, ::-1]

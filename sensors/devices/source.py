@@ -23,7 +23,7 @@ from sensors.files import PathLike
 from sensors.formats import candidates
 from sensors.formats.options import ReadOptions
 from sensors.loading import load_tracks
-from sensors.tracking import main_first
+from sensors.prominence import main_first
 
 
 def open_source(name: PathLike, kind: str | None = "skeleton", realtime: bool = False, **options: Any) -> "Source":

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sensors.tracking import Tracker, link, main_first
+from sensors.prominence import main_first
+from sensors.tracking import Tracker, link
 
 TIMES = np.arange(120) / 30
 
@@ -63,15 +64,37 @@ def test_a_small_passer_by_is_not_the_main_person(body):
     assert who(link(people, TIMES), [[0, 1]] * 120) == [{1}, {0}]
 
 
-def test_someone_alone_who_leaves_and_returns_is_one_track(body):
-    frames = [[body[0]]] * 10 + [[]] * 100 + [[body[0] + 4]] * 10
-    assert [len(track) for track in link(frames, TIMES)] == [20]
+def test_someone_who_is_lost_where_they_stand_keeps_their_track(body):
+    frames = [[pose] if frame < 40 or frame >= 110 else [] for frame, pose in enumerate(body)]
+    assert [len(track) for track in link(frames, TIMES)] == [50]
 
 
-def test_looks_tell_a_return_from_a_stranger(body):
+def test_whoever_comes_after_someone_has_walked_off_is_a_new_track_even_in_the_same_clothes(body, gestures):
+    tracker, black, path = Tracker(), np.full(3, 0.05), walking(body, 0, 1.2)
+    visits = [[*zip(TIMES, path, strict=True)], [*zip(TIMES + 7, path[::-1], strict=True)]]
+    numbers = [{number for time, pose in visit for number in tracker.update(time, [pose], [black])} for visit in visits]
+    assert numbers == [{0}, {1}]
+    tracks = main_first(gestures[0].replace(positions=path, times=TIMES + start, confidence=None) for start in (0, 7))
+    assert "returns gets a new track" in tracks[0].notes[-1]
+
+
+@pytest.mark.parametrize("gap", [1.0, 10.0])
+def test_looks_tell_a_return_from_a_stranger(body, gap):
     tracker, red, blue = Tracker(), np.array([0.8, 0.1, 0.1]), np.array([0.1, 0.1, 0.8])
-    visits = [tracker.update(10.0 * visit, [body[0]], [look]) for visit, look in enumerate([red, blue, red + 0.02])]
+    visits = [tracker.update(gap * visit, [body[0]], [look]) for visit, look in enumerate([red, blue, red + 0.02])]
     assert visits == [{0: 0}, {1: 0}, {0: 0}]
+
+
+@given(seed=st.integers(0, 999))
+def test_a_file_is_linked_as_a_stream_would_be(body, seed):
+    random, tracker, streamed = np.random.default_rng(seed), Tracker(), {}
+    people = np.stack([walking(body, *random.uniform(-2, 2, 2), depth=lane) for lane in range(3)], axis=1)[:60]
+    frames = [frame[random.permutation(3)[: 3 - (random.random() < 0.1)]] for frame in people]
+    for frame, present in enumerate(frames):
+        for number, place in tracker.update(TIMES[frame], present).items():
+            streamed.setdefault(number, {})[frame] = place
+    linked = link(frames, TIMES[:60])
+    assert len(linked) == 3 and all(track in linked for track in streamed.values())
 
 
 def test_repeated_times_and_single_points_are_followed():

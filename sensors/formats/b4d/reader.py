@@ -15,10 +15,10 @@ from sensors.errors import InputError
 from sensors.formats.b4d.blocks import MAGIC, START, VERSION, DamagedError, blocks, unpack
 from sensors.formats.options import ReadOptions
 from sensors.layouts import Layout
+from sensors.prominence import main_first
 from sensors.sequence import LazyFrames
 from sensors.skeleton import SkeletonSequence
 from sensors.surface import SurfaceSequence
-from sensors.tracking import main_first
 
 MAX_NUMBERS = 2**29
 _KINDS = ("skeleton", "face", "depth")
