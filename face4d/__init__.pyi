@@ -1,0 +1,14 @@
+from .building import build_model as build_model
+from .expression.analysis import analyse_expression as analyse_expression
+from .expression.measuring import measure_face as measure_face
+from .expression.recognizer import ExpressionRecognizer as ExpressionRecognizer
+from .face import Face as Face
+from .finding import find_face as find_face
+from .finding import find_faces as find_faces
+from .fitting import fit_model as fit_model
+from .fusion import FaceFuser as FaceFuser
+from .fusion import fuse_faces as fuse_faces
+from .recognition.gallery import FaceGallery as FaceGallery
+from .recognition.gallery import evaluate_faces as evaluate_faces
+from .recognition.watching import FaceWatcher as FaceWatcher
+from .tracking import FaceTracker as FaceTracker
