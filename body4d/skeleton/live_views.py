@@ -10,8 +10,8 @@ from body4d.skeleton.body import Body, level_axes
 from body4d.skeleton.cleaning import filter_by_confidence
 from body4d.skeleton.motion_views import sideless
 from body4d.skeleton.segments import in_3d
-from sensors.anatomy import stature
-from sensors.arrays import Array, finite_median, lengths
+from sensors.anatomy import segments_of
+from sensors.arrays import Array, lengths
 from sensors.errors import InputError
 from sensors.joints import both_sides
 from sensors.layouts import Layout
@@ -19,7 +19,7 @@ from sensors.skeleton import SkeletonSequence
 
 _JITTER_IN_HEIGHTS = 0.006
 _JITTER_SPEED = 0.06
-_HEADING_SAMPLES = 12
+_LATELY_SAMPLES = 12
 _TILT_RADIANS = 0.06
 # The most that a body can move between frames, in its own radius: a fixed allowance, and one for each second.
 _LEAP, _LEAP_A_SECOND = 0.2, 10.0
@@ -41,7 +41,7 @@ class LiveSkeletonViews(LiveViews):
         self._root = np.flatnonzero(Body(np.eye(count)[None], layout).root)
         self._model = Body(np.zeros((1, count, 3)), layout)
         self._bones = np.array(layout.bones or [(self._root[0], joint) for joint in range(count)]).T
-        self._has_limbs = stature(np.eye(count)[None], layout) is not None
+        self._has_limbs = bool(len(segments_of(layout)[0]))
         self.kind = "hands" if not self._has_limbs and any("thumb" in j for j in layout.joints) else "skeleton"
         trunk = [both_sides(part) for part in ("hip", "shoulder") if all(j in layout for j in both_sides(part))]
         sides: Array = np.array([layout.indices(pair) for pair in trunk]).T if trunk else np.array(self._model.pairs)
@@ -51,15 +51,15 @@ class LiveSkeletonViews(LiveViews):
         positions = in_3d(filter_by_confidence(self._match(sequence)).positions)
         return positions.reshape(len(positions), -1)
 
-    def jitter(self, samples: Array) -> float:
-        return _JITTER_IN_HEIGHTS * self._size(_joints(samples))
+    def jitter(self, samples: Array) -> Array:
+        return _JITTER_IN_HEIGHTS * self._sizes(_joints(samples))[:, None]
 
     def features(self, samples: Array) -> dict[str, Array]:
         joints = _joints(samples)
-        joints = joints / self._size(joints)
         offsets, axes = joints - self._middle(joints), self._facing(joints)
-        pose, own = offsets @ axes, change(offsets)
-        velocity = _softened(change(joints) if self._travel else own) @ axes
+        sizes = self._sizes(joints)[:, None, None]
+        pose, own = offsets @ axes / sizes, change(offsets) / sizes
+        velocity = _softened(change(joints) / sizes if self._travel else own) @ axes
         bones = pose[:, self._bones[1]] - pose[:, self._bones[0]]
         # Short bones are noisy, and count less.
         bones /= np.sqrt(lengths(bones) + 1e-3)[..., None]
@@ -98,19 +98,32 @@ class LiveSkeletonViews(LiveViews):
     def _middle(self, joints: Array) -> Array:
         return joints[:, self._root].sum(axis=1, keepdims=True) / len(self._root)
 
-    def _size(self, joints: Array) -> float:
-        some = joints[:: len(joints) // 5 + 1]
-        if size := stature(some, self._layout):
-            return size
-        return float(np.nan_to_num(4 * finite_median(lengths(some - self._middle(some)).ravel()))) or 1.0
+    def _sizes(self, joints: Array) -> Array:
+        """The person's height at each sample: by their limbs, or else by how far the joints spread."""
+        starts, ends, shares = segments_of(self._layout)
+        sizes = _height(lengths(joints[:, starts] - joints[:, ends]), shares)
+        if not sizes.all():
+            sizes = np.where(sizes, sizes, _height(lengths(joints - self._middle(joints)), 0.25))
+        return np.where(sizes, sizes, 1)
 
     def _facing(self, joints: Array) -> Array:
         """Axes that follow the person's turns with a lag, so that a quick turn of the hips still shows."""
         if _is_picture(joints):
             return np.eye(3)
-        totals = np.cumsum(np.nansum(joints[:, self._lefts] - joints[:, self._rights], axis=1), axis=0)
-        totals[_HEADING_SAMPLES:] -= totals[:-_HEADING_SAMPLES].copy()
-        return level_axes(totals)
+        return level_axes(_lately(np.nansum(joints[:, self._lefts] - joints[:, self._rights], axis=1)))
+
+
+def _lately(values: Array) -> Array:
+    """The sum of each row and those just before it."""
+    totals = np.cumsum(values, axis=0)
+    totals[_LATELY_SAMPLES:] -= totals[:-_LATELY_SAMPLES].copy()
+    return totals
+
+
+def _height(parts: Array, shares: Array | float) -> Array:
+    """From the lengths of parts that were lately seen, which are such shares of the height; 0 where none was."""
+    seen = parts > 0
+    return _lately(np.where(seen, parts, 0).sum(axis=1)) / np.maximum(_lately((seen * shares).sum(axis=1)), 1e-3)
 
 
 def _joints(samples: Array) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from body4d import OnlineRecognizer
+from body4d.learning.online.events import Event, Onset
 from body4d.rehab import LiveScorer
 from sensors import Frame, InputError, load
 from sensors.devices.recording import open_recorder
@@ -151,18 +152,18 @@ class Spotting(Activity):
     def __init__(self, online: OnlineRecognizer) -> None:
         self._online = online
         self._main: int | None = None
-        self._held: set[tuple[int, Any, float | None]] = set()
 
     def push(self, frame: Frame) -> list[Message]:
-        events, self._main = self._online.push(frame), next(iter(frame.tracks), None)
-        held = {(track, now.held, now.since) for track, now in self._online.states.items() if now.held is not None}
-        begun, self._held = held - self._held, held
-        poses = [{"type": "held", "track": track, "label": label, "start": since} for track, label, since in begun]
-        return [*({"type": "gesture", **asdict(event)} for event in events), *poses]
+        self._main = next(iter(frame.tracks), None)
+        return list(map(_message, self._online.news(frame)))
 
     def status(self) -> Message:
         state = None if self._main is None else self._online.states.get(self._main)
         return {"odds": [[label, state.probabilities[label] if state else 0] for label in self._online.labels]}
 
     def stop(self, abandoned: bool = False) -> list[Message]:
-        return [*({"type": "gesture", **asdict(event)} for event in self._online.finish()), {"type": "ended"}]
+        return [*map(_message, self._online.finish()), {"type": "ended"}]
+
+
+def _message(news: Event | Onset) -> Message:
+    return {"type": "gesture" if isinstance(news, Event) else "held", **asdict(news)}

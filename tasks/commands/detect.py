@@ -1,8 +1,7 @@
 """`body4d detect`."""
 
-from collections.abc import Callable
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -44,6 +43,7 @@ def detect(
     from tasks.commands.detect_options import parse_sensitivity, parse_zone, read_truth
     from tasks.commands.models import load_recognizer, reading_for
     from tasks.commands.untrimmed import show_detections
+    from tasks.commands.watching import Watch
     from tasks.live_display import displaying
 
     with Terminal(as_json, about=model) as terminal:
@@ -56,7 +56,7 @@ def detect(
         truth_of = read_truth(truth, reading) if truth else lambda _: []
         timelines, unseen = [], _NO_FACE if hasattr(recognizer, "with_neutral") else _NO_BODY
         for name in sources:
-            watch = _Watch(name, online, terminal, sender, keep=bool(report or truth or csv))
+            watch = Watch(name, online, terminal, sender, keep=bool(report or truth or csv))
             with terminal.attempt(name):
                 actions, options = truth_of(name), reading_for(online.kind, name, reading)
                 with open_source(name, realtime=realtime, **options) as source, displaying(online, source) as show:
@@ -74,66 +74,3 @@ def detect(
 
             write_timelines(Detections(timelines), f"Events of {model}", report)
             terminal.say(f"Report: {report}")
-
-
-class _Watch:
-    """Plays one source to the detector, and announces what it finds."""
-
-    def __init__(self, name: str, online: Any, terminal: Terminal, sender: Any, keep: bool) -> None:
-        self.name, self.online, self.terminal, self.sender, self.keep = name, online, terminal, sender, keep
-        self.times: list[float] = []
-        self.events: list[Any] = []
-        self.count, self.interrupted = 0, False
-        self._held: set[tuple[int, Any, float]] = set()
-
-    def run(self, source: Any, show: Callable[[float], None], unseen: str) -> None:
-        from sensors.devices.source import nobody_in
-        from sensors.errors import InputError
-
-        first, followed = None, False
-        try:
-            for frame in source:
-                first = first or next(iter(frame.tracks.values()), None)
-                self._announce(self.online.push(frame))
-                self._announce_poses(states := self.online.states)
-                followed |= bool(states)
-                self.times += [frame.time] * self.keep
-                show(frame.time)
-        except KeyboardInterrupt:
-            self.interrupted = True
-        finally:
-            self._announce(self.online.finish())
-        if first is None and not self.interrupted:
-            raise nobody_in(source)
-        if first and not followed and not self.online.zone:
-            raise InputError(unseen)
-        notes = [*(first.notes if first else ()), *source.notes]
-        for note in notes + ["nobody was seen in the zone"] * bool(self.online.zone and not followed):
-            self.terminal.note(f"{self.name}: {note}")
-        if not self.count:
-            self.terminal.say(f"{self.name}: no events")
-
-    def timelines(self, truth: list[Any]) -> list[Any]:
-        import numpy as np
-
-        from body4d.learning.online.evaluation import Timeline
-
-        return [Timeline(self.name, np.array(self.times), self.events, truth)] if self.times else []
-
-    def _announce(self, events: list[Any]) -> None:
-        for event in events:
-            self.count += 1
-            self.events += [event] * self.keep
-            if self.sender:
-                self.sender.event(event)
-            self.terminal.emit({"path": self.name, **asdict(event), "label": str(event.label)})
-            when = f"{event.start:7.2f} to {event.end:7.2f} s"
-            self.terminal.say(f"{self.name}  {when}  track {event.track}  {event.confidence:4.0%}  {event.label}")
-
-    def _announce_poses(self, states: dict[int, Any]) -> None:
-        held = {(track, now.held, now.since) for track, now in states.items() if now.held is not None}
-        for track, label, since in held - self._held:
-            if self.sender:
-                self.sender.begin(label, track, since)
-            self.terminal.say(f"{self.name}  {since:7.2f} s on{'':8}  track {track}  held  {label}")
-        self._held = held

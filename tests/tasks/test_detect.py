@@ -9,7 +9,7 @@ from pythonosc.osc_message import OscMessage
 from rich.console import Console
 
 from body4d import ActionRecognizer, OnlineRecognizer
-from body4d.learning.online.recognizer import State
+from body4d.learning.online.events import State
 from sensors import load
 from sensors.formats import plain_csv
 from sensors.formats.table import write_table

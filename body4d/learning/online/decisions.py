@@ -18,7 +18,10 @@ _SOFTNESS = 0.08
 
 @dataclass(frozen=True)
 class Candidate:
-    """A window that scored above its class's threshold: from sample `first` to before sample `after`."""
+    """A window that scored above its class's threshold: from sample `first` to before sample `after`.
+
+    A held pose is given out twice: as it begins, and when it is `over`.
+    """
 
     code: int
     first: int
@@ -27,6 +30,7 @@ class Candidate:
     end: float
     score: float
     confidence: float
+    over: bool = False
 
 
 class Decider:
@@ -34,24 +38,32 @@ class Decider:
 
     Attributes:
         pending: the window that will become an event unless a better one overlaps it.
-        probabilities: of each class, and last of nothing, happening now.
     """
 
     def __init__(self, thresholds: Array, held: Array) -> None:
         self._thresholds, self._held = thresholds, held
         self._last: Candidate | None = None
         self.pending: Candidate | None = None
-        self.probabilities = np.append(np.zeros(len(held)), 1.0)
+        self._lately: Array | None = None
+
+    @property
+    def probabilities(self) -> Array:
+        """Of each class, and last of nothing, happening now."""
+        if self._lately is None:
+            return np.append(np.zeros(len(self._held)), 1.0)
+        return self._odds(self._lately.max(axis=(0, 1), initial=0))
 
     @property
     def holding(self) -> bool:
         return self.pending is not None and bool(self._held[self.pending.code])
 
     def step(self, scores: Array, firsts: Array, after: int, starts: Array, end: float) -> Candidate | None:
-        """Take the (windows, 2, classes) scores of windows that end now, shortest first; return what is decided."""
+        """Take the (windows, 2, classes) scores of windows that end now, shortest first; return any news."""
         whole, under_way, sizes = scores[:, 0], scores[:, 1], after - firsts
         fresh = (self._last.after if self._last else 0) - firsts <= _OVERLAP * sizes
-        self.probabilities = self._odds(scores[fresh].max(axis=(0, 1), initial=0))
+        self._lately = scores[fresh]
+        if not self.pending and (whole <= self._thresholds).all():
+            return None
         # A pose is judged by the shortest window alone, and begins and ends in the middle of one.
         middle = float(starts[0] + end) / 2
         if self.pending and self.holding:
@@ -72,7 +84,8 @@ class Decider:
             confidence = float(self._odds(whole[best])[code])
             start = middle if self._held[code] else float(starts[best])
             self.pending = Candidate(code, int(firsts[best]), after, start, end, score, confidence)
-        elif pending and after - pending.after >= _WAIT:
+            return self.pending if self.holding else None
+        if pending and after - pending.after >= _WAIT:
             longer = under_way[fresh & (firsts <= pending.first + _OVERLAP * size)].max(initial=0)
             if longer < _UNDER_WAY * pending.score or after - pending.after > _LONGEST_WAIT:
                 return self.flush()
@@ -83,13 +96,13 @@ class Decider:
         if self.pending and self.holding:
             self.pending = replace(self.pending, end=end)
             return None
-        self.probabilities = np.append(np.zeros(len(self._held)), 1.0)
+        self._lately = None
         return self.flush()
 
     def flush(self) -> Candidate | None:
         decided, self.pending = self.pending, None
         self._last = decided or self._last
-        return decided
+        return decided and replace(decided, over=True)
 
     def _odds(self, scores: Array) -> Array:
         return softmax(np.append(scores - self._thresholds, 0) / _SOFTNESS)

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from body4d.learning.evaluation import over_folds
-from body4d.learning.online.recognizer import Event, OnlineRecognizer
+from body4d.learning.online.events import Event
+from body4d.learning.online.recognizer import OnlineRecognizer
 from body4d.learning.recognizer import SequenceRecognizer
 from body4d.learning.splits import Splits, make_splits
 from body4d.temporal.estimator import clone

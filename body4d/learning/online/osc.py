@@ -2,10 +2,9 @@
 
 import socket
 from contextlib import suppress
-from typing import Any
 from urllib.parse import urlsplit
 
-from body4d.learning.online.recognizer import Event
+from body4d.learning.online.events import Event, Onset
 from sensors.errors import InputError
 
 
@@ -31,15 +30,12 @@ class OscSender:
         except OSError as error:
             raise InputError(f"the OSC host in {address!r} was not found; check its name") from error
 
-    def event(self, event: Event) -> None:
-        self._send("/body4d/event", str(event.label), int(event.track), event.confidence, event.start, event.end)
-
-    def begin(self, label: Any, track: int, start: float) -> None:
-        self._send("/body4d/begin", str(label), int(track), start)
-
-    def _send(self, name: str, *values: Any) -> None:
+    def send(self, news: Event | Onset) -> None:
         from pythonosc.osc_message_builder import build_msg
 
+        name, values = "begin", [news.start]
+        if isinstance(news, Event):
+            name, values = "event", [news.confidence, news.start, news.end]
         # UDP promises no delivery, and a network that comes and goes must not stop the detector.
         with suppress(OSError):
-            self._client.send(build_msg(name, list(values)))
+            self._client.send(build_msg(f"/body4d/{name}", [str(news.label), int(news.track), *values]))

@@ -3,15 +3,16 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from body4d.learning.model_file import load_model
 from body4d.learning.online.decisions import Candidate
+from body4d.learning.online.events import Event, Onset, State
 from body4d.learning.online.follower import Follower
 from body4d.learning.online.sampling import LONGEST_GAP, breaks, in_view, unbroken
+from body4d.learning.online.stretches import Stretch, stretches
 from body4d.learning.online.zone import Zone
 from body4d.learning.recognizer import SequenceRecognizer
 from sensors.arrays import Array
@@ -19,35 +20,8 @@ from sensors.errors import InputError, blaming
 from sensors.files import PathLike
 
 USUAL_SENSITIVITY = 0.5
-
-
-@dataclass(frozen=True)
-class Event:
-    """One action of one person. Times are seconds on the source's clock; `decided` is when it was announced."""
-
-    track: int
-    label: Any
-    start: float
-    end: float
-    decided: float
-    confidence: float
-
-
-@dataclass(frozen=True)
-class State:
-    """What one person seems to be doing now.
-
-    Attributes:
-        probabilities: of each label. What is left of 1 is the probability of nothing.
-        guess: the likeliest label, often well before the action ends; None if nothing is likelier.
-        held: the pose that is being held, if any. Its event comes when it is let go.
-        since: when that pose began.
-    """
-
-    probabilities: dict[Any, float]
-    guess: Any
-    held: Any
-    since: float | None
+# When a candidate was given out, and of which track.
+_Found = tuple[float, int, Candidate]
 
 
 class OnlineRecognizer:
@@ -62,6 +36,7 @@ class OnlineRecognizer:
 
     Attributes:
         kind: what the model needs of a camera or a video, for `open_source`.
+        frames_followed: how many frames, over all people, have shown enough to go by.
     """
 
     def __init__(
@@ -84,34 +59,42 @@ class OnlineRecognizer:
         self.thresholds = self._scorer.threshold_ * _strictness(self.labels, sensitivity, class_sensitivity or {})
         self._followers: dict[int, Follower] = {}
         self._last_ends: dict[tuple[int, int], float] = {}
-        self._time = -math.inf
+        self._time, self.frames_followed = -math.inf, 0
 
     def push(self, frames: Any) -> list[Event]:
         """The events that are decided by a source's `Frame`, or by a sequence of one person's next frames."""
-        if hasattr(frames, "tracks"):
-            tracks, times = frames.tracks, np.array([frames.time])
-        elif hasattr(frames, "times"):
-            tracks, times = {frames.track: frames}, frames.times
-        else:
-            raise InputError("push a Frame or a sequence; wrap an array in one, as in SkeletonSequence(array, ...)")
-        events = []
-        for track, sequence in tracks.items():
+        return [event for event in self.news(frames) if isinstance(event, Event)]
+
+    def news(self, frames: Any) -> list[Event | Onset]:
+        """As `push`, and among the events the `Onset` of each held pose."""
+        clock, parts = Stretch.of(frames)
+        found: list[_Found] = []
+        for track, (sequence, times) in parts.items():
             with blaming(sequence.source):
-                events += self._follow(track, sequence, times)
+                found += self._follow(track, sequence, times, clock)
         for track, follower in list(self._followers.items()):
-            if times[-1] - follower.sampler.time > LONGEST_GAP:
-                events += self._drop(track, _noticed(times, follower))
-        self._time = float(times[-1])
-        return sorted(events, key=lambda event: event.decided)
+            if clock[-1] - follower.sampler.time > LONGEST_GAP:
+                found += self._drop(track, _noticed(clock, follower))
+        self._time = float(clock[-1])
+        return self._announce(found)
 
     def finish(self) -> list[Event]:
         """The events that were still open when the stream ended. Afterwards a new stream may begin."""
-        events = [event for track in list(self._followers) for event in self._drop(track, self._time)]
+        news = self._announce([found for track in list(self._followers) for found in self._drop(track, self._time)])
         self._last_ends.clear()
-        return events
+        return [event for event in news if isinstance(event, Event)]
 
-    def detect(self, source: Iterable[Any]) -> Iterator[Event]:
-        """The events of a whole source of frames, or of one sequence, each as soon as it is decided."""
+    def detect(self, source: PathLike | Iterable[Any]) -> Iterator[Event]:
+        """The events of everyone in a file, before a camera or in any frames, or those of one sequence.
+
+        Each comes as soon as it is decided.
+        """
+        if isinstance(source, str | os.PathLike):
+            from sensors.devices import open_source
+
+            with open_source(source, self.kind) as opened:
+                yield from self.detect(stretches(opened))
+            return
         try:
             for frames in [source] if hasattr(source, "times") else source:
                 yield from self.push(frames)
@@ -131,38 +114,42 @@ class OnlineRecognizer:
             dict(zip(self.labels, odds.tolist(), strict=False)), [*self.labels, None][odds.argmax()], held, since
         )
 
-    def _follow(self, track: int, sequence: Any, clock: Array) -> list[Event]:
+    def _follow(self, track: int, sequence: Any, times: Array, clock: Array) -> Iterator[_Found]:
         snapshots = self._views.snapshots(sequence)
         seen = in_view(snapshots)
         if self.zone:
             seen &= self.zone.contains(self._views.places(sequence))
-        times, snapshots, events = clock[seen], snapshots[seen], []
+        times, snapshots = times[seen], snapshots[seen]
         if not len(times):
-            return []
+            return
+        self.frames_followed += len(times)
         follower = self._followers.get(track)
         before, previous = (follower.sampler.time, follower.last) if follower else (times[0], snapshots[0])
         broken = breaks(self._views, np.append(before, times), np.concatenate([previous[None], snapshots]))
         for run in unbroken(broken[1:]):
             first = float(times[run.start])
             if follower and broken[run.start]:
-                events += self._drop(track, max(min(_noticed(clock, follower), first), follower.sampler.time))
+                yield from self._drop(track, max(min(_noticed(clock, follower), first), follower.sampler.time))
             if not follower or broken[run.start]:
                 follower = Follower(self._views, self._scorer, self.thresholds, first, snapshots[run.start])
                 self._followers[track] = follower
-            for decided, time in follower.feed(times[run], snapshots[run]):
-                events += self._announce(track, decided, time)
-        return events
+            yield from ((time, track, found) for found, time in follower.feed(times[run], snapshots[run]))
 
-    def _drop(self, track: int, time: float) -> list[Event]:
+    def _drop(self, track: int, time: float) -> list[_Found]:
         decided = self._followers.pop(track).decider.flush()
-        return self._announce(track, decided, time) if decided else []
+        return [(time, track, decided)] if decided else []
 
-    def _announce(self, track: int, found: Candidate, time: float) -> list[Event]:
-        if 0 <= found.end - self._last_ends.get((track, found.code), -math.inf) < self.cooldown:
-            return []
-        self._last_ends = {key: end for key, end in self._last_ends.items() if found.start - end < self.cooldown}
-        self._last_ends[track, found.code] = found.end
-        return [Event(track, self.labels[found.code], found.start, found.end, time, found.confidence)]
+    def _announce(self, candidates: list[_Found]) -> list[Event | Onset]:
+        news: list[Event | Onset] = []
+        for time, track, found in sorted(candidates, key=lambda each: each[:2]):
+            label = self.labels[found.code]
+            if not found.over:
+                news.append(Onset(track, label, found.start))
+            elif not 0 <= found.end - self._last_ends.get((track, found.code), -math.inf) < self.cooldown:
+                recent = {key: end for key, end in self._last_ends.items() if found.start - end < self.cooldown}
+                self._last_ends = recent | {(track, found.code): found.end}
+                news.append(Event(track, label, found.start, found.end, time, found.confidence))
+        return news
 
 
 def _noticed(times: Array, follower: Follower) -> float:

@@ -9,7 +9,7 @@ from body4d.learning.online.lessons import FOLDS, SHORTEST, Course, Lessons, Tak
 from body4d.learning.online.rehearsal import rehearse
 from body4d.learning.online.targets import Examples, draw_examples
 from body4d.learning.online.views import LiveViews
-from body4d.learning.online.windows import COMPONENTS, describe, summands
+from body4d.learning.online.windows import COMPONENTS, describe, on_grid, summands
 from body4d.learning.scaling import JoinedViews, level
 from body4d.temporal.calibration import learnable
 from body4d.temporal.clips import principal_axes
@@ -21,6 +21,8 @@ _WINDOWS_AN_ACTION = 28
 _FEWEST_WINDOWS, _MOST_WINDOWS = 4000, 20_000
 _WINDOWS_A_PROTOTYPE = 20
 _RIDGE = 1e-4
+# In single precision, the dot product of two descriptions is then exact up to lengths of 8. They are about 3 long.
+_DESCRIPTION_BITS = 9
 _PIECES_FOR_AXES = 150
 _SHARE_OF_USUAL_SCORE, _THRESHOLD_LIMITS, _UNTESTED_THRESHOLD = 0.9, (0.3, 0.65), 0.55
 # Classes are each other's counter-examples, so with few of them strange movements score higher.
@@ -59,9 +61,17 @@ class WindowScorer(Estimator):
         return summands((self._joined(features) - self.centre_) @ self.axes_)
 
     def scores(self, sums: Array, starts: Array, ends: Array) -> Array:
-        """(windows, 2, classes): about 1 for a whole action of that class, and for one that is under way."""
-        similarities = self._similarities(describe(sums, starts, ends, self.axes_.shape[1]))
-        return (similarities @ self.coefficients_).reshape(len(starts), 2, -1)
+        """(ticks, windows, 2, classes): about 1 for a whole action of that class, and for one that is under way.
+
+        Args:
+            sums: the running sums of `summands`.
+            starts: (ticks, windows) first samples.
+            ends: the sample after the windows of each tick.
+        """
+        descriptions = describe(sums, starts.ravel(), np.repeat(ends, starts.shape[1]), self.axes_.shape[1])
+        # Each tick has a product of its own, so that its rounding does not depend on the other ticks.
+        similarities = self._similarities(descriptions).reshape(*starts.shape, -1)
+        return (similarities @ self.coefficients_).reshape(*starts.shape, 2, -1)
 
     def _joined(self, features: dict[str, Array]) -> Array:
         return JoinedViews([features], "+".join(self.levels_), self.levels_)[0]
@@ -112,13 +122,15 @@ class WindowScorer(Estimator):
 
     @cached_property
     def _references(self) -> tuple[Array, Array]:
-        return self.prototypes_.T * (2 / self.bandwidth_), (self.prototypes_**2).sum(axis=1) / self.bandwidth_
+        prototypes = on_grid(self.prototypes_, _DESCRIPTION_BITS)
+        return np.ascontiguousarray(2 * prototypes.T), (prototypes**2).sum(axis=1)
 
     def _similarities(self, descriptions: Array) -> Array:
-        doubled, squares = self._references
+        (doubled, squares), descriptions = self._references, on_grid(descriptions, _DESCRIPTION_BITS)
         exponents = descriptions @ doubled
         exponents -= squares
-        exponents -= (descriptions**2).sum(axis=1, keepdims=True) / self.bandwidth_
+        exponents -= (descriptions**2).sum(axis=1, keepdims=True)
+        exponents *= 1 / self.bandwidth_
         return np.exp(exponents, out=exponents)
 
 

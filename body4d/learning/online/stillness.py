@@ -11,17 +11,16 @@ _APART_IN_SWAYS = 3.0
 
 
 def unrest(samples: Array, jitter: float | Array) -> Array:
-    """How much the liveliest channel moves along the last axis but one, in jitters."""
-    return np.fmax.reduce(samples.std(axis=-2) / jitter, axis=-1, initial=0)
+    """How much the liveliest channel moves, in jitters."""
+    return np.fmax.reduce(samples.std(axis=0) / np.broadcast_to(jitter, samples.shape).mean(axis=0), initial=0)
 
 
-def still_samples(samples: Array, jitter: float | Array) -> Array:
-    """Which samples end a whole `MEMORY` of stillness."""
-    still = np.zeros(len(samples), dtype=bool)
-    if len(samples) >= MEMORY:
-        recent = np.lib.stride_tricks.sliding_window_view(samples, MEMORY, axis=0).swapaxes(1, 2)
-        still[MEMORY - 1 :] = unrest(recent, jitter) < STILL_IN_JITTERS
-    return still
+def still_samples(samples: Array, jitter: float | Array, which: slice = slice(None)) -> Array:
+    """Whether each of the samples `which` ends a whole `MEMORY` of stillness."""
+    places = np.arange(len(samples))[which]
+    sway = samples[np.maximum(places - np.arange(MEMORY)[:, None], 0)].std(axis=0)
+    moving = sway >= STILL_IN_JITTERS * np.broadcast_to(jitter, samples.shape)[places]
+    return (places >= MEMORY - 1) & ~moving.any(axis=1)
 
 
 def held_classes(views: LiveViews, clips: list[Array], codes: Array) -> Array:

@@ -22,7 +22,8 @@ class LiveViews(ABC):
     """Views that never look ahead. A kind of recording needs `snapshots` and `jitter`; the rest have defaults.
 
     Frames become snapshots, one each. These are averaged into samples, `RATE` a second, from which come features.
-    Every array here is (time, channels), with NaN for what was not seen.
+    Every array here is (time, channels), with NaN for what was not seen. A row of `jitter` or of `features` may
+    depend on the `MEMORY` samples up to its own, and on no others.
 
     Attributes:
         kind: what to ask of a camera or a video, as in `open_source`.
@@ -39,13 +40,10 @@ class LiveViews(ABC):
 
     @abstractmethod
     def jitter(self, samples: Array) -> float | Array:
-        """The standard deviation, overall or of each channel, that a poor sensor shows when nothing moves."""
+        """The standard deviation that a poor sensor shows when nothing moves. It broadcasts against the samples."""
 
     def features(self, samples: Array) -> dict[str, Array]:
-        """Named groups of channels that count alike, the pose first.
-
-        A row may depend on the `MEMORY` samples up to its own.
-        """
+        """Named groups of channels that count alike, the pose first."""
         return {"state": samples, "change": change(samples)}
 
     def vary(self, samples: Array, rng: np.random.Generator) -> Array:

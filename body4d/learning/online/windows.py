@@ -10,6 +10,7 @@ CONTEXT = 8
 COMPONENTS = 48
 _CORRELATED = 14
 _PARTS = 4
+_SUMMAND_BITS = 24
 # How much each piece of a description counts.
 _MEAN, _COURSE, _SPREAD, _LEAD_IN, _DURATION, _ENERGY = 0.6, 0.65, 0.6, 0.4, 0.6, 0.5
 
@@ -17,7 +18,12 @@ _MEAN, _COURSE, _SPREAD, _LEAD_IN, _DURATION, _ENERGY = 0.6, 0.65, 0.6, 0.4, 0.6
 def summands(features: Array) -> Array:
     """Each sample's features, and the products of the leading ones."""
     first, second, _ = _pairs(features.shape[1])
-    return np.hstack([features, features[:, first] * features[:, second]])
+    return on_grid(np.hstack([features, features[:, first] * features[:, second]]), _SUMMAND_BITS)
+
+
+def on_grid(values: Array, bits: int) -> Array:
+    """Rounded to so many binary places. Their sums are then exact, whatever the order or the size of a batch."""
+    return np.rint(values * 2**bits) * 2.0**-bits
 
 
 def describe(sums: Array, starts: Array, ends: Array, width: int) -> Array:

@@ -1,0 +1,49 @@
+"""Many frames at a time, where a source has them ready."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from sensors.arrays import Array
+from sensors.errors import InputError
+
+if TYPE_CHECKING:
+    from sensors.devices import Source
+
+_FRAMES_AT_ONCE = 1000
+
+
+class Stretch(NamedTuple):
+    """The times of some frames in a row, and for each track its part of them with that part's times."""
+
+    times: Array
+    parts: Mapping[int, tuple[Any, Array]]
+
+    @classmethod
+    def of(cls, frames: Any) -> "Stretch":
+        """From a source's `Frame`, or from a sequence of one person."""
+        if isinstance(frames, Stretch):
+            return frames
+        if hasattr(frames, "tracks"):
+            times = np.array([frames.time])
+            return cls(times, {track: (one, times) for track, one in frames.tracks.items()})
+        if hasattr(frames, "times"):
+            return cls(frames.times, {frames.track: (frames, frames.times)})
+        raise InputError("push a Frame or a sequence; wrap an array in one, as in SkeletonSequence(array, ...)")
+
+
+def stretches(source: "Source") -> Iterator[Stretch]:
+    """All of a source: a recording of tracks in long stretches, and anything else frame by frame."""
+    if source.pictured or source.realtime:
+        yield from map(Stretch.of, source)
+        return
+    tracks = source.tracks()
+    clock = np.unique(np.concatenate([track.times for track in tracks]))
+    for first in range(0, len(clock), _FRAMES_AT_ONCE):
+        times, parts = clock[first : first + _FRAMES_AT_ONCE], {}
+        for track in tracks:
+            start, after = np.searchsorted(track.times, times[0]), np.searchsorted(track.times, times[-1], "right")
+            if after > start:
+                parts[track.track] = track[start:after], track.times[start:after]
+        yield Stretch(times, parts)

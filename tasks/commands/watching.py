@@ -1,0 +1,68 @@
+"""Playing one source to the detector for `body4d detect`, and announcing what it finds."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from body4d.learning.online.evaluation import Interval, Timeline
+from body4d.learning.online.events import Event, Onset
+from body4d.learning.online.osc import OscSender
+from body4d.learning.online.recognizer import OnlineRecognizer
+from body4d.learning.online.stretches import stretches
+from sensors.devices.source import Source, nobody_in
+from sensors.errors import InputError
+from tasks.terminal import Terminal
+
+
+class Watch:
+    """With `keep`, the times and events are kept for `timelines`. Without it, memory stays flat."""
+
+    def __init__(
+        self, name: str, online: OnlineRecognizer, terminal: Terminal, sender: OscSender | None, keep: bool
+    ) -> None:
+        self.name, self.online, self.terminal, self.sender, self.keep = name, online, terminal, sender, keep
+        self.times: list[float] = []
+        self.events: list[Event] = []
+        self.count, self.interrupted = 0, False
+
+    def run(self, source: Source, show: Callable[[float], None], unseen: str) -> None:
+        first: Any = None
+        followed_before = self.online.frames_followed
+        try:
+            for stretch in stretches(source):
+                first = first or next((part for part, _ in stretch.parts.values()), None)
+                self._announce(self.online.news(stretch))
+                self.times += stretch.times.tolist() * self.keep
+                show(stretch.times[-1])
+        except KeyboardInterrupt:
+            self.interrupted = True
+        finally:
+            self._announce(self.online.finish())
+        followed = self.online.frames_followed > followed_before
+        if first is None and not self.interrupted:
+            raise nobody_in(source)
+        if first and not followed and not self.online.zone:
+            raise InputError(unseen)
+        notes = [*(first.notes if first else ()), *source.notes]
+        for note in notes + ["nobody was seen in the zone"] * bool(self.online.zone and not followed):
+            self.terminal.note(f"{self.name}: {note}")
+        if not self.count:
+            self.terminal.say(f"{self.name}: no events")
+
+    def timelines(self, truth: list[Interval]) -> list[Timeline]:
+        return [Timeline(self.name, np.array(self.times), self.events, truth)] if self.times else []
+
+    def _announce(self, news: Iterable[Event | Onset]) -> None:
+        for one in news:
+            if self.sender:
+                self.sender.send(one)
+            if isinstance(one, Onset):
+                self.terminal.say(f"{self.name}  {one.start:7.2f} s on{'':8}  track {one.track}  held  {one.label}")
+                continue
+            self.count += 1
+            self.events += [one] * self.keep
+            self.terminal.emit({"path": self.name, **asdict(one), "label": str(one.label)})
+            when = f"{one.start:7.2f} to {one.end:7.2f} s"
+            self.terminal.say(f"{self.name}  {when}  track {one.track}  {one.confidence:4.0%}  {one.label}")
