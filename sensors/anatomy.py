@@ -24,7 +24,7 @@ SEGMENTS = [
 
 def stature(positions: Array, layout: Layout) -> float | None:
     """Rough standing height in the positions' own unit, in any posture; None without limbs."""
-    starts, ends, shares = _segments(layout)
+    starts, ends, shares = segments_of(layout)
     sample = positions[:: max(1, len(positions) // 100)]
     measured = finite_median(lengths(sample[:, starts] - sample[:, ends]))
     seen = measured > 0
@@ -32,7 +32,8 @@ def stature(positions: Array, layout: Layout) -> float | None:
 
 
 @lru_cache(maxsize=64)
-def _segments(layout: Layout) -> tuple[Array, Array, Array]:
+def segments_of(layout: Layout) -> tuple[Array, Array, Array]:
+    """The first joint, the last joint and the share of the height of each of the `SEGMENTS` in a layout."""
     present = [segment for segment in SEGMENTS if segment[0] in layout and segment[1] in layout]
     starts = np.array(layout.indices(start for start, _, _ in present), dtype=np.intp)
     ends = np.array(layout.indices(end for _, end, _ in present), dtype=np.intp)

@@ -11,6 +11,8 @@ from sensors.errors import InputError, blaming
 
 Row = Mapping[str, Any]
 Fold = tuple[Array, Array]
+# Takes the error of a row that cannot be used, so that the others can go on.
+OnError = Callable[[InputError], None]
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,7 @@ class SequenceDataset(Sequence[Any]):
             rows[place] = {**rows[place], "_sequence": sequence}
         return replace(self, rows=rows)
 
-    def loaded(self, on_error: Callable[[InputError], None] | None = None) -> "SequenceDataset":
+    def loaded(self, on_error: OnError | None = None) -> "SequenceDataset":
         """The same data set held in memory. With `on_error`, rows that cannot be read go there and are left out."""
         rows = []
         for place, row in enumerate(self.rows):

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from sensors.bone_names import as_joints
 from sensors.errors import InputError, MissingJointsError
 from sensors.joints import HAND_JOINTS, PARENTS, both_sides, joint_name, joint_names
-from sensors.rigs import as_joints
 
 
 @dataclass(frozen=True)

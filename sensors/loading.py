@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -11,14 +12,13 @@ from sensors.dataset import Row, SequenceDataset
 from sensors.datasets import find_public
 from sensors.errors import InputError, blaming
 from sensors.files import PathLike, visible_entries
-from sensors.formats import MANIFEST, candidates, is_recording, pyskl, read_tracks
+from sensors.folders import rows_below, rows_of_folders, with_names
+from sensors.formats import MANIFEST, DataSetError, candidates, pyskl, read_tracks
 from sensors.formats.description import described
-from sensors.formats.file_names import compile_pattern, facts_in_name
-from sensors.formats.manifest import read_manifest, spelled_alike
+from sensors.formats.manifest import read_manifest
 from sensors.formats.options import MANIFEST_COLUMNS, ReadOptions
 from sensors.pairing import carrying, paired
 
-MAX_FOLDER_DEPTH = 8
 _PAIRED_KINDS = ("skeleton", "depth")
 
 
@@ -40,9 +40,25 @@ def load_dataset(path: PathLike, folders: str = "label", **options: Any) -> Sequ
         folders: the column that the names of subfolders fill, when there is no manifest.
         options: those of `ReadOptions`, for every recording whose row does not state its own.
     """
+    return _dataset(path, ReadOptions(**options), partial(rows_of_folders, column=folders))
+
+
+def load_recordings(path: PathLike, folders: Sequence[str] = (), **options: Any) -> SequenceDataset:
+    """Whatever a path holds, as a data set: one recording, a folder of them at any depth, or what `load_dataset` opens.
+
+    Args:
+        folders: the columns that the levels of subfolders fill in turn, as in `("subject", "visit")`.
+    """
+    try:
+        return SequenceDataset.from_sequences([load(path, **options)], os.fspath(path))
+    except DataSetError:
+        return _dataset(path, ReadOptions(**options), partial(rows_below, columns=folders))
+
+
+def _dataset(path: PathLike, defaults: ReadOptions, unlisted: Callable[[Path], list[Any]]) -> SequenceDataset:
+    """`unlisted` gives the rows of a folder that has no manifest or pattern, and is no public data set."""
     location, name = Path(path), os.fspath(path)
     with blaming(path):
-        defaults = ReadOptions(**options)
         if location.suffix.lower() in pyskl.SUFFIXES:
             return pyskl.read_dataset(location, defaults)
         pattern = described(location, defaults).pattern
@@ -50,16 +66,16 @@ def load_dataset(path: PathLike, folders: str = "label", **options: Any) -> Sequ
             if (manifest := manifest_in(location)) is None:
                 reader = _RowReader(Path.cwd(), defaults)
                 if pattern:
-                    return SequenceDataset(_with_names(_rows_below(location), pattern), reader, name)
+                    return SequenceDataset(with_names(rows_below(location), pattern), reader, name)
                 if listing := find_public(location):
                     return SequenceDataset(_with_siblings(listing.rows), reader, listing.name, listing.protocol)
-                return SequenceDataset(_rows_of_folders(location, folders), reader, name)
+                return SequenceDataset(unlisted(location), reader, name)
             location = manifest
     with blaming(location):
         rows = read_manifest(location)
         if rows is None:
             raise InputError("is no manifest; give a folder of label/recording, or a CSV with a `path` column")
-        rows = _with_names(rows, pattern) if pattern else rows
+        rows = with_names(rows, pattern) if pattern else rows
     return SequenceDataset(_with_siblings(rows), _RowReader(location.absolute().parent, defaults), name)
 
 
@@ -86,31 +102,6 @@ def _depth_in(path: Path, rate: float | None) -> Any:
         return None
 
 
-def _with_names(rows: list[dict[str, Any]], pattern: str) -> list[dict[str, Any]]:
-    """The rows, with what they leave empty taken from the names of their files."""
-    if not rows:
-        raise InputError("holds no recordings; check the path")
-    compiled = compile_pattern(pattern)
-    named = [facts_in_name(Path(row["path"].replace("\\", "/")), compiled) for row in rows]
-    return spelled_alike(
-        [row | {k: v for k, v in facts.items() if row.get(k) is None} for row, facts in zip(rows, named, strict=True)]
-    )
-
-
-def _rows_below(root: Path, depth: int = MAX_FOLDER_DEPTH) -> list[dict[str, Any]]:
-    rows = []
-    for path in visible_entries(root):
-        if is_recording(path):
-            rows.append({"path": str(path)})
-        elif path.is_dir():
-            if not depth:
-                raise InputError(
-                    f"has folders nested deeper than the limit of {MAX_FOLDER_DEPTH}; move the recordings up"
-                )
-            rows += _rows_below(path, depth - 1)
-    return rows
-
-
 def _with_siblings(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Each interval remembers all those of its recording, so that one left out is not taken for background."""
     spans = defaultdict(list)
@@ -118,22 +109,6 @@ def _with_siblings(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
         if row.get("start") is not None:
             spans[row["path"]].append((row["start"], row["end"]))
     return [{**row, "_intervals": spans[row["path"]]} if row.get("start") is not None else row for row in rows]
-
-
-def _rows_of_folders(root: Path, column: str) -> list[dict[str, Any]]:
-    rows = [
-        {"path": str(path), column: folder.name}
-        for folder in visible_entries(root)
-        if folder.is_dir()
-        for path in visible_entries(folder)
-        if is_recording(path)
-    ]
-    if not rows:
-        raise InputError(
-            f"holds no recordings in subfolders; make one for each {column}, list the files in manifest.csv, "
-            f"or take each {column} from their names with --pattern"
-        )
-    return rows
 
 
 @dataclass

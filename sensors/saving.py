@@ -8,14 +8,16 @@ from sensors.errors import AlreadyExistsError, InputError, blaming
 from sensors.files import PathLike
 from sensors.formats import FORMATS
 from sensors.skeleton import SkeletonSequence
+from sensors.surface import Surface, SurfaceSequence
 
 
 def save(recording: Any, path: PathLike, overwrite: bool = False) -> list[Path]:
-    """Write a sequence, or a list of tracks, in the format that the suffix names. Returns the files written.
+    """Write a sequence, a surface or a list of tracks in the format that the suffix names. Returns the files written.
 
     Where a file holds only one person, the others go beside it, as in `take-track1.bvh`.
     """
     tracks, target = list(recording) if isinstance(recording, list | tuple) else [recording], Path(path)
+    tracks = [SurfaceSequence([track]) if isinstance(track, Surface) else track for track in tracks]
     with blaming(path):
         if not tracks:
             raise InputError("there is nothing to write; check that someone was in view")

@@ -20,10 +20,12 @@ import numpy as np
 
 from sensors.errors import InputError
 from sensors.files import visible_entries
+from sensors.formats.manifest import read_manifest
 from sensors.formats.options import KINDS, ReadOptions
 from sensors.formats.text import remembering
 
 MANIFEST = "manifest.csv"
+_NOT_FRAMES = "is a folder, but not of numbered frames; name a recording in it"
 _COMPANIONS = re.compile(
     r"(readme|notes|licen[cs]e)(\.\w+|.*\.txt)?|intrinsics\.json|times\.txt|body4d\.json|manifest\.csv", re.IGNORECASE
 )
@@ -61,6 +63,7 @@ class Format:
 _VIDEOS = tuple(f"*.{end}" for end in "mp4 mov m4v 3gp avi mkv webm mpg mpeg mts m2ts wmv flv ogv".split())
 _SCANS = ("*.obj", "*.ply", "*.pcd", "*.stl", "*.off", "*.glb", "*.xyz", "*.wrl", "*.bnt")
 _TABLES = ("*.csv", "*.tsv", "*.txt")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 # Tried in order. Modules are imported on first use, so a format's library costs only those who read it.
 FORMATS = (
@@ -124,24 +127,43 @@ def frame_files(folder: Path, *suffixes: str) -> list[Path]:
 
 
 def read_tracks(path: Path, options: ReadOptions) -> list[Any]:
-    """The tracks in a file, or a folder of frames, of any format that we know."""
+    """The tracks in a file, or a folder of frames, of any format that we know. `DataSetError` if it is a data set."""
+    with remembering(), _absurd_numbers():
+        try:
+            return acquainted(_first_reading(path, options))
+        except InputError as error:
+            if path.is_dir() and _holds_several(path):
+                raise DataSetError(_NOT_FRAMES) from error
+            raise
+
+
+def _first_reading(path: Path, options: ReadOptions) -> list[Any]:
     if not path.is_dir() and path.stat().st_size == 0:
         raise InputError("is empty; record or export it again")
     possible = list(candidates(path))
     tried = [entry for entry in possible if options.kind in (None, *entry.kinds)]
-    with remembering(), _absurd_numbers():
-        for entry in tried:
-            if tracks := import_module(entry.module).read(path, options):
-                return acquainted(list(tracks))
+    for entry in tried:
+        if tracks := import_module(entry.module).read(path, options):
+            return list(tracks)
     if options.kind and len(tried) < len(possible):
         raise InputError(f"holds no {options.kind} recording; leave out --as to read what it has")
     if path.is_dir():
-        raise DataSetError("is a folder, but not of numbered frames; name a recording in it")
-    if path.suffix.lower() in (".csv", ".tsv") and import_module("sensors.formats.manifest").read_manifest(path):
+        raise DataSetError(_NOT_FRAMES)
+    if f"*{path.suffix.lower()}" in _TABLES and read_manifest(path):
         raise DataSetError("is a manifest, and not a recording; name the recordings that it lists")
+    if path.suffix.lower() in _WORKBOOKS:
+        raise InputError("is a workbook; save its sheet as CSV")
     names = " or ".join(entry.name for entry in tried)
     cause = f"holds no {names} recording" if tried else "is not a kind of file that body4d reads"
     raise InputError(f"{cause}; a CSV with the header time,<joint>_x,<joint>_y,<joint>_z always works")
+
+
+def _holds_several(folder: Path) -> bool:
+    """Whether a folder holds anything that cannot be a frame, so that pictures or JSON in it lie beside recordings."""
+    return any(
+        entry.is_dir() or (is_recording(entry) and not any(kind.folders for kind in candidates(entry)))
+        for entry in visible_entries(folder)
+    )
 
 
 @contextmanager

@@ -8,8 +8,9 @@ import numpy as np
 from sensors.arrays import Array
 from sensors.errors import InputError
 from sensors.layouts import Layout
+from sensors.prominence import main_first
 from sensors.skeleton import SkeletonSequence
-from sensors.tracking import link, main_first
+from sensors.tracking import link
 
 MAX_TRACKS = 1000
 MAX_POINTS = 100_000_000

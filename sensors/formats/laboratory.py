@@ -12,8 +12,8 @@ from sensors.formats.options import ReadOptions
 from sensors.joints import joint_names
 from sensors.layouts import as_layout
 from sensors.markers import joint_centres
+from sensors.prominence import main_first
 from sensors.skeleton import SkeletonSequence
-from sensors.tracking import main_first
 
 
 def marker_tracks(

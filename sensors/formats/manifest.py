@@ -46,7 +46,7 @@ def read_manifest(path: Path) -> list[dict[str, Any]] | None:
             number = table.number(row[name] or "", line, name)
             row[name] = None if math.isnan(number) else number
         if row.get("split"):
-            row["split"] = re.sub(r"^(train|test)(ing)?([ _-]?set)?$", r"\1", row["split"].lower())
+            row["split"] = split_name(row["split"])
         start, end = row.get("start"), row.get("end")
         if (start is None) != (end is None) or (start is not None and end is not None and end < start):
             raise InputError(f"line {line} needs both a start and a later end, or neither")
@@ -54,6 +54,11 @@ def read_manifest(path: Path) -> list[dict[str, Any]] | None:
     if not rows:
         raise InputError("lists no recordings; add a row for each")
     return spelled_alike(rows)
+
+
+def split_name(text: str) -> str:
+    """`train` for `Training` or `train set`, and likewise `test`."""
+    return re.sub(r"^(train|test)(ing)?([ _-]?set)?$", r"\1", text.lower())
 
 
 def spelled_alike(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -16,8 +16,8 @@ from sensors.files import PathLike
 from sensors.formats.clock import counted
 from sensors.formats.options import ReadOptions
 from sensors.formats.table import read_table, write_table
+from sensors.prominence import main_first
 from sensors.surface import SurfaceSequence
-from sensors.tracking import main_first
 
 _POSE = ("pose_Tx", "pose_Ty", "pose_Tz", "pose_Rx", "pose_Ry", "pose_Rz")
 _FACTS = ("frame", "face_id", "face", "timestamp", "confidence", "success", "metric")

@@ -25,6 +25,7 @@ class ReadOptions:
 
     units: str | None = None
     up: str | None = None
+    handed: str | None = None
     rate: float | None = None
     kind: str | None = None
     layout: str | None = None

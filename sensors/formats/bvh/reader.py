@@ -10,14 +10,14 @@ from sensors.arrays import Array
 from sensors.conventions import METRES_PER_UNIT, NO_UNITS, guess_units, up_in_room
 from sensors.errors import InputError
 from sensors.formats.bvh.hierarchy import CLOCK, LOST, OUR_ROOTS, Node, parse_hierarchy, place_nodes
-from sensors.formats.bvh.rigs import name_nodes
+from sensors.formats.bvh.naming import name_nodes
 from sensors.formats.detections import MAX_POINTS
 from sensors.formats.number_rows import parse_spaced_rows
 from sensors.formats.options import ReadOptions
 from sensors.formats.text import read_lines
 from sensors.layouts import Layout, as_layout
+from sensors.prominence import main_first
 from sensors.skeleton import SkeletonSequence
-from sensors.tracking import main_first
 
 _MOTION = re.compile(r"\bMOTION\s+Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE)
 # The CMU data, and the many sets made on its rig, keep the length unit of its ASF files.

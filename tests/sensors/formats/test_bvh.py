@@ -5,7 +5,7 @@ import pytest
 from sensors import InputError, load
 from sensors.anatomy import stature
 from sensors.formats.bvh.hierarchy import Node
-from sensors.formats.bvh.rigs import name_nodes
+from sensors.formats.bvh.naming import name_nodes
 from sensors.joints import both_sides
 
 ARM = """HIERARCHY

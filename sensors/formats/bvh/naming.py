@@ -1,8 +1,8 @@
 """Names for the nodes of a BVH hierarchy."""
 
+from sensors.bone_names import limb_names, unprefixed
 from sensors.formats.bvh.hierarchy import Node
 from sensors.joints import joint_name
-from sensors.rigs import limb_names, unprefixed
 
 _TIPS = {"head": "head_top", "ankle": "foot", "fore_foot": "foot", "wrist": "hand"}
 
