@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sensors.camera import Camera
-from sensors.datasets.first_enrols import first_enrols
-from sensors.datasets.listing import Listing
+from sensors.datasets.listing import Listing, first_enrols, subfolders
 from sensors.depth import DepthSequence
 from sensors.errors import InputError
 from sensors.formats.intrinsics import find_intrinsics, read_intrinsics
@@ -34,7 +33,7 @@ def read(path: Path, options: ReadOptions) -> list[DepthSequence] | None:
 
 
 def find(folder: Path) -> Listing | None:
-    root = inner if (inner := folder / "EURECOM_Kinect_Face_Dataset").is_dir() else folder
+    root = next(iter(subfolders(folder, "EURECOM_Kinect_Face_Dataset")), folder)
     rows = [
         {"path": str(path), "subject": name[1], "session": name[2], "variation": name[3]}
         for path in sorted(root.glob("[0-9][0-9][0-9][0-9]/s[0-9]/Depth/DepthKinect/*.txt"))

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sensors.dataset import Protocol
-from sensors.datasets.listing import Listing
-from sensors.files import visible_entries
+from sensors.datasets.listing import Listing, matching, subfolders
 
 _BASIC = {"an": "anger", "di": "disgust", "fe": "fear", "ha": "happiness", "sa": "sadness", "su": "surprise"}
 _FOLDS = 10
@@ -58,11 +57,7 @@ def _coma(folder: Path) -> Listing | None:
 
 def _entries(folder: Path, person: str, name: str) -> Iterator[tuple[str, Path, re.Match[str]]]:
     """What matches in the folders of the people, each with the person's name."""
-    for own in visible_entries(folder):
-        if re.fullmatch(person, own.name, re.IGNORECASE) and own.is_dir():
-            for path in visible_entries(own):
-                if match := re.fullmatch(name, path.name, re.IGNORECASE):
-                    yield own.name, path, match
+    return ((own.name, path, match) for own in subfolders(folder, person) for path, match in matching(own, name))
 
 
 def _scans_first(rows: list[dict[str, Any]], suffix: str) -> list[dict[str, Any]]:

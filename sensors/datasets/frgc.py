@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sensors.datasets.first_enrols import first_enrols
-from sensors.datasets.listing import Listing, matching_files
+from sensors.datasets.listing import Listing, first_enrols, matching_files, subfolders
 from sensors.errors import InputError
 from sensors.formats.options import ReadOptions
 from sensors.formats.scans.placing import Placing
@@ -19,7 +18,7 @@ MAX_TEXT_BYTES = 256 * 1024**2
 _HEADER = re.compile(rb"\s*(\d+) rows\s+(\d+) columns\s+pixels[^\n]*\n")
 _NAME = r"(\d{5})d(\d+)\.abs(\.gz)?"
 # Spring2003range is for training, which our matchers do without.
-_TESTED = ("Fall2003range", "Spring2004range")
+_TESTED = "Fall2003range|Spring2004range"
 
 
 def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
@@ -38,8 +37,8 @@ def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
 
 
 def find(folder: Path) -> Listing | None:
-    places = [folder / name for name in _TESTED if (folder / name).is_dir()] or [folder]
+    places = subfolders(folder, _TESTED) or [folder]
     # A scan that is there both packed and unpacked counts once.
-    scans = {(m[1], int(m[2])): path for place in places for path, m in matching_files(place, ".", _NAME)}
+    scans = {(m[1], int(m[2])): path for place in places for path, m in matching_files(place, "", _NAME)}
     rows = [{"path": str(path), "subject": key[0], "session": path.parent.name} for key, path in sorted(scans.items())]
     return Listing("FRGC v2", first_enrols(rows))

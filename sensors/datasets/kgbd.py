@@ -4,9 +4,10 @@ import filecmp
 import re
 from pathlib import Path
 
-from sensors.datasets.listing import Listing
+from sensors.datasets.listing import Listing, subfolders
 from sensors.errors import InputError
 from sensors.files import visible_entries
+from sensors.formats import is_recording
 from sensors.formats.options import ReadOptions
 from sensors.formats.table import Table, read_table
 from sensors.skeleton import SkeletonSequence
@@ -36,12 +37,11 @@ def _opens_a_frame(cells: list[str]) -> bool:
 
 
 def find(folder: Path) -> Listing | None:
-    root = folder / "Data" if (folder / "Data").is_dir() else folder
-    people = [entry for entry in visible_entries(root) if entry.is_dir()]
-    if not all(re.fullmatch(r"Person\d{3}", person.name) for person in people):
+    people = subfolders(next(iter(subfolders(folder, "Data")), folder))
+    if not all(re.fullmatch(r"person\d{3}", person.name.lower()) for person in people):
         return None
-    walks = [walk for person in people for walk in visible_entries(person)]
-    if not all(re.fullmatch(r"\d+\.txt", walk.name) for walk in walks):
+    walks = [walk for person in people for walk in visible_entries(person) if is_recording(walk)]
+    if not all(re.fullmatch(r"\d+\.txt", walk.name.lower()) for walk in walks):
         return None
     rows = [{"path": str(w), "subject": w.parent.name, "walk": w.stem} for w in walks if not _is_the_repeat(w)]
     return Listing("KGBD", rows)
@@ -50,4 +50,8 @@ def find(folder: Path) -> Listing | None:
 def _is_the_repeat(walk: Path) -> bool:
     """Walks 4 and 5 of Person064 are one recording, which would be matched with itself."""
     twin = walk.with_name("4.txt")
-    return walk.parts[-2:] == ("Person064", "5.txt") and twin.exists() and filecmp.cmp(walk, twin, shallow=False)
+    return (
+        (walk.parent.name.lower(), walk.stem) == ("person064", "5")
+        and twin.exists()
+        and filecmp.cmp(walk, twin, shallow=False)
+    )

@@ -8,8 +8,7 @@ import numpy as np
 
 from sensors.arrays import Array
 from sensors.camera import Camera
-from sensors.datasets.first_enrols import first_enrols
-from sensors.datasets.listing import Listing
+from sensors.datasets.listing import Listing, first_enrols
 from sensors.depth import DepthSequence
 from sensors.errors import InputError
 from sensors.formats import depth_png
@@ -44,10 +43,14 @@ def _frame(path: Path, frame: int) -> Array:
 
 def find(folder: Path) -> Listing | None:
     paths = sorted(path for below in ("", "*/", "*/*/") for path in folder.glob(f"{below}*_Kinect_*DEPTH*"))
+    packed = {path.stem for path in paths if path.suffix}
     rows = [
         {"path": str(path), "subject": name[1], "variation": name[2].upper(), "take": name[3]}
         for path in paths
-        if (name := _NAME.fullmatch(path.name)) and "color" not in path.relative_to(folder).parts
+        # A clip that is there both packed and unpacked would be matched with itself.
+        if (name := _NAME.fullmatch(path.name))
+        and "color" not in path.relative_to(folder).parts
+        and path.name not in packed
     ]
     rows.sort(key=lambda row: (row["subject"], row["variation"] != "NU", int(row["take"])))
     return Listing("Lock3DFace", first_enrols(rows))

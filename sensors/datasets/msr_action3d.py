@@ -41,6 +41,6 @@ def find(folder: Path) -> Listing:
     rows = [
         {"path": str(path), "label": ACTIONS[int(match[2]) - 1], "subject": str(int(match[3]))}
         for path, match in files
-        if match[1] not in LEFT_OUT
+        if match[1].lower() not in LEFT_OUT
     ]
-    return Listing("MSR Action3D", rows, odd_subjects_train(10))
+    return Listing("MSR Action3D", rows, odd_subjects_train(10), 557)

@@ -46,4 +46,4 @@ def find(folder: Path) -> Listing:
         for path, match in files
     ]
     description = "official: cameras 1 and 2 train, camera 3 tests, with the same people on both sides"
-    return Listing("N-UCLA", rows, Protocol(description, "camera", (("3",),)))
+    return Listing("N-UCLA", rows, Protocol(description, "camera", (("3",),)), 1484)

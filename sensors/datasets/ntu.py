@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sensors.dataset import Protocol
-from sensors.datasets.listing import Listing
+from sensors.datasets.listing import Listing, matching, subfolders, unwrapped
 from sensors.errors import InputError
 from sensors.formats.detections import as_tracks
 from sensors.formats.number_rows import parse_spaced_rows
@@ -21,12 +21,6 @@ _TRAINING_SUBJECTS = {
     *(1, 2, 4, 5, 8, 9, 13, 14, 15, 16, 17, 18, 19, 25, 27, 28, 31, 34, 35, 38, 45, 46, 47, 49, 50, 52, 53),
     *(54, 55, 56, 57, 58, 59, 70, 74, 78, 80, 81, 82, 83, 84, 85, 86, 89, 91, 92, 93, 94, 95, 97, 98, 100, 103),
 }
-_SUBFOLDERS = (
-    "nturgb+d_skeletons",
-    "nturgb+d_skeletons120",
-    "nturgbd_skeletons_s001_to_s017",
-    "nturgbd_skeletons_s018_to_s032",
-)
 # One body in one frame takes more. The publishers leave clips with nobody out of the protocols.
 _LEAST_BYTES = 1000
 
@@ -72,8 +66,13 @@ def facts_of(name: str) -> dict[str, Any]:
 
 
 def find(folder: Path) -> Listing:
-    places = [folder, *(folder / name for name in _SUBFOLDERS), folder / _SUBFOLDERS[2] / _SUBFOLDERS[0]]
-    files = sorted(path for place in places for path in place.glob("S*.skeleton") if path.stat().st_size > _LEAST_BYTES)
-    rows = [{"path": str(path), **facts} for path in files if (facts := facts_of(path.stem))]
+    places = [folder, *(place for part in subfolders(folder, "nturgb.*") for place in unwrapped(part))]
+    # By name, so that a part that was unpacked twice counts once.
+    files = {path.stem.upper(): path for place in places for path, _ in matching(place, r"S.*\.skeleton")}
+    rows = [
+        {"path": str(path), **facts}
+        for name, path in sorted(files.items())
+        if (facts := facts_of(name)) and path.stat().st_size > _LEAST_BYTES
+    ]
     name = "NTU RGB+D 120" if any(row["label"] > "A060" for row in rows) else "NTU RGB+D 60"
     return Listing(name, rows, Protocol("official: cross-subject", "xsub", (("test",),)))

@@ -1,12 +1,11 @@
 """SBU Kinect Interaction (Yun, Honorio, Chattopadhyay, Berg and Samaras, 2012): two people in each clip."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 
 from sensors.dataset import Protocol
-from sensors.datasets.listing import Listing
+from sensors.datasets.listing import Listing, matching_files, subfolders
 from sensors.datasets.numbers import read_frames
 from sensors.formats.options import ReadOptions
 from sensors.skeleton import SkeletonSequence
@@ -36,9 +35,10 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
 
 def find(folder: Path) -> Listing:
     rows = [
-        {"path": str(path), "label": ACTIONS[int(match[2]) - 1], "subject": match[1]}
-        for path in sorted(folder.glob("s??s??/0?/*/skeleton_pos.txt"))
-        if (match := re.match(r"(s\d\ds\d\d)/0([1-8])/", path.relative_to(folder).as_posix()))
+        {"path": str(path), "label": ACTIONS[int(action.name) - 1], "subject": pair.name.lower()}
+        for pair in subfolders(folder, r"s\d\ds\d\d")
+        for action, _ in matching_files(pair, pair.name, "0[1-8]")
+        for path in sorted(action.glob("*/skeleton_pos.txt"))
     ]
     description = "official: 5 folds of pairs, with the same people on both sides"
-    return Listing("SBU", rows, Protocol(description, "subject", tuple(tuple(fold.split()) for fold in FOLDS)))
+    return Listing("SBU", rows, Protocol(description, "subject", tuple(tuple(fold.split()) for fold in FOLDS)), 282)

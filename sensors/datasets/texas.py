@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from sensors.datasets.first_enrols import first_enrols
-from sensors.datasets.listing import Listing, matching_files
+from sensors.datasets.listing import Listing, first_enrols, matching_files
 from sensors.errors import InputError
 from sensors.formats.options import ReadOptions
 from sensors.surface import Surface, SurfaceSequence

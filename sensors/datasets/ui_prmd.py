@@ -10,7 +10,7 @@ import numpy as np
 
 from sensors.arrays import Array
 from sensors.dataset import Protocol
-from sensors.datasets.listing import Listing, matching_files
+from sensors.datasets.listing import Listing, matching_files, subfolders, unwrapped
 from sensors.errors import InputError
 from sensors.formats.options import ReadOptions
 from sensors.formats.text import read_text
@@ -28,7 +28,6 @@ EXERCISES = (
     "deep_squat hurdle_step inline_lunge side_lunge sit_to_stand straight_leg_raise shoulder_abduction "
     "shoulder_extension shoulder_rotation shoulder_scaption"
 ).split()
-_HALVES = ("Segmented Movements", "Incorrect Segmented Movements")
 _NAME = r"m(0[1-9]|10)_s(\d\d)_e\d\d_positions(_inc)?\.txt"
 
 
@@ -37,9 +36,8 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     if offsets is None:
         return None
     name = path.name.replace("positions", "angles")
-    partners = [
-        file for file in (path.absolute().parent.parent / "Angles" / name, path.with_name(name)) if file.exists()
-    ]
+    places = (*subfolders(path.absolute().parent.parent, "Angles"), path.parent)
+    partners = [place / name for place in places if (place / name).exists()]
     angles = _triples(partners[0]) if partners else None
     if angles is None or len(angles) != len(offsets):
         raise InputError(
@@ -63,6 +61,10 @@ def _triples(path: Path) -> Array | None:
 
 
 def find(folder: Path) -> Listing:
+    halves = (place for half in (folder, *subfolders(folder)) for place in unwrapped(half))
+    places = [kinect for half in halves for kinect in subfolders(half, "Kinect")] or [folder]
+    # By name, so that a half that was unpacked twice counts once.
+    files = {path.name: (path, match) for place in places for path, match in matching_files(place, "Positions", _NAME)}
     rows = [
         {
             "path": str(path),
@@ -70,8 +72,7 @@ def find(folder: Path) -> Listing:
             "subject": match[2].lstrip("0"),
             "label": "incorrect" if match[3] else "correct",
         }
-        for half in [folder / name for name in _HALVES if (folder / name).is_dir()] or [folder]
-        for path, match in matching_files(half, "Kinect/Positions", _NAME)
+        for path, match in sorted(files.values(), key=lambda file: (bool(file[1][3]), file[0].name))
     ]
     people = tuple((subject,) for subject in dict.fromkeys(row["subject"] for row in rows))
-    return Listing("UI-PRMD", rows, Protocol(f"leave one subject out ({len(people)} people)", "subject", people))
+    return Listing("UI-PRMD", rows, Protocol(f"leave one subject out ({len(people)} people)", "subject", people), 2000)

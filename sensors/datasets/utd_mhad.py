@@ -18,7 +18,7 @@ ACTIONS = (
 
 def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     values = read_variables(path, ["d_skel"]).get("d_skel")
-    if values is None or values.shape[:2] != (len(JOINTS), 3):
+    if values is None or values.shape[:2] != (len(JOINTS), 3) or values.dtype.kind not in "iuf":
         return None
     positions = values.reshape(len(JOINTS), 3, -1).transpose(2, 0, 1)
     return [SkeletonSequence(positions, JOINTS, options.rate or 30, units=options.units or "m", up=options.up or "y")]
@@ -27,4 +27,4 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
 def find(folder: Path) -> Listing:
     files = matching_files(folder, "Skeleton", r"a([1-9]|1\d|2[0-7])_s(\d)_t\d_skeleton\.mat")
     rows = [{"path": str(path), "label": ACTIONS[int(match[1]) - 1], "subject": match[2]} for path, match in files]
-    return Listing("UTD-MHAD", rows, odd_subjects_train(8))
+    return Listing("UTD-MHAD", rows, odd_subjects_train(8), 861)

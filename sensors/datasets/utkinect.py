@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sensors.datasets.listing import Listing, matching_files
+from sensors.datasets.listing import Listing, matching, matching_files
 from sensors.datasets.numbers import read_frames
 from sensors.formats.options import ReadOptions
 from sensors.formats.text import read_text
@@ -28,10 +28,10 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
 
 
 def find(folder: Path) -> Listing | None:
-    lists = [folder / name for name in _LABEL_FILES if (folder / name).is_file()]
+    lists = [path for name in _LABEL_FILES for path, _ in matching(folder, name)]
     if not lists:
         return None
-    paths = {match[1]: path for path, match in matching_files(folder, "joints", r"joints_(s\d\d_e\d\d)\.txt")}
+    paths = {match[1].lower(): path for path, match in matching_files(folder, "joints", r"joints_(s\d\d_e\d\d)\.txt")}
     rows: list[dict[str, Any]] = []
     for take, intervals in re.findall(r"(s\d\d_e\d\d)\s+((?:\w+:.*\s*)+)", read_text(lists[0])):
         rows += [
@@ -42,7 +42,7 @@ def find(folder: Path) -> Listing | None:
                 "start": int(first) / TICKS_A_SECOND,
                 "end": int(last) / TICKS_A_SECOND,
             }
-            for label, first, last in re.findall(r"(\w+):\s*(\d+)\s+(\d+)", intervals)
+            for label, first, last in re.findall(r"(\w+):\s*(\d{1,9})\s+(\d{1,9})", intervals)
             if take in paths
         ]
     return Listing("UTKinect", rows)
