@@ -1,14 +1,25 @@
-"""Writing files safely."""
+"""Writing files and folders so that the old or the new survives, whole, and nothing else stays behind."""
 
 import os
+import platform
+import re
+import shutil
 import tempfile
+import time
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from sensors.errors import AlreadyExistsError, InputError, blaming
 
 PathLike = str | os.PathLike[str]
+
+# Work in progress is named after the machine and the process, so that others can tell when it has been abandoned.
+_MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
+_UNFINISHED = re.compile(r"(?:\.partial|(?P<old>.+)-old)-body4d-(?P<machine>[0-9a-f]{8})-(?P<process>\d{1,9})-.+")
+_ABANDONED_SECONDS = 7 * 24 * 3600
 
 
 @contextmanager
@@ -20,19 +31,88 @@ def atomic_path(path: PathLike, overwrite: bool = True) -> Iterator[Path]:
             raise AlreadyExistsError()
         if target.exists() and not target.is_file():
             raise InputError("is a folder or a device; name a file")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(dir=target.parent, prefix=".partial-", suffix=target.suffix)
+        handle, name = tempfile.mkstemp(target.suffix, _prefix(), tidied(target.parent))
         os.close(handle)
         try:
             yield Path(name)
-            with open(name, "rb+") as written:
-                os.fsync(written.fileno())
+            _force_to_disk(name)
             os.replace(name, target)
         finally:
             Path(name).unlink(missing_ok=True)
 
 
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """A temporary folder that takes the place of `path` once the block has filled it. Hidden files are kept."""
+    partial = Path(tempfile.mkdtemp(prefix=_prefix(), dir=tidied(path.parent)))
+    # The swap takes several steps, during which the old folder stands by, whole and in view.
+    old = path.with_name(f"{path.name}-old{partial.name.removeprefix('.partial')}")
+    try:
+        yield partial
+        for file in partial.iterdir():
+            _force_to_disk(file)
+        if path.exists():
+            path.rename(old)
+        partial.rename(path)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+        if old.exists():
+            _settle(old, path)
+
+
+def tidied(folder: Path) -> Path:
+    """The folder, made if need be, and rid of what killed writers have left in it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    # Once a minute at most, or writing thousands of files to one folder would take quadratic time.
+    _tidy(folder.absolute(), os.getpid(), time.monotonic() // 60)
+    return folder
+
+
 def visible_entries(folder: Path) -> list[Path]:
     """A folder's entries in order, less those that systems and editors leave behind."""
     litter = {"thumbs.db", "desktop.ini", "__macosx"}
-    return sorted(e for e in folder.iterdir() if not e.name.startswith((".", "~$")) and e.name.lower() not in litter)
+    names = (name for name in os.listdir(folder) if not name.startswith((".", "~$")) and name.lower() not in litter)
+    return [folder / name for name in sorted(names, key=os.path.normcase)]
+
+
+def _prefix() -> str:
+    return f".partial-body4d-{_MACHINE}-{os.getpid()}-"
+
+
+def _force_to_disk(file: PathLike) -> None:
+    with open(file, "rb+") as written:
+        os.fsync(written.fileno())
+
+
+def _settle(old: Path, path: Path) -> None:
+    """End a swap: put the old folder back if the new one never came, or else remove it."""
+    if not path.exists():
+        old.rename(path)
+        return
+    for hidden in set(old.iterdir()) - set(visible_entries(old)):
+        hidden.replace(path / hidden.name)
+    shutil.rmtree(old.rename(old.with_name(f".partial{old.name.removeprefix(f'{path.name}-old')}")))
+
+
+@lru_cache(maxsize=256)
+def _tidy(folder: Path, *_when: float) -> None:
+    with suppress(OSError):
+        for name in filter(None, map(_UNFINISHED.fullmatch, os.listdir(folder))):
+            with suppress(OSError):
+                if (left := folder / name[0]).is_symlink() or not _is_abandoned(left, name):
+                    continue
+                if name["old"]:
+                    _settle(left, folder / name["old"])
+                elif left.is_dir():
+                    shutil.rmtree(left)
+                else:
+                    left.unlink()
+
+
+def _is_abandoned(left: Path, name: re.Match[str]) -> bool:
+    import psutil
+
+    if name["machine"] == _MACHINE and not psutil.pid_exists(int(name["process"])):
+        return True
+    # Renaming changes `ctime` and not `mtime`, so a folder that has just stepped aside does not pass for an old one.
+    return max((facts := left.stat()).st_mtime, facts.st_ctime) < time.time() - _ABANDONED_SECONDS

@@ -1,8 +1,6 @@
 """Folders with one file a frame: which files, at what times, and writing such a folder."""
 
 import re
-import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +11,7 @@ import numpy as np
 
 from sensors.arrays import Array
 from sensors.errors import AlreadyExistsError, InputError, blaming
-from sensors.files import visible_entries
+from sensors.files import atomic_folder, tidied, visible_entries
 from sensors.formats import frame_files
 from sensors.formats.clock import counted
 from sensors.formats.text import read_text
@@ -67,40 +65,18 @@ def clock(files: list[Path], rate: float | None, usual_rate: float | None = None
 def new_folder(path: Path, sequence: Any, suffix: str, overwrite: bool) -> Iterator[list[Path]]:
     """The files to write for each frame. Their folder takes the place of `path` once the block has succeeded."""
     with blaming(path):
-        path = path.resolve()
-        if path.is_file() or (
-            path.is_dir() and not all(_OWN_FILE.fullmatch(file.name) for file in visible_entries(path))
-        ):
+        path = tidied(path.resolve().parent) / path.resolve().name
+        held = visible_entries(path) if path.is_dir() else []
+        if path.is_file() or not all(_OWN_FILE.fullmatch(file.name) for file in held):
             raise InputError("already exists and holds more than frames; choose another name")
-        if path.is_dir() and visible_entries(path) and not overwrite:
+        if held and not overwrite:
             raise AlreadyExistsError()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = Path(tempfile.mkdtemp(dir=path.parent, prefix=".partial-"))
-        try:
+        with atomic_folder(path) as partial:
             files = [partial / f"{frame:06}{suffix}" for frame in range(len(sequence))]
             if sequence.timed:
                 lines = (f"{time!r} {file.name}\n" for time, file in zip(sequence.times.tolist(), files, strict=True))
                 (partial / TIMES).write_text("".join(lines), encoding="utf-8")
             yield files
-            if path.exists():
-                _replace_folder(path, partial)
-            else:
-                partial.rename(path)
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
-
-
-def _replace_folder(path: Path, partial: Path) -> None:
-    """Swap the two folders. That takes several steps, during which the old one stands by, whole and in view."""
-    old = path.rename(path.with_name(f"{path.name}-old{partial.name.removeprefix('.partial')}"))
-    try:
-        partial.rename(path)
-    except BaseException:
-        old.rename(path)
-        raise
-    for hidden in set(old.iterdir()) - set(visible_entries(old)):
-        hidden.rename(path / hidden.name)
-    old.rename(partial)
 
 
 def _listed_times(files: list[Path]) -> Array | None:

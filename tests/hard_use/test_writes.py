@@ -74,6 +74,17 @@ def test_the_old_file_outlives_a_full_disk_and_a_kill(tmp_path, model, name):
     assert list(tmp_path.iterdir()) == [path]
     assert status_of(lambda: write(path, 1), 1000, killed=True) == -signal.SIGXFSZ
     assert contents(tmp_path) == before
+    assert len(list(tmp_path.iterdir())) > 1 and status_of(lambda: write(path, 1)) == 0
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_tidying_spares_writers_that_live_and_those_of_other_machines(tmp_path):
+    others = [tmp_path / name for name in (".partial-body4d-00000000-999999999-x.csv", ".partial-mine")]
+    with atomic_path(tmp_path / "slow.csv") as partial:
+        for other in others:
+            other.touch()
+        assert status_of(lambda: write_table(tmp_path / "quick.csv", ["a"], [[1]])) == 0
+        assert all(map(Path.exists, [partial, *others]))
 
 
 @pytest.mark.parametrize("step", range(7))
@@ -91,6 +102,9 @@ def test_a_kill_while_a_folder_is_replaced_leaves_no_half(tmp_path, step):
     whole = [[frame.raw().tolist() for frame in depth(seed)] for seed in (0, 1)]
     assert left and all(frames in whole for frames in left)
     assert any((folder / ".notes").exists() for folder in visible_entries(tmp_path))
+    assert status_of(lambda: write_table(tmp_path / "next.csv", ["a"], [[1]])) == 0
+    assert sorted(os.listdir(tmp_path)) == ["frames", "next.csv"] and (tmp_path / "frames/.notes").read_text() == "mine"
+    assert [frame.raw().tolist() for frame in load(tmp_path / "frames")] in whole
 
 
 def test_a_folder_that_cannot_be_replaced_is_put_back(tmp_path, monkeypatch):
