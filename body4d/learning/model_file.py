@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import zipfile
+import zlib
 from pkgutil import resolve_name
 from typing import Any, BinaryIO
 
@@ -62,11 +64,16 @@ _CLASSES = {
 
 def save_model(model: Estimator, path: PathLike) -> None:
     """Write an estimator's parameters and what it has learned, atomically and for its owner's eyes only."""
+    check_model_path(path)
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        write_model(model, file)
+
+
+def check_model_path(path: PathLike) -> None:
+    """Refuse a name that anything but a model has taken. Call it before a long training."""
     with blaming(path):
         if _is_other_file(path):
             raise InputError("already exists and is not a model; choose another name")
-    with atomic_path(path) as partial, partial.open("wb") as file:
-        write_model(model, file)
 
 
 def load_model(path: PathLike) -> Any:
@@ -79,10 +86,11 @@ def write_model(model: Estimator, file: BinaryIO) -> None:
     arrays: list[Array] = []
     content = {"format": "body4d model", "version": FORMAT_VERSION, "model": _encode(model, arrays)}
     with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(content))
         for number, array in enumerate(arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+        content["checksum"] = _checksum(content["model"], archive)
+        archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(content))
 
 
 def read_model(file: BinaryIO) -> Any:
@@ -111,7 +119,18 @@ def _read(archive: zipfile.ZipFile) -> Estimator:
     model = _decode(content["model"], archive, {})
     if not isinstance(model, Estimator):
         raise TypeError("the file holds no estimator")
+    # Nothing else checks that the parts fit together. A file that states no checksum is taken on trust.
+    if content.get("checksum", found := _checksum(content["model"], archive)) != found:
+        raise InputError("was changed after it was saved; use the original, or train again")
     return model
+
+
+def _checksum(model: Any, archive: zipfile.ZipFile) -> int:
+    """Of the description and the arrays together. The zip's own checksums are made anew by whoever edits it."""
+    arrays = {
+        member.filename: member.CRC for member in archive.infolist() if re.fullmatch(r"\d+\.npy", member.filename)
+    }
+    return zlib.crc32(json.dumps([model, sorted(arrays.items())]).encode())
 
 
 def _encode(value: Any, arrays: list[Array]) -> Any:

@@ -60,3 +60,15 @@ def test_a_model_never_replaces_a_recording(model, tmp_path):
     (tmp_path / "take.csv").write_text("time")
     with pytest.raises(InputError, match="not a model"):
         model.save(tmp_path / "take.csv")
+
+
+def test_a_model_that_was_edited_and_zipped_again_is_refused(saved, tmp_path):
+    np.save(other := io.BytesIO(), np.zeros(1))
+    rewrite(saved, "model.json", lambda text: text.replace(b", ", b",\n"))
+    load_model(saved)
+    whole = saved.read_bytes()
+    for name, change in {"0.npy": lambda _: other.getvalue(), "model.json": lambda t: t.replace(b"null", b"1")}.items():
+        saved.write_bytes(whole)
+        rewrite(saved, name, change)
+        with pytest.raises(InputError, match="changed after it was saved"):
+            load_model(saved)
