@@ -10,7 +10,7 @@ import numpy as np
 
 from sensors.arrays import Array
 from sensors.devices import Frame
-from sensors.tracking import points_of
+from sensors.prominence import points_of
 from tasks.terminal import Terminal, printable
 
 _REDRAW_SECONDS = 0.1
