@@ -5,15 +5,14 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from body4d import OnlineRecognizer
-from body4d.learning.online.events import Event, Onset
+from body4d import Event, OnlineRecognizer, Onset
 from body4d.rehab import LiveScorer
 from sensors import Frame, InputError, load
 from sensors.devices.recording import open_recorder
 from sensors.devices.video_recorder import VideoRecorder
 from tasks.app.feeds import retimed
 from tasks.app.workspace import Row, Shelf, key_of
-from tasks.reports.rehab import advice
+from tasks.reports.rehab_tables import advice
 
 Message = dict[str, Any]
 _LEAST_IN_VIEW = 0.5
@@ -143,7 +142,7 @@ class Exercising(Recording):
 
     def _told(self, repetitions: list[Any]) -> list[Message]:
         count = self._scorer.count
-        return [{"type": "repetition", "count": count, "advice": advice(one), **one.as_dict()} for one in repetitions]
+        return [{"type": "repetition", "count": count, "advice": advice(one), **one.to_dict()} for one in repetitions]
 
 
 class Spotting(Activity):

@@ -61,8 +61,7 @@ def visit_report(job: Job) -> dict[str, Any]:
 def _in_full(scorer: ExerciseScorer, shelf: Shelf, row: Row) -> Visit:
     recording = shelf.dataset([row])[0]
     result = scorer.score(recording, row.get("exercise"))
-    shown = next(track for track in (recording, *recording.others) if track.track == result.track)
-    return Visit(", ".join(filter(None, (row.get("subject"), _when(row)))), result, shown)
+    return Visit(", ".join(filter(None, (row.get("subject"), _when(row)))), result, recording)
 
 
 def _earlier(scorer: ExerciseScorer, shelf: Shelf, row: Row) -> Visit:

@@ -16,6 +16,7 @@ from body4d.learning.online.stretches import Stretch, stretches
 from body4d.learning.online.zone import Zone
 from body4d.learning.recognizer import SequenceRecognizer
 from sensors.arrays import Array
+from sensors.devices import open_source
 from sensors.errors import InputError, blaming
 from sensors.files import PathLike
 
@@ -90,8 +91,6 @@ class OnlineRecognizer:
         Each comes as soon as it is decided.
         """
         if isinstance(source, str | os.PathLike):
-            from sensors.devices import open_source
-
             with open_source(source, self.kind) as opened:
                 yield from self.detect(stretches(opened))
             return

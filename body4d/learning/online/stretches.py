@@ -1,15 +1,14 @@
 """Many frames at a time, where a source has them ready."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sensors.arrays import Array
+from sensors.devices import Source
+from sensors.devices.replay import numbered
 from sensors.errors import InputError
-
-if TYPE_CHECKING:
-    from sensors.devices import Source
 
 _FRAMES_AT_ONCE = 1000
 
@@ -33,12 +32,12 @@ class Stretch(NamedTuple):
         raise InputError("push a Frame or a sequence; wrap an array in one, as in SkeletonSequence(array, ...)")
 
 
-def stretches(source: "Source") -> Iterator[Stretch]:
+def stretches(source: Source) -> Iterator[Stretch]:
     """All of a source: a recording of tracks in long stretches, and anything else frame by frame."""
     if source.pictured or source.realtime:
         yield from map(Stretch.of, source)
         return
-    tracks = source.tracks()
+    tracks = numbered(source.tracks())
     clock = np.unique(np.concatenate([track.times for track in tracks]))
     for first in range(0, len(clock), _FRAMES_AT_ONCE):
         times, parts = clock[first : first + _FRAMES_AT_ONCE], {}
