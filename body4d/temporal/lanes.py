@@ -4,7 +4,6 @@ Dynamic programmes are serial within one pair of clips, so we run 16 pairs side 
 vector type of its own; this one maps onto LLVM's, which picks the instructions for each processor.
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 from sensors.arrays import Array
 
@@ -21,11 +20,14 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FUSABLE = ("contract",)
 
 
+@register_jitable
 def aligned_zeros(shape: tuple[int, ...]) -> Array:
     """float32 zeros that start on a cache line; a vector that straddles two takes twice as long to load."""
-    size = math.prod(shape)
+    size = 1
+    for extent in shape:
+        size *= extent
     spare = np.zeros(size + LANES, dtype=np.float32)
-    start = -spare.ctypes.data // 4 % LANES
+    start = -np.intp(spare.ctypes.data) // 4 % LANES
     return spare[start : start + size].reshape(shape)
 
 

@@ -11,6 +11,7 @@ its share of the other. Functions take these options:
         longer one has, from 64 to 1,000. Time grows with its square.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,10 +23,11 @@ from body4d.temporal.srvf_curves import (
     Invariances,
     align,
     elastic_squares,
-    even_polygon,
+    even_roots,
     inner,
+    progress_along,
+    route,
     to_roots,
-    traverse,
     unit_length,
 )
 from sensors.arrays import Array
@@ -33,7 +35,7 @@ from sensors.errors import InputError
 
 MAX_STEPS = 2000
 # Few sizes, so that a batch is resampled few times and yet a pair's grid depends on that pair alone.
-_GRIDS = np.array([64, 100, 160, 250, 400, 640, 1000])
+_GRIDS = (64, 100, 160, 250, 400, 640, 1000)
 
 
 class ElasticMatch(NamedTuple):
@@ -56,17 +58,18 @@ def srvf_transform(curve: ArrayLike) -> Array:
 def srvf_distance(a: ArrayLike, b: ArrayLike, steps: int | None = None, **options: bool) -> float:
     """The elastic distance between two (frames, channels) curves of any lengths."""
     curves, kind, pair = as_clips([a, b]), Invariances(**options), np.arange(2)
-    roots = even_roots(curves, grid_steps(curves, steps).max(), kind)
+    roots = even_roots(curves, max(grid_steps(curves, steps)), kind)
     return float(_from_squares(elastic_squares(roots, roots, pair[:1], pair[1:], kind), kind)[0])
 
 
 def srvf_align(a: ArrayLike, b: ArrayLike, steps: int | None = None, **options: bool) -> ElasticMatch:
     """The warp, and on request the rotation, that lays `b` along `a`."""
     first, second = curves = as_clips([a, b])
-    kind, steps = Invariances(**options), int(grid_steps(curves, steps).max())
+    kind, steps = Invariances(**options), max(grid_steps(curves, steps))
     roots = even_roots(curves, steps, kind)
     matched, nodes, rotation, shift = (part[0] for part in align(roots[:1], roots[1:], kind))
-    (own_order, own_progress), (order, progress) = (traverse(curve, kind.closed) for curve in curves)
+    own_order, order = route(first, kind.closed), route(second, kind.closed)
+    own_progress, progress = progress_along(first[own_order]), progress_along(second[order])
     reached = np.interp(own_progress, evenly(1, steps + 1), (nodes + shift) / steps)
     places = np.interp(reached % 1 if kind.closed else reached, progress, np.arange(len(order)))
     warp = np.empty(len(first))
@@ -116,17 +119,11 @@ def srvf_partial_distances(a: ArrayLike, b: ArrayLike, **options: bool) -> tuple
     return np.where(share > 0, distances, np.nan), share
 
 
-def grid_steps(curves: Sequence[Array], steps: int | None) -> Array:
+def grid_steps(curves: Sequence[Array], steps: int | None) -> list[int]:
     """The number of steps that each curve needs."""
     if steps is not None:
-        return np.full(len(curves), as_count(steps, "steps", 1, MAX_STEPS))
-    return _GRIDS[np.searchsorted(_GRIDS[:-1], [len(curve) - 1 for curve in curves])]
-
-
-def even_roots(curves: Sequence[Array], steps: int, kind: Invariances) -> Array:
-    """(curves, steps, channels) roots of the curves' `even_polygon`s."""
-    roots = to_roots(np.stack([even_polygon(curve, steps, kind.closed) for curve in curves]))
-    return unit_length(roots) if kind.remove_scale else roots
+        return [as_count(steps, "steps", 1, MAX_STEPS)] * len(curves)
+    return [_GRIDS[bisect_left(_GRIDS[:-1], len(curve) - 1)] for curve in curves]
 
 
 def _from_squares(squares: Array, kind: Invariances) -> Array:

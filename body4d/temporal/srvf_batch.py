@@ -36,16 +36,16 @@ class Matches(NamedTuple):
     """(pairs, steps + 1): how many of its steps have passed at each point of the first."""
 
 
-def best_products(a: Array, b: Array, rows: Array, columns: Array) -> Array:
-    """The greatest inner product of each `a[row]` with a warp of `b[column]`, in float32's precision.
+def squared_distances(a: Array, b: Array, rows: Array, columns: Array) -> Array:
+    """(2, pairs): the least squared distance of each `a[row]` from a warp of `b[column]`, and their summed lengths.
 
-    `a` and `b` are (curves, steps, channels) roots with one number of steps, and lengths of the order of 1.
+    `a` and `b` are (curves, steps, channels) roots with one number of steps. The precision is float32's.
     """
-    return _run(a, b, rows, columns, Matches(np.empty((0, 0, 0)), np.empty((0, 0))))
+    return _run(a, b, rows, columns, _UNTRACED)
 
 
 def best_matches(a: Array, b: Array, rows: Array, columns: Array) -> Matches:
-    """The warps that give `best_products`."""
+    """The warps that give `squared_distances`."""
     matches = Matches(np.zeros((len(rows), *a.shape[1:])), np.zeros((len(rows), a.shape[1] + 1)))
     _run(a, b, rows, columns, matches)
     return matches
@@ -53,23 +53,17 @@ def best_matches(a: Array, b: Array, rows: Array, columns: Array) -> Matches:
 
 def _run(a: Array, b: Array, rows: Array, columns: Array, matches: Matches) -> Array:
     a, b, rows, columns = map(np.ascontiguousarray, (a, b, rows, columns))
-    steps, channels = a.shape[1:]
-    products, size = np.empty(len(rows)), LANES * (_CELLS_A_JOB // (LANES * steps**2) + 1)
+    size = LANES * (_CELLS_A_JOB // (LANES * a.shape[1] ** 2) + 1)
     # Tracing keeps whole tables, which stay in the cache for one pair but not for 16.
     pairs = 1 if len(rows) < _FEW_PAIRS or len(matches.roots) else LANES
-    height = steps + _RING if len(matches.roots) else _RING
-    width = _RING + steps + _TILE * LANES // pairs
-    width += -width % (LANES // pairs)
+    if len(rows) <= size:
+        return _match(a, b, rows, columns, pairs, *matches)
 
-    def work(start: int) -> None:
+    def work(start: int) -> Array:
         part = slice(start, start + size)
-        curves = aligned_zeros((2, channels, width, pairs))
-        cells, totals = aligned_zeros((2, height, width, pairs))
-        roots, warps = matches.roots[part], matches.warps[part]
-        _match(a, b, rows[part], columns[part], curves, cells, totals, products[part], roots, warps)
+        return _match(a, b, rows[part], columns[part], pairs, matches.roots[part], matches.warps[part])
 
-    thread_map(work, range(0, len(rows), size))
-    return products
+    return np.hstack(thread_map(work, range(0, len(rows), size)))
 
 
 def _tabulate_moves() -> tuple[Array, Array, Array]:
@@ -86,43 +80,45 @@ def _tabulate_moves() -> tuple[Array, Array, Array]:
 
 
 _MOVES, _CELLS, _WEIGHTS = _tabulate_moves()
+_UNTRACED = Matches(np.empty((0, 0, 0)), np.empty((0, 0)))
 
 
 @njit(nogil=True, cache=True)
-def _match(
-    a: Array,
-    b: Array,
-    rows: Array,
-    columns: Array,
-    curves: Array,
-    cells: Array,
-    totals: Array,
-    products: Array,
-    roots: Array,
-    warps: Array,
-) -> None:
+def _match(a: Array, b: Array, rows: Array, columns: Array, pairs: int, roots: Array, warps: Array) -> Array:
     """Grid point (i, j), and the cell that ends there, are at [(_REACH + i) % height, _REACH + j] of the tables."""
-    steps, pairs = a.shape[1], totals.shape[2]
+    (_, steps, channels), result = a.shape, np.empty((2, len(rows)))
+    height, width = steps + _RING if len(roots) else _RING, _RING + steps + _TILE * LANES // pairs
+    width += -width % (LANES // pairs)
+    first, second = aligned_zeros((channels, width, pairs)), aligned_zeros((channels, width, pairs))
+    cells, totals = aligned_zeros((height, width, pairs)), aligned_zeros((height, width, pairs))
+    own, other = np.empty(pairs), np.empty(pairs)
     for start in range(0, len(rows), pairs):
         count = min(pairs, len(rows) - start)
-        _gather(a, rows, start, count, curves[0])
-        _gather(b, columns, start, count, curves[1])
-        _fill(curves[0], curves[1], steps, cells, totals)
+        _gather(a, rows, start, count, first, own)
+        _gather(b, columns, start, count, second, other)
+        _fill(first, second, steps, cells, totals)
         for lane in range(count):
-            pair = start + lane
-            products[pair] = totals[(_REACH + steps) % len(totals), _REACH + steps, lane]
+            pair, cosine = start + lane, totals[(_REACH + steps) % height, _REACH + steps, lane]
+            result[1, pair] = own[lane] + other[lane]
+            result[0, pair] = result[1, pair] - 2 * np.sqrt(own[lane]) * np.sqrt(other[lane]) * cosine
             if len(roots):
                 _trace(cells, totals, lane, b[columns[pair]], roots[pair], warps[pair])
+    return result
 
 
-@njit(nogil=True, cache=True)
-def _gather(source: Array, indices: Array, start: int, count: int, block: Array) -> None:
+@njit(nogil=True, cache=True, fastmath={"reassoc"})
+def _gather(source: Array, indices: Array, start: int, count: int, block: Array, lengths: Array) -> None:
+    """Put each curve in its lane at a length of 1, unless it is there already."""
     for lane in range(count):
         index = indices[start + lane]
         if start == 0 or index != indices[start + lane - block.shape[2]]:
+            values, length = source[index].ravel(), 0.0
+            for place in range(len(values)):
+                length += values[place] ** 2
+            lengths[lane], scale = length, 1 / np.sqrt(max(length, 1e-300))
             for channel in range(source.shape[2]):
                 for step in range(source.shape[1]):
-                    block[channel, step, lane] = source[index, step, channel]
+                    block[channel, step, lane] = source[index, step, channel] * scale
 
 
 @njit(nogil=True, cache=True)

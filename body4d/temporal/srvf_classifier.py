@@ -1,11 +1,13 @@
 """Classifying clips by the shape of their trajectories (Devanne and others, 2015)."""
 
+from functools import cached_property
+
 import numpy as np
 
 from body4d.temporal.clips import as_count
 from body4d.temporal.representation import PrototypeClassifier
-from body4d.temporal.srvf import MAX_STEPS, even_roots
-from body4d.temporal.srvf_curves import Invariances, elastic_squares
+from body4d.temporal.srvf import MAX_STEPS
+from body4d.temporal.srvf_curves import Invariances, elastic_squares, even_roots
 from sensors.arrays import Array
 
 _SHAPE = Invariances(remove_scale=True)
@@ -29,8 +31,12 @@ class SrvfClassifier(PrototypeClassifier):
             clips = [np.concatenate([0 * clip[:1], clip.cumsum(axis=0)]) for clip in clips]
         return even_roots(clips, as_count(self.steps, "steps", 1, MAX_STEPS), _SHAPE)
 
+    @cached_property
+    def _references(self) -> Array:
+        return self.prototypes_.astype(np.float64)
+
     def _compare(self, descriptions: Array | None) -> Array:
-        prototypes = self.prototypes_.astype(np.float64)
+        prototypes = self._references
         queries = prototypes if descriptions is None else descriptions.astype(np.float64)
         squares = np.zeros((len(queries), len(prototypes)))
         rows, columns = np.triu_indices(len(squares), 1) if descriptions is None else np.nonzero(squares == 0)

@@ -1,12 +1,13 @@
 """Curves as square-root velocity functions, and their alignment over warp, rotation and starting point."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from body4d.temporal.clips import evenly, interpolate
-from body4d.temporal.srvf_batch import best_matches, best_products
-from sensors.arrays import Array, lengths
+from body4d.temporal.srvf_batch import best_matches, squared_distances
+from sensors.arrays import Array, best_rotation, lengths
+from sensors.compiling import njit
 
 _ROTATION_ROUNDS = 4
 _COARSE_STARTS = 16
@@ -54,27 +55,58 @@ def unit_length(roots: Array) -> Array:
     return roots / np.sqrt(np.maximum(inner(roots, roots), 1e-300))[..., None, None]
 
 
-def traverse(curve: Array, closed: bool) -> tuple[Array, Array]:
-    """A curve's frames in the order of travel, and the share of its length that lies before each.
-
-    A loop starts and ends at its point farthest from its centre, wherever it was cut.
-    """
-    order = np.arange(len(curve))
-    if closed:
-        following = np.roll(curve, -1, axis=0)
-        centre = np.average((curve + following) / 2, axis=0, weights=lengths(following - curve) + 1e-300)
-        order = (lengths(curve - centre).argmax() + np.arange(len(curve) + 1)) % len(curve)
-        curve = curve[order]
-    sizes, progress = lengths(curve[1:] - curve[:-1]), np.zeros(len(curve))
-    # A pause takes a sliver of the way, so that its frames stay in order.
-    (sizes + (1e-12 * sizes.sum() or 1.0) / len(curve)).cumsum(out=progress[1:])
-    return order, progress / (progress[-1] or 1.0)
+def route(curve: Array, closed: bool) -> Array:
+    """A curve's frames in the order of travel. A loop starts and ends farthest from its centre, wherever it was cut."""
+    if not closed:
+        return np.arange(len(curve))
+    following = np.roll(curve, -1, axis=0)
+    centre = np.average((curve + following) / 2, axis=0, weights=lengths(following - curve) + 1e-300)
+    return (lengths(curve - centre).argmax() + np.arange(len(curve) + 1)) % len(curve)
 
 
-def even_polygon(curve: Array, steps: int, closed: bool) -> Array:
-    """`steps` + 1 points at equal distances along a curve."""
-    order, progress = traverse(curve, closed)
-    return interpolate(curve[order], np.interp(evenly(1, steps + 1), progress, np.arange(len(order))))
+@njit(nogil=True, cache=True)
+def progress_along(points: Array) -> Array:
+    """The share of a polygon's length that lies before each point. A pause takes a sliver, to keep them in order."""
+    progress = np.zeros(len(points))
+    for point in range(1, len(points)):
+        square = 0.0
+        for channel in range(points.shape[1]):
+            square += (points[point, channel] - points[point - 1, channel]) ** 2
+        progress[point] = progress[point - 1] + np.sqrt(square)
+    sliver = (1e-12 * progress[-1] or 1.0) / len(points)
+    for point in range(1, len(points)):
+        progress[point] = (progress[point] + point * sliver) / (progress[-1] + (len(points) - 1) * sliver)
+    return progress
+
+
+def even_roots(curves: Sequence[Array], steps: int, kind: Invariances) -> Array:
+    """(curves, steps, channels) roots of polygons with corners at equal distances along the curves."""
+    roots = np.zeros((len(curves), steps, curves[0].shape[1]))
+    for place, curve in enumerate(curves):
+        if len(curve) > 1:
+            _even_roots(curve[route(curve, True)] if kind.closed else curve, kind.remove_scale, roots[place])
+    return roots
+
+
+@njit(nogil=True, cache=True)
+def _even_roots(points: Array, remove_scale: bool, roots: Array) -> None:
+    progress, corner, point, length = progress_along(points), points[0].copy(), 0, 0.0
+    sizes = np.empty(len(roots))
+    for step in range(len(roots)):
+        wanted, square = (step + 1) / len(roots), 0.0
+        while point < len(points) - 2 and progress[point + 1] <= wanted:
+            point += 1
+        share = (wanted - progress[point]) / max(progress[point + 1] - progress[point], 1e-300)
+        for channel in range(len(corner)):
+            reached = points[point, channel] + share * (points[point + 1, channel] - points[point, channel])
+            roots[step, channel], corner[channel] = reached - corner[channel], reached
+            square += roots[step, channel] ** 2
+        sizes[step] = np.sqrt(square)
+        length += sizes[step]
+    for step in range(len(roots)):
+        scale = 1 / np.sqrt(max(sizes[step] * (length if remove_scale else 1), 1e-300))
+        for channel in range(len(corner)):
+            roots[step, channel] *= scale
 
 
 def close_up(roots: Array) -> Array:
@@ -91,40 +123,33 @@ def close_up(roots: Array) -> Array:
 
 def elastic_squares(a: Array, b: Array, rows: Array, columns: Array, kind: Invariances) -> Array:
     """The squared distance of each `a[row]` from `b[column]` at its best alignment."""
-    own, other = inner(a, a)[rows], inner(b, b)[columns]
-    sizes, total = np.sqrt(own * other), own + other
-    a, b = (unit_length(a),) * 2 if a is b else (unit_length(a), unit_length(b))
-    squares = np.zeros(len(rows))
+    squares = totals = np.zeros(len(rows))
     if not (kind.closed or kind.remove_rotation):
-        squares = total - 2 * sizes * best_products(a, b, rows, columns)
-    doubtful = np.flatnonzero(squares < _FLOAT32_FLOOR * total)
+        result = squared_distances(a, b, rows, columns)
+        squares, totals = result[0], result[1]
+    (doubtful,) = (squares <= _FLOAT32_FLOOR * totals).nonzero()
     size = _VALUES_A_BATCH // (a.shape[2] * max(a.shape[1:]) * (_COARSE_STARTS if kind.closed else 1)) + 1
-    for part in (doubtful[start : start + size] for start in range(0, len(doubtful), size)):
-        first = a[rows[part]]
-        squares[part] = total[part] - 2 * sizes[part] * inner(first, align(first, b[columns[part]], kind).roots)
-    return np.where(squares > 1e-14 * total, squares, 0)
+    for start in range(0, len(doubtful), size):
+        part = doubtful[start : start + size]
+        first, second = a[rows[part]], b[columns[part]]
+        total = inner(first, first) + inner(second, second)
+        square = total - 2 * inner(first, align(first, second, kind).roots)
+        squares[part] = np.where(square > 1e-14 * total, square, 0)
+    return squares
 
 
 def align(a: Array, b: Array, kind: Invariances) -> Alignments:
     """Each of the roots `b` laid along its partner in `a`. Rotation and warp are refined in turn."""
-    pairs, size = np.arange(len(a)), np.sqrt(inner(b, b))[:, None, None]
-    a, b = unit_length(a), unit_length(b)
+    pairs = np.arange(len(a))
     shifts = _best_shifts(a, b, kind.remove_rotation) if kind.closed else np.zeros(len(a), np.intp)
     b = roots = _shifted(b, shifts[:, None])[:, 0] if kind.closed else b
     rotations = np.broadcast_to(np.eye(a.shape[2]), (len(a), a.shape[2], a.shape[2]))
     for _ in range(_ROTATION_ROUNDS if kind.remove_rotation else 1):
         if kind.remove_rotation:
-            turns = _procrustes(a, roots)
+            turns = best_rotation(roots, a)
             b, rotations = b @ turns, rotations @ turns
         roots, warps = best_matches(a, b, pairs, pairs)
-    return Alignments(roots * size, warps, rotations, shifts)
-
-
-def _procrustes(a: Array, b: Array) -> Array:
-    """The rotations, never reflections, that bring `b` nearest to `a`."""
-    left, _, right = np.linalg.svd(b.swapaxes(-1, -2) @ a)
-    left[..., -1] *= np.sign(np.linalg.det(left @ right))[..., None]
-    return left @ right
+    return Alignments(roots, warps, rotations, shifts)
 
 
 def _shifted(roots: Array, shifts: Array) -> Array:
@@ -141,10 +166,10 @@ def _best_shifts(a: Array, b: Array, rotate: bool) -> Array:
     while True:
         shifts = (best[:, None] + offsets) % steps
         trials = _shifted(b, shifts)
-        trials = trials @ _procrustes(a[:, None], trials) if rotate else trials
+        trials = trials @ best_rotation(trials, a[:, None]) if rotate else trials
         places = np.arange(shifts.size)
-        products = best_products(a, trials.reshape(-1, *a.shape[1:]), places // len(offsets), places)
-        best = shifts[np.arange(len(a)), products.reshape(shifts.shape).argmax(axis=1)]
+        squares, _ = squared_distances(a, trials.reshape(-1, *a.shape[1:]), places // len(offsets), places)
+        best = shifts[np.arange(len(a)), squares.reshape(shifts.shape).argmin(axis=1)]
         if spacing == 1:
             return best
         spacing = -(-spacing // 4)

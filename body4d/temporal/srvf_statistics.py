@@ -7,8 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from body4d.temporal.clips import as_clips, as_count, evenly, interpolate, some_clips
-from body4d.temporal.srvf import even_roots, grid_steps, srvf_distances
-from body4d.temporal.srvf_curves import Invariances, align, close_up, from_roots, inner, to_roots, unit_length
+from body4d.temporal.srvf import grid_steps, srvf_distances
+from body4d.temporal.srvf_curves import (
+    Invariances,
+    align,
+    close_up,
+    even_roots,
+    from_roots,
+    inner,
+    to_roots,
+    unit_length,
+)
 from sensors.arrays import Array
 
 _MEDOID_CANDIDATES = 16
@@ -20,7 +29,7 @@ def srvf_geodesic(a: ArrayLike, b: ArrayLike, count: int = 7, steps: int | None 
     Their points correspond. For loops, each is the nearest closed curve to one on the way between open curves.
     """
     curves, kind = as_clips([a, b]), Invariances(**options)
-    steps = int(grid_steps(curves, steps).max())
+    steps = max(grid_steps(curves, steps))
     first, second = even_roots(curves, steps, kind)
     _, warp, rotation, shift = (part[0] for part in align(first[None], second[None], kind))
     # Both curves are cut at the corners of either, so that no part is lost where the warp is steep.
@@ -80,7 +89,7 @@ def srvf_pca(curves: Iterable[ArrayLike], components: int = 5, steps: int | None
 
 
 def _karcher(curves: Sequence[Array], steps: int | None, iterations: int, kind: Invariances) -> Array:
-    roots = even_roots(curves, int(grid_steps(curves, steps).max()), kind)
+    roots = even_roots(curves, max(grid_steps(curves, steps)), kind)
     stride = len(curves) // _MEDOID_CANDIDATES + 1
     distances = srvf_distances(curves[::stride], curves[::stride], 32, **kind._asdict())
     mean = roots[stride * (distances**2).sum(axis=1).argmin()]
