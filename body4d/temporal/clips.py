@@ -1,6 +1,6 @@
 """Checking settings, and checking and resampling plain (frames, channels) arrays."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 import numpy as np
@@ -94,7 +94,7 @@ def levelled(clip: Array) -> Array:
     return clip / np.sqrt(np.mean(clip**2) + 0.1)
 
 
-def principal_axes(clips: Sequence[Array], count: int) -> tuple[Array, Array]:
+def principal_axes(clips: Iterable[Array], count: int) -> tuple[Array, Array]:
     """The mean frame, and (channels, at most `count`) leading axes scaled to leave a mean variance of 1.
 
     Each clip counts alike, however long it is.

@@ -1,14 +1,15 @@
 """Covariance descriptors of clips, with the temporal hierarchy of Hussein, Torki, Gowayyed and El-Saban (2013)."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from body4d.temporal.clips import as_clips, as_count, by_progress, choice
 from body4d.temporal.representation import PrototypeClassifier
-from body4d.temporal.spd import SPD_METRICS, spd_distances
+from body4d.temporal.spd import SPD_METRICS, Distances, as_spd
 from body4d.temporal.spd_batch import flat_logarithms
 from sensors.arrays import Array
 
@@ -45,7 +46,8 @@ def covariance_distances(
     """Distances between the covariance descriptors of clips, with each level of the hierarchy counting alike."""
     first = np.stack([covariance_hierarchy(clip, levels, shrinkage) for clip in a])
     second = None if b is None else np.stack([covariance_hierarchy(clip, levels, shrinkage) for clip in b])
-    return np.sqrt(_over_windows(first, second, metric, levels))
+    to_others = _each_window(first if second is None else second, metric)
+    return np.sqrt(_over_windows(None if second is None else first, to_others, levels))
 
 
 class CovarianceClassifier(PrototypeClassifier):
@@ -83,12 +85,21 @@ class CovarianceClassifier(PrototypeClassifier):
             return matrices
         return flat_logarithms(matrices, self.floor) * np.sqrt(_window_weights(self.levels))[:, None]
 
+    @property
+    def _stored_as(self) -> type:  # type: ignore[override]
+        """Rounding could cost a matrix its definiteness, but does its logarithm no harm."""
+        return np.float16 if self.metric == "log-euclidean" else np.float32
+
+    @cached_property
+    def _references(self) -> Any:
+        if self.metric == "log-euclidean":
+            return super()._references
+        return _each_window(self.prototypes_, self.metric)
+
     def _compare(self, descriptions: Array | None) -> Array:
         if self.metric == "log-euclidean":
             return super()._compare(descriptions)
-        if descriptions is None:
-            return _over_windows(self.prototypes_, None, self.metric, self.levels)
-        return _over_windows(descriptions, self.prototypes_, self.metric, self.levels)
+        return _over_windows(descriptions, self._references, self.levels)
 
 
 def _window_weights(levels: int) -> Array:
@@ -96,9 +107,13 @@ def _window_weights(levels: int) -> Array:
     return np.repeat(1 / counts, counts)
 
 
-def _over_windows(a: Array, b: Array | None, metric: str, levels: int) -> Array:
+def _each_window(hierarchies: Array, metric: str) -> list[Distances]:
+    return [SPD_METRICS[metric](as_spd(stack)) for stack in hierarchies.swapaxes(0, 1)]
+
+
+def _over_windows(hierarchies: Array | None, to_others: list[Distances], levels: int) -> Array:
     squares = [
-        weight * spd_distances(a[:, window], None if b is None else b[:, window], metric) ** 2
-        for window, weight in enumerate(_window_weights(levels))
+        to_other(None if hierarchies is None else as_spd(hierarchies[:, window])) ** 2
+        for window, to_other in enumerate(to_others)
     ]
-    return np.sum(squares, axis=0)
+    return np.tensordot(_window_weights(levels), np.array(squares), 1)

@@ -22,6 +22,7 @@ from sensors.errors import InputError
 MAX_PATH_CELLS = 2 * 10**9
 # Below this share of the data's range for each frame, rounding to float32 would show in the fourth digit.
 _FLOAT32_FLOOR = 1e-3
+_LARGEST_HALF = float(np.finfo(np.float16).max)
 
 
 def dtw_distance(a: ArrayLike, b: ArrayLike, band: int | None = None) -> float:
@@ -81,6 +82,8 @@ def dtw_distances(a: Sequence[Array], b: Sequence[Array] | None = None, band: in
 class DtwClassifier(PrototypeClassifier):
     """Classifies by DTW distances to the prototypes, with every clip first resized to `frames` frames."""
 
+    _stored_as = np.float16
+
     def __init__(self, frames: int = 32, components: int = 32, band: int | None = None, max_prototypes: int = 1024):
         self.frames = frames
         self.components = components
@@ -88,7 +91,7 @@ class DtwClassifier(PrototypeClassifier):
         self.max_prototypes = max_prototypes
 
     def _describe(self, clips: list[Array]) -> Array:
-        return np.stack([resize(clip, self.frames) for clip in clips])
+        return np.stack([resize(clip, self.frames) for clip in clips]).clip(-_LARGEST_HALF, _LARGEST_HALF)
 
     @cached_property
     def _references(self) -> DtwReferences:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from body4d.temporal.lanes import LANES, aligned_zeros, greatest, least, load, splat, store
-from body4d.temporal.parallel import thread_map
+from body4d.temporal.parallel import thread_count, thread_map
 from sensors.arrays import Array
 from sensors.compiling import njit
 
@@ -25,7 +25,8 @@ class DtwReferences:
         self.scale = max(float(np.abs(clip - self.centre).max()) for clip in clips) or 1.0
         self.lengths = np.array([len(clip) for clip in clips])
         order = np.argsort(self.lengths, kind="stable")
-        self.members = [order[start : start + LANES] for start in range(0, len(clips), LANES)]
+        # Within one list a block meets only the clips up to its own, so the one with spare lanes comes first.
+        self.members = np.split(order, range(len(order) % LANES or LANES, len(order), LANES))
         self.blocks = [self._pack([clips[place] for place in members]) for members in self.members]
 
     def _pack(self, clips: list[Array]) -> Array:
@@ -41,25 +42,20 @@ class DtwReferences:
         frames = np.zeros((lengths.sum() + _ROWS, len(self.centre)), dtype=np.float32)
         for start, clip in zip(starts, clips, strict=True):
             frames[start : start + len(clip)] = (clip - self.centre) / self.scale
-        order = np.concatenate(self.members)
+        order, ends = np.concatenate(self.members), np.cumsum(list(map(len, self.members)))
         result = np.zeros((len(clips), len(self.lengths)))
+        shares = 1 if frames.size * self.lengths.sum() < _SMALL_JOB else thread_count()
 
-        def fill(number: int) -> None:
-            members = self.members[number]
-            queries = order[: LANES * (number + 1)] if same else np.arange(len(clips))
-            widths = np.resize(self.lengths[members], LANES)
-            costs = np.empty((len(queries), LANES))
-            rows = aligned_zeros((_ROWS + 1, len(self.blocks[number]) + 1, LANES))
-            reach = -1 if band is None else band
-            _sweep(frames, starts[queries], lengths[queries], self.blocks[number], widths, reach, rows, costs)
-            result[np.ix_(queries, members)] = costs[:, : len(members)]
+        def fill(share: int) -> None:
+            for block, members, end in zip(self.blocks, self.members, ends, strict=True):
+                queries = (order[: end - 1] if same else np.arange(len(clips)))[share::shares]
+                widths, costs = np.resize(self.lengths[members], LANES), np.empty((len(queries), LANES))
+                rows = aligned_zeros((_ROWS + 1, len(block) + 1, LANES))
+                _sweep(frames, starts[queries], lengths[queries], block, widths, reach, rows, costs)
+                result[queries[:, None], members] = costs[:, : len(members)]
 
-        numbers = range(len(self.blocks) - 1, -1, -1)
-        if frames.size * self.lengths.sum() < _SMALL_JOB:
-            for number in numbers:
-                fill(number)
-        else:
-            thread_map(fill, numbers)
+        reach = -1 if band is None else band
+        thread_map(fill, range(shares))
         return (np.maximum(result, result.T) if same else result) * self.scale**2
 
 

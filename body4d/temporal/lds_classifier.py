@@ -1,5 +1,7 @@
 """Classifying clips as points on a Grassmann manifold (Slama, Wannous, Daoudi and Srivastava, 2015)."""
 
+from functools import cached_property
+
 import numpy as np
 
 from body4d.temporal.clips import as_count, resize
@@ -24,11 +26,14 @@ class LdsClassifier(PrototypeClassifier):
         systems = (fit_lds(resize(clip, as_count(self.frames, "frames")), self.order) for clip in clips)
         return np.stack([observability(system, self.horizon).T for system in systems])
 
+    @cached_property
+    def _references(self) -> tuple[Array, Array]:
+        return self.prototypes_.astype(np.float64), self.prototypes_.any(axis=2).sum(axis=1)
+
     def _compare(self, descriptions: Array | None) -> Array:
-        prototypes = self.prototypes_.astype(np.float64)
+        prototypes, ranks = self._references
         queries = prototypes if descriptions is None else descriptions
         (count, order, size), distances = prototypes.shape, np.empty((len(queries), len(prototypes)))
-        ranks = prototypes.any(axis=2).sum(axis=1)
         for places in batches(len(queries)):
             part = queries[places]
             products = (part.reshape(-1, size) @ prototypes.reshape(-1, size).T).reshape(-1, order, count, order)

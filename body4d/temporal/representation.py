@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from body4d.temporal.ridge import Ridge
 from sensors.arrays import Array
 
 _BATCH = 256
-_RIDGE = 0.02
 # This many held-out clips are plenty for weighing members and calibrating them.
 _MAX_HELD_OUT = 4096
 
@@ -76,6 +75,8 @@ class PrototypeClassifier(Representation):
 
     components: int
     max_prototypes: int
+    # Prototypes are nearly all of a model file.
+    _stored_as: type = np.float32
 
     @abstractmethod
     def _describe(self, clips: list[Array]) -> Array:
@@ -131,20 +132,27 @@ class PrototypeClassifier(Representation):
     def _choose_prototypes(self, clips: Sequence[Array], codes: Array, folds: Array) -> Ridge:
         vars(self).pop("_references", None)
         chosen = balanced_sample(codes, self.max_prototypes)
-        prototypes = self._take(clips, chosen)
-        self.prototype_indices_ = chosen
+        self.prototype_indices_, parts = chosen, [chosen[places] for places in batches(len(chosen))]
+        prototypes = chain.from_iterable(self._take(clips, part) for part in parts)
         self.centre_, self.axes_ = principal_axes(prototypes, self.components)
-        self.prototypes_ = np.concatenate(
-            [self._descriptions(prototypes[p[0] : p[-1] + 1]) for p in batches(len(chosen))]
-        )
+        described = [self._descriptions(self._take(clips, part)).astype(self._stored_as) for part in parts]
+        self.prototypes_ = np.concatenate(described)
         dissimilarities = self._compare(None)
         self.bandwidth_ = max(float(dissimilarities.mean()), 1e-6)
-        kernel = np.exp(-dissimilarities / self.bandwidth_)
-        # Elastic distances give kernels with negative eigenvalues, near which ridge regression blows up.
-        kernel += np.eye(len(kernel)) * (1e-3 - 2 * min(np.linalg.eigvalsh(kernel)[0], 0)) + 1
-        ridge = Ridge(_RIDGE * kernel, codes, folds, balanced_sample(codes, _MAX_HELD_OUT))
+        kernel = _definite(np.exp(-dissimilarities / self.bandwidth_)) + 1
+        ridge = Ridge(kernel, codes, folds, balanced_sample(codes, _MAX_HELD_OUT))
         ridge.add(chosen, kernel)
         return ridge
+
+
+def _definite(kernel: Array) -> Array:
+    """Elastic distances give kernels with negative eigenvalues, near which ridge regression blows up."""
+    identity, least = np.eye(len(kernel)), 0.0
+    try:
+        np.linalg.cholesky(kernel + 1e-7 * identity)
+    except np.linalg.LinAlgError:
+        least = np.linalg.eigvalsh(kernel)[0]
+    return kernel + (1e-3 - 2 * least) * identity
 
 
 def _where_learnable(held_out: Array, codes: Array, folds: Array) -> Array:

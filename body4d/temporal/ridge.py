@@ -1,4 +1,4 @@
-"""Ridge regression on rows that come in batches, in memory that does not grow with them."""
+"""Kernel ridge regression on rows that come in batches, in memory that does not grow with them."""
 
 from typing import Any
 
@@ -6,17 +6,20 @@ import numpy as np
 
 from sensors.arrays import Array
 
+_PENALTY = 0.02
+
 
 class Ridge:
-    """Regresses classes on features. The `watched` rows are kept, to be scored with their fold held out.
+    """Regresses classes on similarities to prototypes, whose own are the `kernel`.
 
-    Of the other rows, only each fold's sums of products are kept.
+    The `watched` rows are kept, to be scored with their fold held out. Of the others, only each fold's sums of
+    products are kept.
     """
 
-    def __init__(self, penalty: Array, codes: Array, folds: Array, watched: Array) -> None:
-        self.penalty, self.codes, self.folds, self.watched = penalty, codes, folds, watched
+    def __init__(self, kernel: Array, codes: Array, folds: Array, watched: Array) -> None:
+        self.kernel, self.codes, self.folds, self.watched = kernel, codes, folds, watched
         self.missing = np.ones(len(codes), dtype=bool)
-        self._kept = np.empty((len(watched), len(penalty)), dtype=np.float32)
+        self._kept = np.empty((len(watched), len(kernel)), dtype=np.float32)
         self._targets = np.eye(codes.max() + 1)
         self._sums: dict[int, Array] = {}
 
@@ -30,6 +33,8 @@ class Ridge:
 
     def solve(self) -> tuple[Array, Array]:
         """The coefficients from all rows, and each watched row's scores from the other folds; NaN for the rest."""
+        if len(self.codes) == len(self.kernel):
+            return self._solve_for_prototypes()
         self._sum(self.watched, self._kept)
         total = sum(self._sums[fold] for fold in sorted(self._sums))
         held_out = np.full((len(self.codes), len(self._targets)), np.nan)
@@ -38,8 +43,16 @@ class Ridge:
             held_out[self.watched[own]] = self._kept[own] @ self._coefficients(total - self._sums.pop(fold))
         return self._coefficients(total), held_out
 
+    def _solve_for_prototypes(self) -> tuple[Array, Array]:
+        """Where every row is a prototype, one inverse serves all folds."""
+        inverse, held_out = np.linalg.inv(self.kernel + _PENALTY * np.eye(len(self.kernel))), self._targets[self.codes]
+        coefficients = inverse @ held_out
+        for own in self.folds == np.unique(self.folds)[:, None]:
+            held_out[own] -= np.linalg.solve(inverse[np.ix_(own, own)], coefficients[own])
+        return coefficients, held_out
+
     def _sum(self, places: Array, features: Array) -> None:
-        size = len(self.penalty)
+        size = len(self.kernel)
         for fold in np.unique(self.folds[places]):
             own = self.folds[places] == fold
             rows = features[own].astype(np.float64)
@@ -49,4 +62,4 @@ class Ridge:
             self._sums[fold][:, size:] += rows.T @ self._targets[self.codes[places[own]]]
 
     def _coefficients(self, sums: Any) -> Array:
-        return np.linalg.solve(sums[:, : len(sums)] + self.penalty, sums[:, len(sums) :])
+        return np.linalg.solve(sums[:, : len(sums)] + _PENALTY * self.kernel, sums[:, len(sums) :])

@@ -10,6 +10,9 @@ from body4d.temporal.parallel import by_rows
 from sensors.arrays import Array
 from sensors.errors import InputError
 
+# A measure prepares one stack, and returns this: the distances to it from another stack, or with None within it.
+Distances = Callable[[Array | None], Array]
+
 
 def matrix_function(matrices: Array, function: Callable[[Array], Array]) -> Array:
     """`function` applied to the eigenvalues of symmetric matrices."""
@@ -23,32 +26,47 @@ def flatten(matrices: Array) -> Array:
     return matrices[..., rows, columns] * np.where(rows == columns, 1, np.sqrt(2))
 
 
-def log_euclidean(a: Array, b: Array | None) -> Array:
+def log_euclidean(others: Array) -> Distances:
     """‖log A - log B‖ (Arsigny, Fillard, Pennec and Ayache, 2006)."""
-    first = flatten(matrix_function(a, np.log))
-    second = first if b is None else flatten(matrix_function(b, np.log))
-    centre = second.mean(axis=0)
-    distances = np.sqrt(squared_distances(first - centre, second - centre))
-    return distances if b is not None else np.triu(distances, 1) + np.triu(distances, 1).T
+    logs = flatten(matrix_function(others, np.log))
+    logs -= (centre := logs.mean(axis=0))
+
+    def from_all(a: Array | None) -> Array:
+        if a is not None:
+            return np.sqrt(squared_distances(flatten(matrix_function(a, np.log)) - centre, logs))
+        upper = np.triu(np.sqrt(squared_distances(logs, logs)), 1)
+        return upper + upper.T
+
+    return from_all
 
 
-def affine_invariant(a: Array, b: Array | None) -> Array:
+def affine_invariant(others: Array) -> Distances:
     """‖log(A^-½ B A^-½)‖ (Pennec, Fillard and Ayache, 2006)."""
     from body4d.temporal.spd_spectra import log_norms
 
-    whiteners, factors = np.tril(np.linalg.inv(np.linalg.cholesky(a))), np.linalg.cholesky(a if b is None else b)
-    return by_rows(len(a), None if b is None else len(b), lambda row, part: log_norms(whiteners[row], factors[part]))
+    factors = np.linalg.cholesky(others)
+
+    def from_all(a: Array | None) -> Array:
+        whiteners = np.tril(np.linalg.inv(factors if a is None else np.linalg.cholesky(a)))
+        columns = None if a is None else len(others)
+        return by_rows(len(whiteners), columns, lambda row, part: log_norms(whiteners[row], factors[part]))
+
+    return from_all
 
 
-def stein(a: Array, b: Array | None) -> Array:
+def stein(others: Array) -> Distances:
     """The root of log det((A + B) / 2) - log det(AB) / 2, which is a metric (Sra, 2012)."""
-    others = a if b is None else b
-    own, other = _log_determinants(a), _log_determinants(others)
+    other = _log_determinants(others)
 
-    def from_one(row: int, part: slice) -> Array:
-        return np.sqrt(np.maximum(_log_determinants((a[row] + others[part]) / 2) - (own[row] + other[part]) / 2, 0))
+    def from_all(a: Array | None) -> Array:
+        first, own = (others, other) if a is None else (a, _log_determinants(a))
 
-    return by_rows(len(a), None if b is None else len(b), from_one)
+        def from_one(row: int, part: slice) -> Array:
+            return _log_determinants((first[row] + others[part]) / 2) - (own[row] + other[part]) / 2
+
+        return np.sqrt(np.maximum(by_rows(len(first), None if a is None else len(others), from_one), 0))
+
+    return from_all
 
 
 SPD_METRICS = {"log-euclidean": log_euclidean, "affine-invariant": affine_invariant, "stein": stein}
@@ -56,10 +74,12 @@ SPD_METRICS = {"log-euclidean": log_euclidean, "affine-invariant": affine_invari
 
 def spd_distances(a: ArrayLike, b: ArrayLike | None = None, metric: str = "log-euclidean") -> Array:
     """All distances between two stacks of SPD matrices, or within one, by a measure in `SPD_METRICS`."""
-    first, second = as_spd(a), None if b is None else as_spd(b)
-    if second is not None and first.shape[1] != second.shape[1]:
+    first, measure = as_spd(a), choice(SPD_METRICS, metric, "metric")
+    if b is None:
+        return measure(first)(None)
+    if first.shape[1] != (second := as_spd(b)).shape[1]:
         raise InputError(f"matrices of sizes {first.shape[1]} and {second.shape[1]} cannot be compared")
-    return choice(SPD_METRICS, metric, "metric")(first, second)
+    return measure(second)(first)
 
 
 def spd_mean(matrices: ArrayLike, metric: str = "affine-invariant", iterations: int = 100) -> Array:

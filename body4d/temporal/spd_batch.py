@@ -28,52 +28,56 @@ def flat_logarithms(matrices: Array, floor: float) -> Array:
     result = np.empty((len(stack), size * (size + 1) // 2))
     if not easy.all():
         result[~easy] = flatten(matrix_function(stack[~easy], np.log))
+    # Each matrix has its own rule, so the others in the batch cannot change its result. Alike ones go together.
     order = np.flatnonzero(easy)[np.argsort(ceilings[easy])]
+    counts = (_NODES_FACTOR * (ceilings / floor) ** 0.25).astype(np.intp) + 1
     work, pivots = aligned_zeros((3, result.shape[1], LANES)), aligned_zeros((size, LANES))
+    levels = np.sqrt(ceilings * floor)
     for start in range(0, len(order), LANES):
         members = order[start : start + LANES]
-        ceiling = ceilings[members[-1]]
-        nodes, weights = _rule(int(_NODES_FACTOR * (ceiling / floor) ** 0.25) + 1)
-        _logarithms(stack, members, np.sqrt(ceiling * floor), nodes, weights, work, pivots, result)
+        rules = np.zeros((2, counts[members[-1]], LANES), np.float32)
+        for lane, count in enumerate(counts[members].tolist()):
+            rules[:, :count, lane] = _rule(count)
+        _logarithms(stack, members, levels, rules, work, pivots, result)
     return result.reshape(*matrices.shape[:-2], -1)
 
 
 @cache
-def _rule(count: int) -> tuple[Array, Array]:
+def _rule(count: int) -> Array:
+    """The nodes t, and the weights over t."""
     nodes, weights = np.polynomial.legendre.leggauss(count)
-    return (nodes + 1) / 2, weights / 2
+    return np.array([(nodes + 1) / 2, weights / (nodes + 1)])
 
 
 @njit(nogil=True, cache=True)
 def _logarithms(
-    stack: Array, members: Array, level: float, nodes: Array, weights: Array, work: Array, pivots: Array, result: Array
+    stack: Array, members: Array, levels: Array, rules: Array, work: Array, pivots: Array, result: Array
 ) -> None:
     """Upper triangles are packed by rows: `work` holds the matrices, one inverse, and the weighted sum."""
-    size, cells = stack.shape[1], work.shape[1]
+    size, cells, nodes = stack.shape[1], work.shape[1], rules.shape[1]
     for lane in range(LANES):
         cell, member = 0, members[min(lane, len(members) - 1)]
         for row in range(size):
             for column in range(row, size):
-                work[0, cell, lane] = stack[member, row, column] / level
+                work[0, cell, lane] = stack[member, row, column] / levels[member]
                 work[2, cell, lane] = 0
                 cell += 1
-    constant = np.log(level)
-    for place in range(len(nodes)):
-        node = nodes[place]
+    for place in range(nodes):
+        node, share = load(rules, place), load(rules, nodes + place)
         for cell in range(cells):
-            store(work, cells + cell, load(work, cell) * splat(node))
+            store(work, cells + cell, load(work, cell) * node)
         diagonal = cells
         for row in range(size):
-            store(work, diagonal, load(work, diagonal) + splat(1 - node))
+            store(work, diagonal, load(work, diagonal) + (splat(1.0) - node))
             diagonal += size - row
         _negated_inverse(work[1], pivots)
-        # The integrand is (I - the inverse) / t.
-        share = weights[place] / node
-        constant += share
         for cell in range(cells):
-            store(work, 2 * cells + cell, load(work, 2 * cells + cell) + load(work, cells + cell) * splat(share))
+            store(work, 2 * cells + cell, load(work, 2 * cells + cell) + load(work, cells + cell) * share)
     for lane in range(len(members)):
-        cell = 0
+        # The integrand is (I - the inverse) / t.
+        cell, constant = 0, np.log(levels[members[lane]])
+        for place in range(nodes):
+            constant += rules[1, place, lane]
         for row in range(size):
             result[members[lane], cell] = work[2, cell, lane] + constant
             for offset in range(1, size - row):
