@@ -39,6 +39,7 @@ class GaitModality(Modality):
 
     name = "gait"
     version = 1
+    rivalry, backing = 0.5, 2.5
 
     def template(self, recording: Any) -> Template:
         sequence = load(recording) if isinstance(recording, str | os.PathLike) else recording
@@ -67,7 +68,7 @@ class GaitModality(Modality):
         return Closeness(_spreads("proportions", "give", "posture", "motion"))
 
     def cautious_threshold(self, people: int) -> float:
-        return 1.3 + float(np.log(people)) / 4
+        return 1.3 + float(np.log(people)) / 5
 
     def remarks(self, template: Template) -> list[str]:
         lacks = {

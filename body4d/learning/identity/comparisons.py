@@ -8,7 +8,7 @@ import numpy as np
 from body4d.learning.identity.modality import Comparison, Template
 from body4d.temporal.estimator import clone
 from body4d.temporal.families import make_representation
-from sensors.arrays import Array, unit
+from sensors.arrays import Array, finite_mean, unit
 
 
 class Fusion(Comparison):
@@ -38,8 +38,7 @@ class SequenceComparison(Comparison):
         clips, owners = self._clips(templates)
         self.known_, codes = np.unique(people[owners], return_inverse=True)
         if len(self.known_) > 1:
-            frames = np.concatenate(clips, dtype=np.float64)
-            self.centre_ = np.nansum(frames, axis=0) / np.maximum(np.isfinite(frames).sum(axis=0), 1)
+            self.centre_ = finite_mean(np.concatenate(clips, dtype=np.float64), empty=0)
             self.model_ = make_representation(self.method)
             self.model_.learn(self._centred(clips), codes, owners)
         return self

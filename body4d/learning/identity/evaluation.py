@@ -1,21 +1,24 @@
 """Measuring how well a modality tells people apart, and keeps strangers out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from body4d.learning.identity.matcher import UNCALIBRATED, Matcher, subset
 from body4d.learning.identity.measures import Trials
-from body4d.learning.identity.modality import Modality, Template, person_key
+from body4d.learning.identity.modality import Comparison, Modality, Template, person_key
+from body4d.learning.identity.reading import Refusal, make_templates
 from body4d.learning.identity.splits import gallery_splits, recording_codes
 from body4d.learning.measures import share_interval
 from body4d.learning.splits import Splits
 from body4d.temporal.estimator import clone
+from body4d.temporal.workers import spread
 from sensors.arrays import Array
-from sensors.dataset import SequenceDataset
-from sensors.errors import InputError, blaming
+from sensors.dataset import Fold, OnError, SequenceDataset
+from sensors.errors import InputError
 
 _STRANGER_GROUPS = 5
 
@@ -91,7 +94,7 @@ def evaluate_identity(
     *,
     templates: Sequence[Template] | None = None,
     open_set: bool = True,
-    on_error: Callable[[InputError], None] | None = None,
+    on_error: OnError | None = None,
 ) -> IdentityEvaluation:
     """Enrol part of a data set and search for the rest. See `gallery_splits` for protocols.
 
@@ -108,77 +111,85 @@ def evaluate_identity(
     usable = np.array([bool(template) for template in templates])
     folds = [(gallery[usable[gallery]], probes) for gallery, probes in splits.folds]
 
-    trials: list[Trials] = []
-    cues: dict[str, list[Trials]] = {name: [] for name in alone}
-    answers: list[str | None] = []
-    for gallery, probes in folds:
-        enrolled, codes, known = subset(templates, people, gallery)
-        if len(known) < 2:
-            raise InputError("too few of its recordings could be used; " + " ".join(notes), dataset.name)
-        searched, scores = [templates[place] for place in probes], np.full((len(probes), len(firsts)), -np.inf)
-        for name, comparison in alone.items():
-            scores[:, known] = clone(comparison).fit(enrolled, codes).scores(searched)
-            cues[name].append(Trials.of(scores, people[probes]))
-        scores[:, known] = Matcher.learn(modality, method, enrolled, codes, calibrate=False).scores(searched)
-        trials.append(Trials.of(scores, people[probes]))
-        answers += [str(subjects[firsts[row.argmax()]]) if np.isfinite(row.max()) else None for row in scores]
+    if any(len(np.unique(people[gallery])) < 2 for gallery, _ in folds):
+        raise InputError("too few of its recordings could be used; " + " ".join(notes), dataset.name)
 
+    scored = list(spread(partial(_score_fold, modality, method, templates, people), folds, len(folds)))
+    together, *apart = np.concatenate(scored, axis=1)
+    probes = np.concatenate([rows for _, rows in folds])
+    cues = {name: Trials.of(scores, people[probes]) for name, scores in zip(alone, apart, strict=True)}
     strangers = _open_set(modality, method, templates, people, folds) if open_set else None
     notes += [UNCALIBRATED] * bool(strangers and not strangers.calibrated)
-    joined = {name: Trials.joined(parts) for name, parts in cues.items()}
     return IdentityEvaluation(
         splits,
         len(firsts),
-        dataset[np.concatenate([probes for _, probes in folds])],
-        answers,
-        Trials.joined(trials),
-        {name: cue for name, cue in joined.items() if np.isfinite(cue.ranks).any()},
+        dataset[probes],
+        [str(subjects[firsts[row.argmax()]]) if np.isfinite(row.max()) else None for row in together],
+        Trials.of(together, people[probes]),
+        {name: cue for name, cue in cues.items() if np.isfinite(cue.ranks).any()},
         strangers,
         (*splits.warnings, *notes),
     )
 
 
 def _read(
-    modality: Modality, dataset: SequenceDataset, on_error: Callable[[InputError], None] | None
+    modality: Modality, dataset: SequenceDataset, on_error: OnError | None
 ) -> tuple[SequenceDataset, list[Template], list[str]]:
     """The rows that can be read, their templates, which are empty where refused, and a note of the refusals."""
+    named = dataset[np.array([subject is not None for subject in dataset.column("subject")], dtype=bool)]
     kept, refusals = [], []
     templates: list[Template] = []
-    for place, subject in enumerate(dataset.column("subject")):
-        if subject is None or not len(row := dataset[[place]].loaded(on_error)):
+    for place, outcome in enumerate(make_templates(modality.template, named)):
+        if isinstance(outcome, InputError):
+            if on_error is None:
+                raise outcome
+            on_error(outcome)
             continue
         kept.append(place)
-        try:
-            with blaming(dataset.rows[place].get("path")):
-                templates.append(modality.template(row[0]))
-        except InputError as error:
-            templates.append({})
-            refusals.append(error)
+        templates.append({} if isinstance(outcome, Refusal) else outcome)
+        refusals += [outcome.error] if isinstance(outcome, Refusal) else []
     if not any(templates):
         raise refusals[0] if refusals else InputError("none of its recordings could be read", dataset.name)
     notes = [f"{len(refusals)} recordings gave no template and count as misses, such as {e}." for e in refusals[:1]]
-    if nameless := sum(row.get("subject") is None for row in dataset.rows):
+    if nameless := len(dataset) - len(named):
         notes.append(f"Left out {nameless} rows that have no subject.")
-    return dataset[kept], templates, notes
+    return named[kept], templates, notes
+
+
+def _score_fold(modality: Modality, method: str, templates: Sequence[Template], people: Array, fold: Fold) -> Array:
+    """(1 + cues, probes, people): the scores of all cues together, and of each alone."""
+    enrolled, codes, known = subset(templates, people, fold[0])
+    judges: list[Matcher | Comparison] = [Matcher.learn(modality, method, enrolled, codes, calibrate=False)]
+    judges += [clone(comparison).fit(enrolled, codes) for comparison in modality.cues(method).values()]
+    scores = np.full((len(judges), len(fold[1]), people.max() + 1), -np.inf)
+    scores[..., known] = [judge.scores([templates[place] for place in fold[1]]) for judge in judges]
+    return scores
 
 
 def _open_set(
-    modality: Modality, method: str, templates: Sequence[Template], people: Array, folds: list[tuple[Array, Array]]
+    modality: Modality, method: str, templates: Sequence[Template], people: Array, folds: list[Fold]
 ) -> OpenSet | None:
     groups = (np.random.default_rng(0).permutation(people.max() + 1) % _STRANGER_GROUPS)[people]
     every_probe = np.concatenate([probes for _, probes in folds])
-    known, strangers, calibrated = [], [], True
-    for turn in range(_STRANGER_GROUPS):
-        gallery, probes = (rows[groups[rows] != turn] for rows in folds[turn % len(folds)])
-        outsiders = every_probe[groups[every_probe] == turn]
-        if not len(outsiders) or not len(probes) or not len(gallery):
-            continue
-        enrolled, codes, names = subset(templates, people, gallery)
-        matcher = Matcher.learn(modality, method, enrolled, codes)
-        scores = matcher.scores([templates[place] for place in (*probes, *outsiders)])
-        margins = scores.max(axis=1) - matcher.search_threshold_
-        right = names[scores[: len(probes)].argmax(axis=1)] == people[probes]
-        known.append(np.where(right, margins[: len(probes)], -np.inf))
-        strangers.append(margins[len(probes) :])
-        calibrated &= matcher.calibrated_
-    return OpenSet(np.concatenate(known), np.concatenate(strangers), calibrated) if known else None
+    turns = [
+        [*(rows[groups[rows] != turn] for rows in folds[turn % len(folds)]), every_probe[groups[every_probe] == turn]]
+        for turn in range(_STRANGER_GROUPS)
+    ]
+    if not (turns := [rows for rows in turns if all(map(len, rows))]):
+        return None
+    searches = spread(partial(_search, modality, method, templates, people), turns, len(turns))
+    known, strangers, calibrated = zip(*searches, strict=True)
+    return OpenSet(np.concatenate(known), np.concatenate(strangers), all(calibrated))
+
+
+def _search(
+    modality: Modality, method: str, templates: Sequence[Template], people: Array, rows: list[Array]
+) -> tuple[Array, Array, bool]:
+    """The fields of `OpenSet` for the rows of one gallery, of its people's probes and of strangers."""
+    gallery, probes, outsiders = rows
+    enrolled, codes, names = subset(templates, people, gallery)
+    matcher = Matcher.learn(modality, method, enrolled, codes)
+    scores = matcher.scores([templates[place] for place in (*probes, *outsiders)])
+    margins = scores.max(axis=1) - matcher.search_threshold_
+    right = names[scores[: len(probes)].argmax(axis=1)] == people[probes]
+    return np.where(right, margins[: len(probes)], -np.inf), margins[len(probes) :], matcher.calibrated_

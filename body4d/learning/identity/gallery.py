@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,10 +11,11 @@ import numpy as np
 
 from body4d.learning.identity.matcher import Matcher
 from body4d.learning.identity.modality import Modality, Template, person_key
+from body4d.learning.identity.reading import Refusal, make_templates
 from body4d.learning.identity.store import Person, Store, open_store
 from body4d.learning.model_file import read_model, write_model
 from sensors.arrays import Array
-from sensors.dataset import SequenceDataset
+from sensors.dataset import OnError, SequenceDataset
 from sensors.errors import InputError, blaming
 from sensors.files import PathLike
 
@@ -69,7 +70,7 @@ class TemplateGallery:
             raise InputError('give a name and then recordings, as in enroll("ann", first, second)')
         return self.add([(subject, self.modality.enrolment(recording)) for recording in recordings])
 
-    def enroll_dataset(self, dataset: SequenceDataset, on_error: Callable[[InputError], None] | None = None) -> int:
+    def enroll_dataset(self, dataset: SequenceDataset, on_error: OnError | None = None) -> int:
         """Add every row under its `subject`. With `on_error`, bad rows go there and the rest are still added."""
         return self.add(read_templates(self.modality, dataset, on_error))
 
@@ -175,17 +176,20 @@ class TemplateGallery:
         return Matcher.learn(self.modality, self.method or usual_method, templates, people)
 
     def _recipe(self, method: str) -> str:
-        return repr(Matcher(self.modality.comparison(method), self.modality.cautious()))
+        return repr(Matcher.of(self.modality, method))
 
 
 def read_templates(
-    modality: Modality, dataset: SequenceDataset, on_error: Callable[[InputError], None] | None = None
+    modality: Modality, dataset: SequenceDataset, on_error: OnError | None = None
 ) -> Iterator[tuple[str, Template]]:
     """(subject, template) of each row. With `on_error`, rows that give none go there and are left out."""
-    for place, subject in enumerate(dataset.column("subject")):
+    subjects = dataset.column("subject")
+    for row, subject, outcome in zip(dataset.rows, subjects, make_templates(modality.enrolment, dataset), strict=True):
         try:
-            with blaming(dataset.rows[place].get("path")):
-                yield _checked_name(subject), modality.enrolment(dataset[place])
+            with blaming(row.get("path")):
+                if isinstance(outcome, Refusal | InputError):
+                    raise outcome.error if isinstance(outcome, Refusal) else outcome
+                yield _checked_name(subject), outcome
         except InputError as error:
             if on_error is None:
                 raise

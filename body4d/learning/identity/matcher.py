@@ -8,7 +8,7 @@ import numpy as np
 
 from body4d.learning.identity.modality import Comparison, Modality, Template
 from body4d.temporal.estimator import Estimator, clone
-from sensors.arrays import Array
+from sensors.arrays import Array, finite_mean
 
 FALSE_ACCEPT_RATE = 0.01
 FEWEST_TO_CALIBRATE = 16
@@ -20,14 +20,18 @@ _FOLDS = 4
 _PAIRS_IN_TAIL = 30
 # Aiming a little lower leaves room for the error of the estimate.
 _MARGIN = 0.6
-_DOUBT = 3.0
+_DOUBT, _FAIR_LIKENESS = 3.0, 0.8
+_RIVALS = 3
+# A few people show the spread of strangers' best scores badly, so a usual one counts as this many more.
+_USUAL_SPREAD, _USUAL_PEOPLE = 0.12, 8
 
 
 class Matcher(Estimator):
     """Scores probes against the enrolled, and knows which scores a stranger seldom reaches.
 
     With enough people, a quarter of them at a time are left out of learning and searched for as strangers. With
-    fewer, the score is the `cautious` one, which the learned comparison can lower but never raise.
+    fewer, the score is the `cautious` one, lowered for all but the learned comparison's first choice. `rivalry` and
+    `backing` are the modality's.
 
     Attributes:
         calibrated_: whether the thresholds were measured on the gallery.
@@ -41,16 +45,23 @@ class Matcher(Estimator):
     search_threshold_: float
     claim_threshold_: float
 
-    def __init__(self, comparison: Comparison, cautious: Comparison) -> None:
+    def __init__(self, comparison: Comparison, cautious: Comparison, rivalry: float = 0, backing: float = 0) -> None:
         self.comparison = comparison
         self.cautious = cautious
+        self.rivalry = rivalry
+        self.backing = backing
+
+    @classmethod
+    def of(cls, modality: Modality, method: str) -> Self:
+        """One that has learned nothing yet."""
+        return cls(modality.comparison(method), modality.cautious(), modality.rivalry, modality.backing)
 
     @classmethod
     def learn(
         cls, modality: Modality, method: str, templates: Sequence[Template], people: Array, calibrate: bool = True
     ) -> Self:
         """Fit to templates of people numbered from 0. Without `calibrate`, a large gallery accepts nobody."""
-        self, count = cls(modality.comparison(method), modality.cautious()), int(people.max()) + 1
+        self, count = cls.of(modality, method), int(people.max()) + 1
         self.calibrated_ = count >= FEWEST_TO_CALIBRATE
         self.comparison_ = clone(self.comparison).fit(templates, people) if count > 1 else None
         self.cautious_ = None if self.calibrated_ else clone(self.cautious).fit(templates, people)
@@ -65,8 +76,12 @@ class Matcher(Estimator):
         """(probes, people); minus infinity where the two share no cue."""
         scores = self.comparison_.scores(probes) if self.comparison_ else np.zeros((len(probes), 1))
         if self.cautious_:
-            doubt = np.nan_to_num(np.fmax.reduce(scores, axis=1, keepdims=True) - scores)
-            scores = self.cautious_.scores(probes) - _DOUBT * doubt
+            best = np.fmax.reduce(scores, axis=1, keepdims=True)
+            # What is learned from two people tells them apart, but says nothing of strangers.
+            support = self.backing * max(1 - 2 / scores.shape[1], 0) * (best - _FAIR_LIKENESS)
+            scores = self.cautious_.scores(probes) + np.nan_to_num(support - _DOUBT * (best - scores))
+        else:
+            scores = lead(scores, self.rivalry)
         return np.where(np.isnan(scores), -np.inf, scores)
 
     def _calibrate(
@@ -78,13 +93,15 @@ class Matcher(Estimator):
         for fold in range(_FOLDS):
             kept, strangers = np.flatnonzero(folds != fold), rng.permutation(np.flatnonzero(folds == fold))
             comparison = clone(self.comparison).fit(*subset(templates, people, kept)[:2])
-            impostors.append(comparison.scores([templates[place] for place in strangers[: modality.enough_searches]]))
+            searched = [templates[place] for place in strangers[: modality.enough_searches]]
+            impostors.append(lead(comparison.scores(searched), self.rivalry))
             if sum(map(len, impostors)) >= modality.enough_searches:
                 break
-        scores = np.concatenate([part[np.isfinite(part)] for part in impostors])
+        pairs = np.concatenate([part[np.isfinite(part)] for part in impostors])
+        best = np.concatenate([np.fmax.reduce(part, axis=1) for part in impostors])
+        search = upper_limit(best[np.isfinite(best)], _MARGIN * FALSE_ACCEPT_RATE, count)
         # One person's recordings score alike, so the tail must be long enough to hold many pairs of people.
-        tail = round(_PAIRS_IN_TAIL * len(people) / count)
-        search, claim = (upper_quantile(scores, _MARGIN * FALSE_ACCEPT_RATE / among, tail) for among in (count, 1))
+        claim = upper_quantile(pairs, _MARGIN * FALSE_ACCEPT_RATE, round(_PAIRS_IN_TAIL * len(people) / count))
         least, most = modality.search_limits(method)
         search = float(np.clip(search, least, most))
         return search, float(np.clip(claim, least / 2, search))
@@ -94,6 +111,29 @@ def subset(templates: Sequence[Template], people: Array, places: Array) -> tuple
     """Some templates, their people numbered afresh from 0, and the old number of each new one."""
     old, new = np.unique(people[places], return_inverse=True)
     return [templates[place] for place in places], new, old
+
+
+def lead(scores: Array, share: float = 1) -> Array:
+    """Scores along the last axis, less a share of the mean of the three runners-up.
+
+    Noise moves all of a probe's scores together, and a stranger of a common type resembles several people at once.
+    """
+    rivals = -np.sort(-scores)[..., 1 : _RIVALS + 1]
+    return scores - share * finite_mean(rivals, axis=-1, empty=0)[..., None]
+
+
+def upper_limit(best: Array, rate: float, people: int) -> float:
+    """The level that a new stranger's best score exceeds at this rate, from the best scores of so many people.
+
+    It is Student's prediction limit, or the level that was seen at that rate if that is higher.
+    """
+    from scipy.special import stdtrit
+
+    if (people := min(people, len(best))) < _FOLDS:
+        return np.inf
+    variance = (people * best.var(ddof=1) + _USUAL_PEOPLE * _USUAL_SPREAD**2) / (people + _USUAL_PEOPLE)
+    limit = best.mean() - stdtrit(people - 1, rate) * np.sqrt(variance * (1 + 1 / people))
+    return float(max(limit, np.quantile(best, 1 - rate)))
 
 
 def upper_quantile(scores: Array, rate: float, tail: int) -> float:

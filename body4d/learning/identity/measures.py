@@ -31,10 +31,6 @@ class Trials:
         ranks = np.where(np.isfinite(scores[own]), (scores >= scores[own][:, None]).sum(axis=1), np.inf)
         return cls(ranks, scores[own], scores[~own])
 
-    @classmethod
-    def joined(cls, parts: list[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(p, name) for p in parts]) for name in ("ranks", "genuine", "impostor")))
-
     def cmc(self, ranks: int) -> Array:
         """The share of searches with the right person among the first 1, 2 and so on up to `ranks`."""
         return np.searchsorted(np.sort(self.ranks), np.arange(1, ranks + 1), side="right") / len(self.ranks)

@@ -35,12 +35,15 @@ class Modality(ABC):
         version: raise it when templates change, since old ones can then no longer be compared.
         most_templates: how many recordings a gallery may hold.
         enough_searches: how many searches for strangers measure the threshold.
+        rivalry: the share of the runners-up's scores that is taken from a score in a calibrated gallery.
+        backing: how far the learned comparison's best score moves the cautious one in a small gallery.
     """
 
     name: str
     version: int
     most_templates = np.inf
     enough_searches = 1000
+    rivalry = backing = 0.0
 
     @abstractmethod
     def template(self, recording: Any) -> Template:

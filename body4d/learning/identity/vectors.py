@@ -58,7 +58,7 @@ class _VectorComparison(Comparison):
 
     def _windows(self, templates: Sequence[Template]) -> tuple[Array, Array]:
         """All windows, in units of the usual spread, and the template that each is from."""
-        counts = [max((len(t[name]) for name in self.widths_ if name in t), default=1) for t in templates]
+        counts = np.max([[len(t[name]) if name in t else 1 for t in templates] for name in self.widths_], axis=0)
         blocks = [
             np.concatenate(
                 [t[name] if name in t else np.full((n, width), np.nan) for t, n in zip(templates, counts, strict=True)],

@@ -1,0 +1,37 @@
+"""The templates of a whole data set, made on all cores or on Dask, and never cached."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from body4d.learning.identity.modality import Template
+from body4d.learning.resuming import attempts
+from sensors.cache import caching
+from sensors.dataset import SequenceDataset
+from sensors.errors import InputError
+
+
+class Refusal(NamedTuple):
+    """A recording was read, but gives no template."""
+
+    error: InputError
+
+
+def make_templates(
+    make: Callable[[Any], Template], dataset: SequenceDataset
+) -> Iterator[Template | Refusal | InputError]:
+    """For each row its template, or why it gives none, or the error of reading it."""
+    with caching(False):
+        outcomes = list(attempts(partial(_outcome, make), dataset, keep=False))
+    for row, outcome in zip(dataset.rows, outcomes, strict=True):
+        if isinstance(outcome, Refusal):
+            outcome.error.path = outcome.error.path or row.get("path")
+        yield outcome
+
+
+def _outcome(make: Callable[[Any], Template], recording: Any) -> Template | Refusal:
+    try:
+        return make(recording)
+    except InputError as error:
+        # The traceback would keep the recording in memory.
+        return Refusal(InputError(error.reason, error.path))
