@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from body4d.shape.clouds import Cloud
+from body4d.shape.ground import heights
 from body4d.shape.skin import Posed, Skin
 from body4d.shape.solving import Pulls
 from body4d.surface.normals import vertex_normals
@@ -60,9 +61,9 @@ class Match:
         if self.strays:
             found.append(self._pulls(*self._from_skin(posed), self.strays))
         if (floor := self.cloud.floor) is not None:
-            heights = posed.points @ floor[:3] + floor[3]
-            lowest = heights.argmin(keepdims=True)
-            found.append(self._pulls(lowest, floor[None, :3], -heights[lowest], heights[lowest] ** 2, 20.0))
+            levels = heights(posed.points, floor)
+            lowest = levels.argmin(keepdims=True)
+            found.append(self._pulls(lowest, floor[None, :3], -levels[lowest], levels[lowest] ** 2, 20.0))
         return Pulls(*map(np.concatenate, zip(*found, strict=True)))
 
     def misfit(self, posed: Posed) -> tuple[float, float]:
@@ -75,7 +76,7 @@ class Match:
         """For each point of the cloud: the skin's point, a direction, the gap along it, and the squared miss."""
         cloud, own = self.cloud, self._own(posed)
         if cloud.camera is not None:
-            eyes = unit(cloud.camera.to_scene(np.zeros(3)) - posed.points[own])
+            eyes = unit(cloud.camera.position - posed.points[own])
             facing = (posed.normals[own] * eyes).sum(axis=1) > -0.2
             own = own[facing] if facing.any() else own
         near = own[nearest(_keys(cloud), _keys(posed)[own])]
@@ -92,7 +93,7 @@ class Match:
         if not inside.any():
             return own[inside], np.zeros((0, 3)), np.zeros(0), np.zeros(0)
         seen, seen_depths = camera.project(cloud.points)
-        own, near, eye = own[inside], nearest(pixels[inside], seen), camera.to_scene(np.zeros(3))
+        own, near, eye = own[inside], nearest(pixels[inside], seen), camera.position
         shares = np.maximum(depths[inside] / seen_depths[near], 1)[:, None]
         offsets = eye + (cloud.points[near] - eye) * shares - posed.points[own]
         gaps = np.maximum(lengths(offsets) - cloud.spacing, 0)

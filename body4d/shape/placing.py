@@ -90,7 +90,7 @@ def _doubt(placed: Placed) -> float:
     if (camera := placed.cloud.camera) is None:
         return placed.cost
     ahead = placed.skin.rig.rotations(placed.pose)[0, :, 2]
-    return placed.cost * (1 + _BACK_TURNED * bool(ahead @ unit(placed.pose[:3] - camera.to_scene(np.zeros(3))) > 0.3))
+    return placed.cost * (1 + _BACK_TURNED * bool(ahead @ unit(placed.pose[:3] - camera.position) > 0.3))
 
 
 def _about_turn(placed: Placed) -> Array:
@@ -123,7 +123,7 @@ def _starts(rig: Rig, cloud: Cloud, shape: Array) -> list[Array]:
         trunks = [(middle.mean(axis=0) - drop * top * axis, axis) for axis in axes for drop in (0, 0.25)]
     else:
         # The top of the head is the highest point over the middle, and the middle is behind the skin.
-        centre = np.median(points, axis=0) + 0.08 * unit(cloud.centre - cloud.camera.to_scene(np.zeros(3)))
+        centre = np.median(points, axis=0) + 0.08 * unit(cloud.centre - cloud.camera.position)
         over = np.argsort(lengths(np.cross(points - centre, up)))[: len(points) // 2]
         trunks = [(centre + up * (((points[over] - centre) @ up).max() - top), up)]
     starts = []

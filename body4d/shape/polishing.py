@@ -20,7 +20,8 @@ _POINTS = (*SOLES, "pelvis", "neck", "head", "nose", *both_sides("shoulder", "el
 _SMOOTHING, _SHORTEST_STAND, _EASING = 0.05, 0.12, 0.06
 # A part of a sole stands while it is this slow (m/s), this near the level of the lowest, and strays no further (m).
 _SLOW, _LOW, _STRAY = 0.3, 0.1, 0.04
-_FREE, _HELD = 0.01, 0.0007
+# Metres by which a point may stray from its smooth path, and from where it is pinned.
+_FREE, _HELD = 0.006, 0.0005
 
 
 def polished(rig: Rig, shape: Array, poses: Array, times: Array, hold_feet: bool = True) -> Array:

@@ -15,6 +15,8 @@ from sensors.models.rig import BONES, USUAL, Rig
 from sensors.skeleton import SkeletonSequence
 
 _KEY_FRAMES, _WORTH = 32, 4.0
+# The share of a joint's spread that is left once its offset is known.
+_ONCE_SHAPED = 0.6
 _FEWEST_JOINTS = 4
 _ASSUMED_HEIGHT = 1.7
 # Metres from the joints, on average. Poor tracking is a few centimetres off.
@@ -48,7 +50,7 @@ def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = No
         notes.append("the recording is centred on the hips, so the body moves on the spot and its feet are not held")
 
     linkage = Linkage.of(skin, shape)
-    poses = _poses(linkage, positions, spreads, trunk)
+    poses = _poses(linkage, positions, _ONCE_SHAPED * spreads, trunk)
     poses = polished(rig, shape[:count], poses, sequence.times, hold_feet=not sequence.centred)
     distance = np.nanmean(lengths(located(linkage, poses) - positions))
     if distance > _NO_BODY:

@@ -1,0 +1,69 @@
+"""Cutting the floor, a turntable and walls out of a scan."""
+
+import numpy as np
+
+from body4d.surface.preparing import samples
+from sensors.arrays import Array, lengths, unit
+from sensors.meshes import area_vectors, cells_of, mean_by, submesh
+from sensors.surface import Surface
+
+_MOST_PLANES, _SPOTS, _TRIES = 5, 1500, 1000
+# Metres: the roughness of a plane, the most that a stand is thick, and the least that a person reaches from it.
+_ROUGH, _THICKEST, _REACH = 0.008, 0.35, 0.5
+# Square metres.
+_SMALLEST = 0.1
+_CELL = 0.02
+
+
+def without_ground(scan: Surface) -> tuple[Surface, list[Array]]:
+    """The scan less what lies on or behind any wide plane at its edge, and those planes.
+
+    A plane is (a, b, c, d), such that a x + b y + c z + d is the height above it.
+    """
+    planes: list[Array] = []
+    while len(planes) < _MOST_PLANES and (plane := _widest_plane(*_spots(scan))) is not None:
+        planes.append(plane)
+        above = heights(scan.points, plane) > 1.5 * _ROUGH
+        triangles = scan.triangles[above[scan.triangles].any(axis=1)]
+        scan = Surface(*submesh(scan.points, triangles)) if len(triangles) else Surface(scan.points[above])
+    return scan, planes
+
+
+def floor_among(planes: list[Array], body: Array) -> Array | None:
+    """The plane that these points of a body stand or sit on."""
+    spans = [(heights(body, plane).min(), heights(body, plane).max()) for plane in planes]
+    return next((plane for plane, (low, high) in zip(planes, spans, strict=True) if low < 0.04 and high > 0.8), None)
+
+
+def heights(points: Array, plane: Array) -> Array:
+    return points @ plane[:3] + plane[3]
+
+
+def _spots(scan: Surface) -> tuple[Array, float]:
+    """Points spread evenly over the scan, and its area."""
+    if len(scan.triangles):
+        area = lengths(area_vectors(scan.points, scan.triangles)).sum()
+        return samples(scan.points, scan.triangles, _SPOTS)[0], area
+    points = mean_by(cells_of(scan.points, _CELL), scan.points)
+    # A slanting surface passes through more cells than its area would fill.
+    return points[np.random.default_rng(0).integers(len(points), size=_SPOTS)], len(points) * _CELL**2 / 1.4
+
+
+def _widest_plane(spots: Array, area: float) -> Array | None:
+    """By RANSAC, among planes with the person on one side and little on the other."""
+    spots = spots - (centre := spots.mean(axis=0))
+    a, b, c = spots[np.random.default_rng(0).integers(len(spots), size=(3, _TRIES))]
+    normals = unit(np.cross(b - a, c - a))
+    normals *= -np.sign((normals * a).sum(axis=1, keepdims=True))
+    levels = np.float32(normals) @ np.float32(spots.T) - np.float32((normals * a).sum(axis=1, keepdims=True))
+    # A slice of a body holds about as much as the next slice does. Just over a floor there are only feet.
+    flat, over = np.abs(levels) < _ROUGH, np.abs(levels - 2 * _ROUGH) < _ROUGH
+    areas = (flat.sum(axis=1) - 3 * over.sum(axis=1)) * normals.any(axis=1) * area / len(spots)
+    for place in np.argsort(-areas)[: (areas > _SMALLEST).sum()]:
+        # A few spots may be scraps.
+        lowest, highest = np.percentile(levels[place], [0.5, 99.5])
+        if lowest > -_THICKEST and highest > _REACH:
+            up = np.linalg.eigh(np.cov(spots[flat[place]].T))[1][:, 0]
+            up *= np.sign(up @ normals[place])
+            return np.r_[up, -up @ (spots[flat[place]].mean(axis=0) + centre)]
+    return None
