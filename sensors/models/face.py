@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sensors.arrays import Array
-from sensors.errors import InputError
+from sensors.errors import InputError, blaming, refusing
 from sensors.files import PathLike
 from sensors.models.storage import packed, read_arrays, unpacked, write_arrays
 from sensors.surface import Surface
@@ -45,6 +45,11 @@ class FaceModel:
             vars(self)[name] = np.asarray(vars(self)[name], np.float32).reshape(-1, *mesh.points.shape)
         if len(self.actions) != len(self.action_names):
             raise InputError(f"there are {len(self.actions)} actions but {len(self.action_names)} names for them")
+        count = len(mesh.points)
+        if not all(isinstance(vertex, int | np.integer) and 0 <= vertex < count for vertex in self.landmarks.values()):
+            raise InputError("a landmark names a vertex that is not there; build the model again")
+        if not all(mask.dtype == bool and mask.shape == (count,) for mask in map(np.asarray, self.regions.values())):
+            raise InputError("a region must be a mask of the vertices; build the model again")
 
     def __repr__(self) -> str:
         return f"FaceModel({len(self.neutral)} vertices, {len(self.identity)} components, {len(self.actions)} actions)"
@@ -94,7 +99,7 @@ class FaceModel:
     @classmethod
     def load(cls, path: PathLike) -> Self:
         arrays = read_arrays(path, "face")
-        try:
+        with blaming(path), refusing("is a damaged face model; build it again"), np.errstate(all="raise"):
             return cls(
                 arrays["neutral"],
                 arrays["triangles"],
@@ -104,8 +109,6 @@ class FaceModel:
                 dict(zip(arrays["landmark_names"].tolist(), arrays["landmarks"].tolist(), strict=True)),
                 dict(zip(arrays["region_names"].tolist(), arrays["regions"], strict=True)),
             )
-        except (KeyError, ValueError) as error:
-            raise InputError("is a damaged face model; build it again", path) from error
 
 
 @cache

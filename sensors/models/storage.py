@@ -29,7 +29,13 @@ def read_arrays(path: PathLike, kind: str) -> dict[str, Array]:
             arrays = dict(file)
         if (arrays["kind"].item(), arrays["version"].item()) != (kind, VERSION):
             raise ValueError
+        if not all(map(_is_plain, arrays.values())):
+            raise ValueError
     return arrays
+
+
+def _is_plain(array: Array) -> bool:
+    return array.dtype.kind in "biuU" or (array.dtype.kind == "f" and bool((np.abs(array) < 1e6).all()))
 
 
 def packed(displacements: Array) -> Array:
