@@ -15,8 +15,9 @@ from sensors.errors import AlreadyExistsError, InputError, blaming
 from sensors.files import PathLike, atomic_path, visible_entries
 from sensors.formats import MANIFEST, is_recording
 from sensors.formats.description import described
+from sensors.formats.manifest import locate
 from sensors.formats.options import MANIFEST_COLUMNS, ReadOptions
-from sensors.loading import load_dataset, load_tracks, manifest_in
+from sensors.loading import PAIRED_KINDS, load_dataset, load_tracks, manifest_in
 from sensors.saving import save
 
 
@@ -103,16 +104,17 @@ class FolderPlan:
         return self.output / MANIFEST
 
 
-def plan_folder(folder: PathLike, output: PathLike, suffix: str = ".b4d", **options: Any) -> FolderPlan:
-    """The conversions of all that a manifest or a public data set lists, or else of every recording in the tree."""
-    root, plan = Path(folder), FolderPlan(Path(output))
-    with blaming(folder):
+def plan_folder(source: PathLike, output: PathLike, suffix: str = ".b4d", **options: Any) -> FolderPlan:
+    """The conversions of all that a manifest or a public data set lists, or else of every recording in a folder."""
+    location, plan = Path(source), FolderPlan(Path(output))
+    root = location if location.is_dir() else location.parent
+    with blaming(source):
         if plan.output.is_file() or plan.output.resolve() == root.resolve():
             raise InputError("holds several recordings, so the output must be another folder")
-        listed = manifest_in(root) is not None
+        listed = location.is_file() or manifest_in(root) is not None
         if listed or described(root, ReadOptions(**options)).pattern or find_public(root):
-            rows = [dict(row) for row in load_dataset(folder, **options).rows]
-            paths = [root / row["path"].replace("\\", "/") if listed else Path(row["path"]) for row in rows]
+            rows = [dict(row) for row in load_dataset(source, **options).rows]
+            paths = [locate(root, row["path"]) if listed else Path(row["path"]) for row in rows]
         else:
             rows, paths = [], list(_recordings(root, plan.output.resolve(), options))
         if not paths:
@@ -123,12 +125,15 @@ def plan_folder(folder: PathLike, output: PathLike, suffix: str = ".b4d", **opti
         for path, row in zip(paths, rows, strict=False)
     }
     plan.jobs = [(path, plan.output / name, options | stated.get(path, {})) for path, name in names.items()]
-    # Units, axes and rates are applied in converting, and must not be applied again.
-    plan.rows = [
-        {column: cell for column, cell in row.items() if column not in MANIFEST_COLUMNS} | {"path": names[path]}
-        for path, row in zip(paths, rows, strict=False)
-    ]
+    plan.rows = [_carried_over(row, root) | {"path": names[path]} for path, row in zip(paths, rows, strict=False)]
     return plan
+
+
+def _carried_over(row: dict[str, Any], root: Path) -> dict[str, Any]:
+    """A row less the units, axes and rate, which converting has applied, and with its paired file still in reach."""
+    partners = {kind: file for kind in PAIRED_KINDS if row.get(kind) and (file := locate(root, row[kind])).exists()}
+    kept = {column: cell for column, cell in row.items() if column not in MANIFEST_COLUMNS}
+    return kept | {kind: os.path.abspath(file) for kind, file in partners.items()}
 
 
 def is_one_recording(path: Path, **options: Any) -> bool:

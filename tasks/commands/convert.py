@@ -14,7 +14,7 @@ _STEPS = 100
 
 @reads_recordings
 def convert(
-    path: Annotated[str, Argument(metavar="IN", help="A recording, or a folder of recordings.")],
+    path: Annotated[str, Argument(metavar="IN", help="A recording, a folder of recordings, or a manifest.")],
     output: Annotated[str, Argument(metavar="OUT", help="A file, whose suffix names the format, or a folder.")],
     reading: Reading,
     to: Annotated[str | None, Option(help="The format for a folder, such as csv or c3d. By default, b4d.")] = None,
@@ -22,9 +22,10 @@ def convert(
     as_json: Json = False,
 ) -> None:
     """Write recordings in another format, or take skeletons or faces from videos."""
-    from sensors.converting import is_one_recording, plan_folder
+    from sensors.converting import convert, is_one_recording, plan_folder
     from sensors.errors import InputError, blaming
-    from sensors.formats import FORMATS, is_recording
+    from sensors.formats import FORMATS, DataSetError, is_recording
+    from sensors.formats.pyskl import SUFFIXES as PICKLES
 
     with Terminal(as_json, about=path) as terminal, blaming(path):
         suffixes = sorted({suffix for entry in FORMATS for suffix in entry.writes if suffix})
@@ -34,34 +35,42 @@ def convert(
         named = Path(output).suffix.lower() in suffixes
         source = Path(path)
         if not source.is_dir() or (is_recording(source) if named else is_one_recording(source, **reading)):
-            if to and not named:
-                output = str(Path(output, source.absolute().stem + suffix))
-            _run(terminal, [(path, output, reading)], force, main_only=False)
-            return
+            file = str(Path(output, source.absolute().stem + suffix)) if to and not named else output
+            try:
+                with terminal.progress("Converting", _STEPS) as advance:
+                    _report(terminal, path, convert(path, file, force, False, _stepper(advance), **reading))
+                return
+            except DataSetError:
+                if source.suffix.lower() in PICKLES:
+                    raise
         if named:
             raise InputError("holds several recordings; name a folder as OUT, and the format with --to")
         plan = plan_folder(path, output, suffix, **reading)
-        _run(terminal, plan.jobs, force, main_only=True)
+        _convert_all(terminal, plan.jobs, force)
         if manifest := plan.write_manifest(force):
             terminal.say(f"Wrote {manifest}")
 
 
-def _run(terminal: Terminal, jobs: list[Any], force: bool, main_only: bool) -> None:
+def _convert_all(terminal: Terminal, jobs: list[Any], force: bool) -> None:
     from sensors.converting import convert
 
-    said: set[str] = set()
+    said: tuple[str, ...] = ()
     with terminal.progress("Converting", _STEPS * len(jobs)) as advance:
         for path, output, reading in jobs:
             reach = _stepper(advance)
             with terminal.attempt(str(path)):
-                done = convert(path, output, force, main_only, reach, **reading)
-                terminal.emit({"path": str(path), "files": list(map(str, done.files)), "notes": done.notes})
-                terminal.say(f"Wrote {', '.join(map(str, done.files))}")
-                for note in done.notes:
-                    if note not in said:
-                        terminal.say(f"  {note}")
-                said = set(done.notes)
+                done = convert(path, output, force, True, reach, **reading)
+                _report(terminal, str(path), done, said)
+                said = done.notes
             reach(1.0)
+
+
+def _report(terminal: Terminal, path: str, done: Any, said: tuple[str, ...] = ()) -> None:
+    terminal.emit({"path": path, "files": list(map(str, done.files)), "notes": done.notes})
+    terminal.say(f"Wrote {', '.join(map(str, done.files))}")
+    for note in done.notes:
+        if note not in said:
+            terminal.say(f"  {note}")
 
 
 def _stepper(advance: Callable[[], None]) -> Callable[[float], None]:

@@ -1,6 +1,6 @@
 """`body4d info`."""
 
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 from tasks.commands.options import Json, Paths, Reading, reads_recordings
@@ -25,15 +25,13 @@ def info(paths: Paths, reading: Reading, as_json: Json = False) -> None:
 
 def _facts(path: str, reading: Reading) -> dict[str, Any]:
     from body4d.summaries import summarise, summarise_dataset
-    from sensors import InputError, load_dataset, load_tracks
+    from sensors import InputError, load_dataset, load_recordings, load_tracks
     from sensors.formats import DataSetError
-    from sensors.formats.manifest import read_manifest
 
     try:
         main, *others = load_tracks(path, **reading)
-    except InputError as error:
-        table = path.lower().endswith((".csv", ".tsv", ".txt"))
-        if isinstance(error, DataSetError) or (table and read_manifest(Path(path))):
+    except DataSetError:
+        with suppress(InputError):
             return summarise_dataset(load_dataset(path, **reading))
-        raise
+        return summarise_dataset(load_recordings(path, **reading))
     return {**summarise(main), "tracks": [summarise(track) for track in others]}
