@@ -39,6 +39,7 @@ def _skeleton(sequence: SkeletonSequence) -> dict[str, Any]:
         "dimensions": sequence.dimensions,
         "units": sequence.source_units,
         "up": sequence.source_up,
+        "handed": sequence.source_handed,
         "centred": sequence.centred,
         "height": stature(sequence.positions, sequence.layout) if sequence.metric else None,
         "missing": float(1 - sequence.seen.mean()),

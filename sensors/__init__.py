@@ -6,7 +6,7 @@ from sensors.depth import DepthSequence
 from sensors.devices import Frame, open_source
 from sensors.errors import InputError, MissingJointsError
 from sensors.layouts import LAYOUTS, Layout
-from sensors.loading import load, load_dataset, load_tracks
+from sensors.loading import load, load_dataset, load_recordings, load_tracks
 from sensors.saving import save
 from sensors.sequence import TimeSequence
 from sensors.skeleton import SkeletonSequence
@@ -27,6 +27,7 @@ __all__ = [
     "TimeSequence",
     "load",
     "load_dataset",
+    "load_recordings",
     "load_tracks",
     "open_source",
     "save",

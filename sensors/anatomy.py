@@ -42,18 +42,22 @@ def segments_of(layout: Layout) -> tuple[Array, Array, Array]:
 
 def middle(positions: Array, layout: Layout, *parts: str) -> Array | None:
     """The path of the first of `parts` that was ever seen: a joint, or the midpoint of a pair (`hip`)."""
-    for part in parts:
-        joints = (part,) if part in layout else both_sides(part)
-        if all(joint in layout for joint in joints):
-            path = positions[:, layout.indices(joints)].mean(axis=1)
-            if np.isfinite(path).any():
-                return path
+    for left, right in _ends_of(layout, parts):
+        path = (positions[:, left] + positions[:, right]) / 2
+        if np.isfinite(path).any():
+            return path
     return None
 
 
 def leftward(positions: Array, layout: Layout, *parts: str) -> Array | None:
     """Right-to-left vectors of each frame, summed over those of the pairs `parts` that were ever seen."""
-    pairs = [layout.indices(both_sides(part)) for part in parts if all(j in layout for j in both_sides(part))]
-    vectors = [positions[:, left] - positions[:, right] for left, right in pairs]
+    vectors = [positions[:, left] - positions[:, right] for left, right in _ends_of(layout, parts)]
     seen = [vector for vector in vectors if np.isfinite(vector).any()]
     return np.sum(seen, axis=0) if seen else None
+
+
+@lru_cache(maxsize=1024)
+def _ends_of(layout: Layout, parts: tuple[str, ...]) -> list[list[int]]:
+    """The left and right joints of those of the parts that a layout has. A joint on the midline is both."""
+    pairs = [(part, part) if part in layout else both_sides(part) for part in parts]
+    return [layout.indices(pair) for pair in pairs if all(joint in layout for joint in pair)]

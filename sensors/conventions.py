@@ -65,22 +65,22 @@ def guess_up(positions: Array, layout: Layout) -> str | None:
     if top is None or bottom is None:
         return _up_of_legs(positions, layout)
     trunk = unit(top - bottom)
-    seen = np.isfinite(trunk).all(axis=1)
-    if not seen.any():
+    seen = np.isfinite(trunk[:, 0])
+    if not (count := np.count_nonzero(seen)):
         return None
-    trunk = trunk[seen]
-    if _is_along_z(trunk) and _stands_on_z(positions[seen], layout, top[seen], bottom[seen]):
+    if _is_along_z(positions, layout, trunk) and _stands_on_z(positions[seen], layout, top[seen], bottom[seen]):
         return "z"
-    upright, inverted = np.mean(trunk[:, 1] > 0.7), np.mean(trunk[:, 1] < -0.7)
+    upright, inverted = np.count_nonzero(trunk[:, 1] > 0.7) / count, np.count_nonzero(trunk[:, 1] < -0.7) / count
     if upright > 0.05 or (upright > 0 and not inverted):
         return "y"
-    return "-y" if inverted > 0.05 else None
+    # A trunk that hangs down from upright legs is a forward fold.
+    return None if inverted <= 0.05 else "y" if _share_along(_legs(positions, layout), 1) > 0.5 else "-y"
 
 
 def doubt_about_up(positions: Array, layout: Layout) -> str:
     """The note for a body of which `guess_up` cannot tell."""
     top, bottom = _trunk_ends(positions, layout)
-    if top is not None and bottom is not None and _is_along_z(unit(top - bottom)):
+    if top is not None and bottom is not None and _is_along_z(positions, layout, unit(top - bottom)):
         return STANDING_OR_LYING
     return "the up axis is in doubt, as for someone lying down, so y was kept; set it with --up"
 
@@ -93,13 +93,30 @@ def _trunk_ends(positions: Array, layout: Layout) -> tuple[Array | None, Array |
     return top, bottom
 
 
-def _is_along_z(trunk: Array) -> bool:
-    return trunk.shape[1] == 3 and bool(finite_median(trunk[:, 2]) > 0.7)
+def _leg_ends(positions: Array, layout: Layout) -> tuple[Array | None, Array | None]:
+    return middle(positions, layout, "hip", "pelvis"), middle(positions, layout, "ankle", "heel", "foot")
+
+
+def _is_along_z(positions: Array, layout: Layout, trunk: Array) -> bool:
+    """Whether the trunk mostly points along z, or does so at times and the legs mostly do, as in bending down."""
+    share = _share_along(trunk, 2) if trunk.shape[1] == 3 else 0
+    return share > 0.5 or (share > 0.1 and _share_along(_legs(positions, layout), 2, 0.6) > 0.5)
+
+
+def _legs(positions: Array, layout: Layout) -> Array:
+    """Unit vectors from the feet to the hips; none without them."""
+    hips, feet = _leg_ends(positions, layout)
+    return positions[:0, 0] if hips is None or feet is None else unit(hips - feet)
+
+
+def _share_along(directions: Array, axis: int, cosine: float = 0.7) -> float:
+    along = directions[:, axis]
+    return np.count_nonzero(along > cosine) / max(1, np.count_nonzero(along == along))
 
 
 def _up_of_legs(positions: Array, layout: Layout) -> str | None:
     """With no trunk to go by, only legs that stay under the hips count: raised ones point anywhere."""
-    hips, feet = middle(positions, layout, "hip", "pelvis"), middle(positions, layout, "ankle", "heel", "foot")
+    hips, feet = _leg_ends(positions, layout)
     if hips is None or feet is None or not (seen := np.isfinite(hips - feet).all(axis=1)).any():
         return None
     legs = np.median(unit(hips - feet)[seen], axis=0)
@@ -136,7 +153,7 @@ def _stands_on_z(positions: Array, layout: Layout, top: Array, bottom: Array) ->
     """
     height = stature(positions, layout) or 3.5 * float(np.median(lengths(top - bottom)))
     feet = middle(positions, layout, "ankle", "foot")
-    if feet is not None and np.mean(unit(top - feet)[:, 1] > 0.85) > 0.03:
+    if feet is not None and np.mean(np.minimum(unit(top - feet), unit(bottom - feet))[:, 1] > 0.85) > 0.03:
         return False
     across = leftward(positions, layout, "hip", "shoulder")
     sideways = 0.0 if across is None else finite_median(np.abs(unit(across)[:, 1]))
@@ -153,7 +170,7 @@ def _stands_on_z(positions: Array, layout: Layout, top: Array, bottom: Array) ->
     if feet is not None and _spread(top) < 0.02 * height and _spread(feet[:, 1]) > 0.08 * height:
         return False
     # The origin is too near to be a camera's, so someone lying would be on or above a floor at y = 0.
-    sunken = level < 0.02 or np.nanpercentile(positions[..., 1], 20) < -0.02 * height
+    sunken = level < 0.02 or np.nanpercentile(positions[..., 1], 10) < -0.02 * height
     # Facing along x is usual in a z-up room, and lying straight on one's side is rare.
     return bool(-0.1 < floor < 0.15 or sunken or sideways > 0.45)
 

@@ -1,12 +1,13 @@
 """The rows of a data set that has no manifest, from the names of its folders and files."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from sensors.errors import InputError
 from sensors.files import visible_entries
-from sensors.formats import is_recording
+from sensors.formats import counting_order, is_recording
 from sensors.formats.file_names import compile_pattern, facts_in_name
 from sensors.formats.manifest import spelled_alike, split_name
 
@@ -44,6 +45,13 @@ def rows_below(root: Path, columns: Sequence[str] = ()) -> list[dict[str, Any]]:
     return rows
 
 
+def rows_by_pattern(root: Path, pattern: str, columns: Sequence[str]) -> list[dict[str, Any]]:
+    """The recordings at any depth. Folders fill the `columns` that the pattern leaves, unless it reads them too."""
+    named = compile_pattern(pattern).groupindex
+    left = [] if {"/", "\\"} & set(pattern) else list(takewhile(lambda column: column not in named, columns))
+    return with_names(rows_below(root, left), pattern)
+
+
 def with_names(rows: list[dict[str, Any]], pattern: str) -> list[dict[str, Any]]:
     """The rows, with what they leave empty taken from the names of their files."""
     compiled = compile_pattern(pattern)
@@ -54,7 +62,7 @@ def with_names(rows: list[dict[str, Any]], pattern: str) -> list[dict[str, Any]]
 
 
 def _recordings(folder: Path, depth: int) -> Iterator[Path]:
-    for path in visible_entries(folder):
+    for path in sorted(visible_entries(folder), key=counting_order):
         if is_recording(path):
             yield path
         elif path.is_dir():

@@ -12,7 +12,7 @@ _MIDLINE_SYNONYMS = {
     "pelvis": ("hip center", "hip centre", "hip centro", "spine base", "hips", "mid hip", "root", "waist"),
     "spine": ("spine mid", "spine navel", "torso"),
     "chest": ("spine chest", "thorax"),
-    "neck": ("shoulder center", "shoulder centre", "spine shoulder", "mid shoulder", "head bottom"),
+    "neck": ("shoulder center", "shoulder centre", "spine shoulder", "mid shoulder", "head bottom", "neck 01"),
     "head": (),
     "head_top": ("head tip", "head end"),
     "nose": (),

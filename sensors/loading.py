@@ -12,14 +12,14 @@ from sensors.dataset import Row, SequenceDataset
 from sensors.datasets import find_public
 from sensors.errors import InputError, blaming
 from sensors.files import PathLike, visible_entries
-from sensors.folders import rows_below, rows_of_folders, with_names
+from sensors.folders import rows_below, rows_by_pattern, rows_of_folders, with_names
 from sensors.formats import MANIFEST, DataSetError, candidates, pyskl, read_tracks
 from sensors.formats.description import described
-from sensors.formats.manifest import read_manifest
+from sensors.formats.manifest import locate, read_manifest
 from sensors.formats.options import MANIFEST_COLUMNS, ReadOptions
 from sensors.pairing import carrying, paired
 
-_PAIRED_KINDS = ("skeleton", "depth")
+PAIRED_KINDS = ("skeleton", "depth")
 
 
 def load_tracks(path: PathLike, **options: Any) -> list[Any]:
@@ -40,7 +40,7 @@ def load_dataset(path: PathLike, folders: str = "label", **options: Any) -> Sequ
         folders: the column that the names of subfolders fill, when there is no manifest.
         options: those of `ReadOptions`, for every recording whose row does not state its own.
     """
-    return _dataset(path, ReadOptions(**options), partial(rows_of_folders, column=folders))
+    return _dataset(path, ReadOptions(**options), [folders], partial(rows_of_folders, column=folders))
 
 
 def load_recordings(path: PathLike, folders: Sequence[str] = (), **options: Any) -> SequenceDataset:
@@ -52,10 +52,12 @@ def load_recordings(path: PathLike, folders: Sequence[str] = (), **options: Any)
     try:
         return SequenceDataset.from_sequences([load(path, **options)], os.fspath(path))
     except DataSetError:
-        return _dataset(path, ReadOptions(**options), partial(rows_below, columns=folders))
+        return _dataset(path, ReadOptions(**options), folders, partial(rows_below, columns=folders))
 
 
-def _dataset(path: PathLike, defaults: ReadOptions, unlisted: Callable[[Path], list[Any]]) -> SequenceDataset:
+def _dataset(
+    path: PathLike, defaults: ReadOptions, folders: Sequence[str], unlisted: Callable[[Path], list[Any]]
+) -> SequenceDataset:
     """`unlisted` gives the rows of a folder that has no manifest or pattern, and is no public data set."""
     location, name = Path(path), os.fspath(path)
     with blaming(path):
@@ -66,7 +68,7 @@ def _dataset(path: PathLike, defaults: ReadOptions, unlisted: Callable[[Path], l
             if (manifest := manifest_in(location)) is None:
                 reader = _RowReader(Path.cwd(), defaults)
                 if pattern:
-                    return SequenceDataset(with_names(rows_below(location), pattern), reader, name)
+                    return SequenceDataset(rows_by_pattern(location, pattern, folders), reader, name)
                 if listing := find_public(location):
                     return SequenceDataset(_with_siblings(listing.rows), reader, listing.name, listing.protocol)
                 return SequenceDataset(unlisted(location), reader, name)
@@ -90,7 +92,7 @@ def _read(path: Path, options: ReadOptions) -> list[Any]:
     # Our own files give both unasked, so to ask them for the skeleton is to ask for it alone.
     if len(tracks) > 1 or tracks[0].kind != "skeleton" or (options.kind and path.suffix.lower() == ".b4d"):
         return tracks
-    if not any(set(_PAIRED_KINDS) <= set(entry.kinds) for entry in candidates(path)):
+    if not any(set(PAIRED_KINDS) <= set(entry.kinds) for entry in candidates(path)):
         return tracks
     return [carrying(tracks[0], partial(_depth_in, path.absolute(), options.rate))]
 
@@ -125,25 +127,24 @@ class _RowReader:
     def __call__(self, row: Row) -> Any:
         options = replace(self.defaults, **{name: row[name] for name in MANIFEST_COLUMNS if row.get(name)})
         key, sequence = self.last
-        if key != (wanted := (options, *(row.get(name) for name in ("path", *_PAIRED_KINDS)))):
-            sequence = self._with_partner(_read(self._find(row["path"]), options)[0], row, options)
+        if key != (wanted := (options, *(row.get(name) for name in ("path", *PAIRED_KINDS)))):
+            sequence = self._with_partner(_read(locate(self.root, row["path"]), options)[0], row, options)
             sequence = sequence.replace(source=row["path"])
             self.last = (wanted, sequence)
         return sequence if row.get("start") is None else sequence.between(row["start"], row["end"])
-
-    def _find(self, name: str) -> Path:
-        return self.root / name if (self.root / name).exists() else self.root / name.replace("\\", "/")
 
     def _with_partner(self, sequence: Any, row: Row, options: ReadOptions) -> Any:
         """A skeleton with the file in its row's `depth` column, or depth with that in `skeleton`."""
         kind = {"skeleton": "depth", "depth": "skeleton"}.get(sequence.kind)
         # A column of that name may hold something else, such as the depth of a squat.
-        if not kind or self.defaults.kind or not (name := row.get(kind)) or not _is_file_name(name, self._find(name)):
+        if not kind or self.defaults.kind or not (name := row.get(kind)) or not _is_file_name(name, self.root):
             return sequence
         with blaming(name):
-            other = read_tracks(self._find(name), ReadOptions(kind=kind, rate=options.rate))[0].replace(source=name)
+            other = read_tracks(locate(self.root, name), ReadOptions(kind=kind, rate=options.rate))[0]
+        other = other.replace(source=name)
         return paired(sequence, other) if kind == "depth" else paired(other, sequence.replace(source=row["path"]))
 
 
-def _is_file_name(name: str, path: Path) -> bool:
+def _is_file_name(name: str, root: Path) -> bool:
+    path = root / name.replace("\\", "/")
     return any(candidates(path)) or (path.parent.is_dir() and any(slash in name for slash in "/\\"))

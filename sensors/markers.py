@@ -11,7 +11,9 @@ from functools import lru_cache
 import numpy as np
 
 from sensors.arrays import Array, finite_median, lengths, unit
+from sensors.handedness import guess_handed
 from sensors.joints import PARENTS, SIDES, joint_name, words
+from sensors.layouts import as_layout
 
 # Alternatives, best first. `a+b` is the middle of two markers. A sided table leaves the side out.
 _MIDLINE = {
@@ -48,6 +50,7 @@ _HIP_BACK, _HIP_DOWN, _HIP_OUT = 0.19, 0.30, 0.36
 # The shoulder centre below the acromion, in shoulder widths (Rab, Petuskey and Bagley, 2002).
 _SHOULDER_DOWN = 0.17
 _LEAST_MARKERS = 3
+PLACED = "joint centres were placed from the markers"
 
 
 def joint_centres(labels: Sequence[str], points: Array) -> dict[str, Array]:
@@ -57,6 +60,14 @@ def joint_centres(labels: Sequence[str], points: Array) -> dict[str, Array]:
     """
     if all(joint_name(label) in _JOINTS for label in labels):
         return {}
+    joints = _centres(labels, points)
+    if joints and guess_handed(np.stack(list(joints.values()), axis=1), as_layout(joints))[0] == "left":
+        # The hips are placed by cross products, which hold on right-handed axes.
+        return {name: -path for name, path in _centres(labels, -points).items()}
+    return joints
+
+
+def _centres(labels: Sequence[str], points: Array) -> dict[str, Array]:
     markers = _Markers(labels, points)
     joints = {f"{side}_{joint}": markers.find(names, side) for side in SIDES for joint, names in _CENTRES.items()}
     skin = {f"{side}_{joint}": markers.find(names, side) for side in SIDES for joint, names in _SURFACE.items()}

@@ -165,8 +165,12 @@ def clock_faults(times: Array, count: int) -> list[str]:
     if not (known := np.abs(times) < _LATEST).all():
         return [f"frame {np.argmin(known) + 1} has no time"]
     if count > 1 and (backwards := np.flatnonzero(times[1:] < times[:-1])).size:
-        return [f"time runs backwards at frame {backwards[0] + 2}; keep one recording a file, in order"]
+        return [backwards_at(backwards[0] + 1)]
     return []
+
+
+def backwards_at(frame: int) -> str:
+    return f"time runs backwards at frame {frame + 1}; keep one recording a file, in order"
 
 
 def _concatenated(values: list[Any], name: str) -> Any:

@@ -11,6 +11,7 @@ from sensors.anatomy import middle, stature
 from sensors.arrays import Array
 from sensors.conventions import METRES_PER_UNIT, NO_UNITS, doubt_about_up, guess_units, guess_up, parse_units, turn_y_up
 from sensors.errors import InputError
+from sensors.handedness import HANDED_NOTES, MIRROR, guess_handed, parse_handed
 from sensors.joints import opposite
 from sensors.layouts import Layout, as_layout
 from sensors.sequence import TimeSequence, clock_faults, frame_times
@@ -31,6 +32,8 @@ class SkeletonSequence(TimeSequence):
         confidence: (frames, joints) from 0 to 1, where the tracker gives it.
         units: `m`, `cm`, `mm`, `in` or `none`. By default, whichever gives the body a human height.
         up: the axis that points up, such as `y`, `-y` or `z`. By default it is read from the body.
+        handed: whether the axes are `right`- or `left`-handed. By default it is read from the body, if that has
+            five frames or more and shows it clearly.
         track: which person this is in a recording of several.
         source: the file it came from, named in errors.
         notes: what a user should know about how it was read.
@@ -38,7 +41,8 @@ class SkeletonSequence(TimeSequence):
     Attributes:
         metric: whether the positions are in metres.
         centred: whether the hips are pinned to the origin, so that travel is unknown.
-        source_units, source_up: the conventions of the input, before conversion.
+        source_units, source_up, source_handed: the conventions of the input, before conversion. The last is None
+            where nothing told, and the axes were taken to be right-handed.
     """
 
     positions: Array
@@ -47,6 +51,7 @@ class SkeletonSequence(TimeSequence):
     centred: bool
     source_units: str
     source_up: str
+    source_handed: str | None = None
 
     _per_frame = ("times", "positions", "confidence")
     _alike = ("layout", "metric")
@@ -61,6 +66,7 @@ class SkeletonSequence(TimeSequence):
         confidence: ArrayLike | None = None,
         units: str | None = None,
         up: str | None = None,
+        handed: str | None = None,
         timed: bool = True,
         track: int = 0,
         source: str | None = None,
@@ -78,7 +84,10 @@ class SkeletonSequence(TimeSequence):
         up = guess_up(points, layout) if up is None else up.strip().lower().removeprefix("+")
         if up is None:
             notes = (*notes, doubt_about_up(points, layout))
+        handed, remarks = guess_handed(points, layout) if handed is None else (parse_handed(handed), [])
         points = turn_y_up(points, up or "y") * METRES_PER_UNIT.get(units, 1.0)
+        if handed == "left":
+            points *= MIRROR[: points.shape[2]]
         self._set(
             positions=points,
             metric=units != NO_UNITS,
@@ -88,7 +97,8 @@ class SkeletonSequence(TimeSequence):
             source=source,
             source_units=units,
             source_up=up or "y",
-            notes=tuple(notes),
+            source_handed=handed,
+            notes=(*notes, *remarks),
             others=(),
         )
 
@@ -129,8 +139,16 @@ class SkeletonSequence(TimeSequence):
         """The movement as its mirror image: a right-hand wave becomes a left-hand wave."""
         swapped = Layout(tuple(map(opposite, self.joints)))
         others = tuple(other.mirrored() for other in self.others)
-        mirror = self.replace(positions=self.positions * [-1, 1, 1][: self.dimensions], layout=swapped, others=others)
+        mirror = self.replace(positions=self.positions * MIRROR[: self.dimensions], layout=swapped, others=others)
         return mirror.select(self.joints) if set(swapped.joints) == set(self.joints) else mirror
+
+    def with_handed(self, handed: str) -> Self:
+        """The sequence that stating `handed` would have given in place of the guess."""
+        handed, notes = parse_handed(handed), tuple(note for note in self.notes if note not in HANDED_NOTES)
+        turn = MIRROR[: self.dimensions] if (handed == "left") != (self.source_handed == "left") else 1
+        return self.restored(
+            **vars(self) | {"positions": self.positions * turn, "source_handed": handed, "notes": notes}
+        )
 
     def _faults(self) -> list[str]:
         shape, joints = self.positions.shape, len(self.layout.joints)

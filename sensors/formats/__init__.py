@@ -25,9 +25,11 @@ from sensors.formats.options import KINDS, ReadOptions
 from sensors.formats.text import remembering
 
 MANIFEST = "manifest.csv"
+_DIGITS = re.compile(r"\d+")
 _NOT_FRAMES = "is a folder, but not of numbered frames; name a recording in it"
 _COMPANIONS = re.compile(
-    r"(readme|notes|licen[cs]e)(\.\w+|.*\.txt)?|intrinsics\.json|times\.txt|body4d\.json|manifest\.csv", re.IGNORECASE
+    r"(readme|notes|licen[cs]e)(\.\w+|.*\.txt)?|intrinsics\.json|(camera_)?intrinsic\.json|times\.txt|body4d\.json|manifest\.csv",
+    re.IGNORECASE,
 )
 
 
@@ -52,16 +54,17 @@ class Format:
     folders: bool = False
     writes: tuple[str, ...] = ()
 
-    def matches(self, path: Path) -> bool:
-        return bool(self._expression.match(path.name.lower()))
+    def matches(self, name: str) -> bool:
+        return bool(self._expression.match(name))
 
     @cached_property
     def _expression(self) -> re.Pattern[str]:
-        return re.compile("|".join(map(translate, self.patterns)))
+        return re.compile("|".join(map(translate, self.patterns)), re.IGNORECASE)
 
 
 _VIDEOS = tuple(f"*.{end}" for end in "mp4 mov m4v 3gp avi mkv webm mpg mpeg mts m2ts wmv flv ogv".split())
-_SCANS = ("*.obj", "*.ply", "*.pcd", "*.stl", "*.off", "*.glb", "*.xyz", "*.wrl", "*.bnt")
+_SCANS = ("*.obj", "*.ply", "*.pcd", "*.stl", "*.off", "*.glb", "*.xyz", "*.asc", "*.wrl", "*.bnt")
+_PICTURES = ("*.png", "*.tif", "*.tiff", "*.pgm")
 _TABLES = ("*.csv", "*.tsv", "*.txt")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
@@ -76,7 +79,7 @@ FORMATS = (
     Format("Lock3DFace", "sensors.datasets.lock3dface", ("01.png",), ("depth",), folders=True),
     Format("FRGC", "sensors.datasets.frgc", ("*.abs", "*.abs.gz"), ("face",)),
     Format("EURECOM", "sensors.datasets.eurecom", ("depth_????_s?_*.txt",), ("depth",)),
-    Format("PNG depth", "sensors.formats.depth_png", ("*.png",), ("depth",), folders=True, writes=("",)),
+    Format("depth picture", "sensors.formats.depth_pictures", _PICTURES, ("depth",), folders=True, writes=("",)),
     Format("Biwi", "sensors.formats.biwi", ("*_depth.bin",), ("depth",), folders=True),
     Format("mesh or cloud", "sensors.formats.scans", _SCANS, ("face", "depth"), True, (".ply", ".obj", "")),
     Format("LJSON", "sensors.formats.ljson", ("*.ljson",), ("face",)),
@@ -94,7 +97,7 @@ FORMATS = (
     Format("NumPy skeleton", "sensors.formats.skeleton_arrays", ("*.npy", "*.npz"), ("skeleton", "hands")),
     Format("keypoint JSON", "sensors.formats.keypoints", ("*.json",), ("skeleton", "hands"), folders=True),
     Format("Azure body tracking", "sensors.formats.azure_json", ("*.json",)),
-    Format("depth volume", "sensors.formats.depth_volume", ("*.mat", "*.npy"), ("depth",)),
+    Format("depth volume", "sensors.formats.depth_volume", ("*.mat", "*.npy", "*.npz"), ("depth",)),
     Format("UTD-MHAD", "sensors.datasets.utd_mhad", ("*.mat",)),
     Format("N-UCLA", "sensors.datasets.n_ucla", ("*.json",)),
     Format("OpenFace", "sensors.formats.openface", _TABLES, ("face",), writes=(".csv",)),
@@ -104,26 +107,39 @@ FORMATS = (
 )
 
 
-def candidates(path: Path) -> Iterator[Format]:
+def candidates(path: Path) -> list[Format]:
     """The formats that a file of this name, or a folder of such frames, may hold."""
     if not path.is_dir():
-        return (entry for entry in FORMATS if entry.matches(path))
-    entries = visible_entries(path)
-    if any(entry.name.lower() == MANIFEST for entry in entries):
-        return iter(())
-    files = [entry for entry in entries if not _is_companion(entry)]
-    return (entry for entry in FORMATS if entry.folders and any(map(entry.matches, files)))
+        name = path.name
+        return [entry for entry in FORMATS if entry.matches(name)]
+    names = [entry.name for entry in visible_entries(path)]
+    if MANIFEST in map(str.lower, names):
+        return []
+    if inner := _depth_folder(path):
+        names += [file.name for file in visible_entries(inner) if f"*{file.suffix.lower()}" in _PICTURES]
+    names = [name for name in names if not _COMPANIONS.fullmatch(name)]
+    return [entry for entry in FORMATS if entry.folders and any(map(entry.matches, names))]
+
+
+def _depth_folder(take: Path) -> Path | None:
+    """Most recorders keep a take's depth pictures in a folder beside its colour ones."""
+    return next((take / name for name in ("depth", "Depth") if (take / name).is_dir()), None)
 
 
 def is_recording(path: Path) -> bool:
     """Whether a file or folder looks, by names alone, like one recording."""
-    return not _is_companion(path) and any(candidates(path))
+    return not _COMPANIONS.fullmatch(path.name) and bool(candidates(path))
 
 
 def frame_files(folder: Path, *suffixes: str) -> list[Path]:
-    """A folder's files with these lower-case suffixes, in the order of their numbers: 2 comes before 10."""
-    files = [path for path in visible_entries(folder) if path.suffix.lower() in suffixes and not _is_companion(path)]
-    return sorted(files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.name.lower()))
+    """A folder's files with these lower-case suffixes, in the order of their numbers."""
+    files = [path for path in visible_entries(folder) if path.name.lower().endswith(suffixes)]
+    return sorted((path for path in files if not _COMPANIONS.fullmatch(path.name)), key=counting_order)
+
+
+def counting_order(path: Path) -> str:
+    """A key for sorting by name, by which 2 comes before 10."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(24), path.name.lower())
 
 
 def read_tracks(path: Path, options: ReadOptions) -> list[Any]:
@@ -140,11 +156,11 @@ def read_tracks(path: Path, options: ReadOptions) -> list[Any]:
 def _first_reading(path: Path, options: ReadOptions) -> list[Any]:
     if not path.is_dir() and path.stat().st_size == 0:
         raise InputError("is empty; record or export it again")
-    possible = list(candidates(path))
+    possible = candidates(path)
     tried = [entry for entry in possible if options.kind in (None, *entry.kinds)]
     for entry in tried:
         if tracks := import_module(entry.module).read(path, options):
-            return list(tracks)
+            return [t.with_handed(options.handed) if options.handed and t.kind == "skeleton" else t for t in tracks]
     if options.kind and len(tried) < len(possible):
         raise InputError(f"holds no {options.kind} recording; leave out --as to read what it has")
     if path.is_dir():
@@ -160,7 +176,7 @@ def _first_reading(path: Path, options: ReadOptions) -> list[Any]:
 
 def _holds_several(folder: Path) -> bool:
     """Whether a folder holds anything that cannot be a frame, so that pictures or JSON in it lie beside recordings."""
-    return any(
+    return not _depth_folder(folder) and any(
         entry.is_dir() or (is_recording(entry) and not any(kind.folders for kind in candidates(entry)))
         for entry in visible_entries(folder)
     )
@@ -181,7 +197,3 @@ def acquainted(tracks: list[Any]) -> list[Any]:
     if len(tracks) == 1:
         return tracks
     return [track.replace(others=tuple(other for other in tracks if other is not track)) for track in tracks]
-
-
-def _is_companion(path: Path) -> bool:
-    return bool(_COMPANIONS.fullmatch(path.name))

@@ -75,4 +75,4 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     )
     timing = counted(np.arange(len(positions)), options.rate or parameters.rate)
     timing["notes"].append(_NOTE)
-    return [SkeletonSequence(positions, (*BONES, *tips), **timing, units="m", up="y")]
+    return [SkeletonSequence(positions, (*BONES, *tips), **timing, units="m", up="y", handed="right")]

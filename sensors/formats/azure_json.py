@@ -7,6 +7,7 @@ import numpy as np
 from sensors.formats.detections import as_tracks
 from sensors.formats.json_text import read_json, well_formed
 from sensors.formats.options import ReadOptions
+from sensors.formats.row_order import in_order
 from sensors.layouts import as_layout
 from sensors.skeleton import SkeletonSequence
 
@@ -23,9 +24,11 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
         frames = content["frames"]
         layout = as_layout(content.get("joint_names") or "azure-kinect")
         times = np.array([frame["timestamp_usec"] for frame in frames], dtype=float) / 1e6
+        times = np.arange(len(frames)) / options.rate if options.rate else times
+        rows, notes = in_order(times)
+        frames, times = [frames[row] for row in rows], times[rows]
         bodies = [(place, body) for place, frame in enumerate(frames) for body in frame.get("bodies") or []]
         positions = np.array([body["joint_positions"] for _, body in bodies], dtype=float)
         ids = [int(body["body_id"]) for _, body in bodies]
-    times = np.arange(len(frames)) / options.rate if options.rate else times
-    places = np.array([place for place, _ in bodies])
-    return as_tracks(positions, layout, places, times, ids, units=options.units or "mm", up=options.up or "-y")
+    places, units, up = np.array([place for place, _ in bodies]), options.units or "mm", options.up or "-y"
+    return as_tracks(positions, layout, places, times, ids, units=units, up=up, handed="right", notes=notes)

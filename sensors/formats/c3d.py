@@ -12,7 +12,7 @@ from sensors.arrays import Array
 from sensors.errors import InputError
 from sensors.files import PathLike, atomic_path
 from sensors.formats.clock import require_clock, steady_slots
-from sensors.formats.laboratory import marker_tracks, require_3d
+from sensors.formats.laboratory import as_written, marker_tracks, require_3d
 from sensors.formats.options import ReadOptions
 from sensors.skeleton import MAX_JOINTS, SkeletonSequence
 
@@ -79,7 +79,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
         if channels == _CLOCK and analog.shape[1] == len(_CLOCK) and not options.rate:
             recorded = analog[:, 2] > 0
             points, times = points[recorded], analog[recorded, :2].sum(axis=1, dtype=float)
-        return [SkeletonSequence(points, labels, times=times, units=options.units or units, up=options.up or "z")]
+        return [as_written(points, labels, times, units, "z", options)]
     # Some exporters cut labels to four letters, and keep the whole names as descriptions.
     if len(set(labels)) < len(set(described[:count])) and all(described[:count]) and len(described) >= count:
         labels = described[:count]

@@ -11,11 +11,15 @@ AXES = ("x", "y", "z")
 _FIELDS = {axis: axis for axis in (*AXES, "w")} | dict.fromkeys(
     ("confidence", "conf", "c", "visibility", "vis", "v", "score", "likelihood", "state", "tracked"), "confidence"
 )
-_FILLERS = {"position", "pos", "tracking", "level", "coordinate", "coord", "landmark", "keypoint", "world"}
-_NOT_POSITIONS = {"orientation", "rotation", "rot", "quat", "quaternion", "velocity", "vel", "color", "depth", "angle"}
+_FILLERS = set("position pos location loc translation tracking level coordinate coord landmark keypoint world".split())
+_NOT_POSITIONS = {
+    *("orientation", "rotation", "rot", "quat", "quaternion", "euler", "angle", "scale"),
+    *("velocity", "vel", "acceleration", "color", "depth"),
+}
 _UNIT = re.compile(r"[\s_]*[(\[]?(?<![A-Za-z])(m|cm|mm|px|in|(?:milli|centi)?met(?:er|re)s?|pixels?)[)\]]?$", re.I)
 _TIMES = re.compile(
-    r"(?:elapsed|relative|frame)?(?:timestamp|datetime|times?|t|zeit|temps|tiempo|elapsed|(?=sec|ms|millis))(?:in)?(.*)"
+    r"(?:elapsed|relative|frame|game|world|real|unity|unix|system|time(?=time))?"
+    r"(?:timestamp|datetime|times?|t|zeit|temps|tiempo|elapsed|(?=sec|ms|millis))(?:sincestart(?:up)?)?(?:in)?(.*)"
 )
 _SECONDS_PER_UNIT = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
@@ -27,7 +31,7 @@ _SERIAL = "(?:id|idx|index|number|num|no|nr)?"
 _ROLES = {
     "frame": re.compile(f"frames?{_SERIAL}"),
     "track": re.compile(f"(?:track|tracking|person|body|skeleton|hand|handedness){_SERIAL}"),
-    "joint": re.compile(f"(?:joint|landmark|keypoint|marker|bodypart|point)(?:name|type|{_SERIAL})|name|id"),
+    "joint": re.compile(f"(?:joint|bone|landmark|keypoint|marker|bodypart|point)(?:name|type|{_SERIAL})|name|id"),
 }
 
 

@@ -6,13 +6,11 @@ from typing import Any
 
 from sensors.errors import InputError, blaming
 from sensors.formats.json_text import read_json
-from sensors.formats.options import ReadOptions
+from sensors.formats.options import MANIFEST_COLUMNS, ReadOptions
 
 NAME = "body4d.json"
 _FOLDERS_SEARCHED = 4
-_TYPES: dict[str, Any] = dict.fromkeys(("units", "up", "columns", "layout", "picture", "pattern"), str) | {
-    "rate": int | float
-}
+_TYPES: dict[str, Any] = {**dict.fromkeys((*MANIFEST_COLUMNS, "pattern"), str), "rate": int | float}
 
 
 def described(path: Path, options: ReadOptions) -> ReadOptions:

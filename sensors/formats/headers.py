@@ -1,23 +1,30 @@
 """Finding the header of a table of joints: on one line, on two, or in a description."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from sensors.errors import InputError
-from sensors.formats.columns import described_header, parse_header
+from sensors.formats.columns import AXES, described_header, parse_header
 from sensors.formats.description import NAME
 from sensors.formats.numbered import fitting_layout, stated_layout
 from sensors.formats.options import ReadOptions
-from sensors.formats.table import Table, read_bare_table, read_table
+from sensors.formats.table import HEADER_SEARCH_LINES, Table, read_bare_table, read_table
+from sensors.formats.text import read_lines
+
+_NUMBER = r"\s*(-?\d[\d.eE+-]*|NaN|nan)\s*"
+_UNITY_VECTOR, _UNREAL_VECTOR = rf"\({_NUMBER},{_NUMBER},{_NUMBER}\)", rf"\(?X={_NUMBER},?Y={_NUMBER},?Z={_NUMBER}\)?"
+_VECTOR = re.compile(rf'"?(?:{_UNITY_VECTOR}|{_UNREAL_VECTOR})"?')
+_QUATERNION = re.compile(rf'"?\((?:{_NUMBER},){{3}}{_NUMBER}\)"?')
 
 
 def find_table(path: Path, options: ReadOptions) -> Table | None:
     """The table, with a name for each column."""
     table = read_table(path, lambda header: _is_axes(header) or parse_header(tuple(header)) is not None)
     if table is None:
-        return _headerless(path, options)
+        return _of_vectors(path) or _headerless(path, options)
     return _with_names_above(table) if _is_axes(table.header) and table.above else table
 
 
@@ -36,6 +43,25 @@ def _with_names_above(table: Table) -> Table:
     return replace(
         table, header=leading + [f"{j} {name}" for j, name in zip(joints, table.header[first:], strict=False)]
     )
+
+
+def _of_vectors(path: Path) -> Table | None:
+    """Unity and Unreal print a position in one cell, as `(0.1, 1.2, 0.3)` or `X=10 Y=120 Z=30`."""
+    lines = read_lines(path)
+    first = next((place for place, line in enumerate(lines[:HEADER_SEARCH_LINES]) if _VECTOR.search(line)), 0)
+    if not first:
+        return None
+    separator = max(",;\t|", key=lines[first - 1].count)
+    names = [name.strip(' "') for name in lines[first - 1].split(separator)]
+    rows = [_QUATERNION.sub("", line) for line in lines[first:]]
+    held = [cell.strip() == "\0" for cell in _VECTOR.sub("\0", rows[0]).split(separator)]
+    header = [
+        f"{name} {axis}".strip()
+        for name, vector in zip(names, held, strict=False)
+        for axis in (AXES if vector else [""])
+    ]
+    rows = [_VECTOR.sub(lambda vector: separator.join(filter(None, vector.groups())), row) for row in rows]
+    return Table(header, rows, separator, first + 1, lines[: first - 1])
 
 
 def _headerless(path: Path, options: ReadOptions) -> Table | None:

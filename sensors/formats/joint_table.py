@@ -20,11 +20,12 @@ from sensors.formats.headers import find_table
 from sensors.formats.numbered import fitting_layout, name_joints
 from sensors.formats.options import ReadOptions
 from sensors.formats.picture import conventions
+from sensors.formats.row_order import in_order, past_midnight
 from sensors.formats.table import Table
 from sensors.formats.table_clock import table_clock
 from sensors.joints import HAND_JOINTS, words
 from sensors.layouts import LAYOUTS, Layout, as_layout
-from sensors.markers import joint_centres
+from sensors.markers import PLACED, joint_centres
 from sensors.skeleton import MAX_JOINTS, SkeletonSequence
 
 _STATES = {"nottracked": 0, "none": 0, "false": 0, "inferred": 1, "low": 1, "tracked": 2, "true": 2, "medium": 2}
@@ -37,17 +38,24 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     table = find_table(path, options)
     if table is None or (columns := parse_header(tuple(table.header))) is None:
         return None
-    remarks = dict(re.findall(r"\b(units|up): *([\w-]+)", " ".join(line for line in table.above if "body4d" in line)))
+    remarks = dict(
+        re.findall(r"\b(units|up|handed): *([\w-]+)", " ".join(line for line in table.above if "body4d" in line))
+    )
     options = replace(
         options,
         units=options.units or remarks.get("units") or columns.units,
         up=options.up or remarks.get("up"),
+        handed=options.handed or remarks.get("handed"),
         rate=stated_rate if "time" in columns.roles else options.rate,
     )
     clock = next(
         (role for role in (("frame", "time") if options.rate else ("time", "frame")) if role in columns.roles), None
     )
     names, values, stamps, ids, notes = _rows(table, columns, clock)
+    if clock == "frame" or not options.rate:
+        stamps, rows, strays = _ordered(stamps, ids, clock == "time" and columns.tick in (None, 1))
+        if strays:
+            values, stamps, ids, notes = values[rows], stamps[rows], None if ids is None else ids[rows], notes + strays
     layout, values, named = _named(names, values, options)
     dimensions = len(columns.axes)
     _blank_placeholders(values[..., :dimensions])
@@ -76,6 +84,17 @@ def _rows(table: Table, columns: Columns, clock: str | None) -> tuple[list[str],
         values, notes = values[rows], [f"{len(stamps) - len(rows)} rows have no {clock}, and were left out"]
     several = ids is not None and (ids != ids[0]).any()
     return names, values, stamps[rows], ids[rows] if ids is not None and several else None, notes
+
+
+def _ordered(stamps: Array, ids: Array | None, seconds: bool) -> tuple[Array, Array, list[str]]:
+    """The stamps, counting on past midnight; the rows in which each person's run forward; and notes."""
+    stamps = past_midnight(stamps) if seconds else stamps
+    if ids is None:
+        return stamps, *in_order(stamps)
+    order = np.argsort(ids, kind="stable")
+    people = np.split(order, np.flatnonzero(ids[order][1:] != ids[order][:-1]) + 1)
+    kept = [(own[rows], notes) for own in people for rows, notes in [in_order(stamps[own])]]
+    return stamps, np.sort(np.concatenate([rows for rows, _ in kept])), [n for _, notes in kept for n in notes][:1]
 
 
 def _blank_placeholders(points: Array) -> None:
@@ -172,11 +191,7 @@ def _named(names: list[str], values: Array, options: ReadOptions) -> tuple[Layou
             layout, notes = name_joints(ordered[..., :2], options.layout)
             return layout, ordered, notes
     if values.shape[2] == 3 and any("asi" in name for name in names) and (joints := joint_centres(names, values)):
-        return (
-            as_layout(joints),
-            np.stack(list(joints.values()), axis=1),
-            ["joint centres were placed from the markers"],
-        )
+        return as_layout(joints), np.stack(list(joints.values()), axis=1), [PLACED]
     return as_layout(names), values, []
 
 

@@ -93,6 +93,7 @@ def _tracks(found: _Found, values: Array, options: ReadOptions) -> list[Skeleton
         np.clip(values[..., -1] / found.top_confidence, 0, 1),
         units=options.units or (NO_UNITS if flat else None),
         up=options.up or ("-y" if flat else None),
+        handed=options.handed,
         timed=clock["timed"],
         notes=list(found.notes or clock["notes"]) + notes,
     )

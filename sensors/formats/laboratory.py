@@ -11,13 +11,19 @@ from sensors.errors import InputError
 from sensors.formats.options import ReadOptions
 from sensors.joints import joint_names
 from sensors.layouts import as_layout
-from sensors.markers import joint_centres
+from sensors.markers import PLACED, joint_centres
 from sensors.prominence import main_first
 from sensors.skeleton import SkeletonSequence
 
 
 def marker_tracks(
-    labels: Sequence[str], points: Array, times: Array, units: str, up: str | None, options: ReadOptions
+    labels: Sequence[str],
+    points: Array,
+    times: Array,
+    units: str,
+    up: str | None,
+    options: ReadOptions,
+    remarks: Sequence[str] = (),
 ) -> list[SkeletonSequence]:
     """The people in (frames, markers, 3), whose labels differ by a prefix such as `Ann:`.
 
@@ -43,7 +49,7 @@ def marker_tracks(
     tracks: list[SkeletonSequence] = []
     for joints, placed in bodies:
         positions, layout = np.stack(list(joints.values()), axis=1).astype(float), as_layout(joints)
-        notes = ["joint centres were placed from the markers"] * placed
+        notes = [*remarks, *[PLACED] * placed]
         if not layout.bones and not placed:
             notes.append("the labels are of no known marker set, so the markers are kept, and the up axis is unchecked")
         scale = options.units or _units(units, guess_units(positions, layout))
@@ -53,6 +59,14 @@ def marker_tracks(
             SkeletonSequence(positions, layout, times=times, units=scale, up=axis, track=len(tracks), notes=notes)
         )
     return main_first(tracks)
+
+
+def as_written(
+    points: Array, joints: Sequence[str], times: Array, units: str, up: str, options: ReadOptions
+) -> SkeletonSequence:
+    """The sequence in a file that we wrote, about which nothing needs guessing."""
+    units, up = options.units or units, options.up or up
+    return SkeletonSequence(points, joints, times=times, units=units, up=up, handed="right")
 
 
 def require_3d(sequence: SkeletonSequence, name: str) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sensors.errors import InputError
+from sensors.files import visible_entries
 from sensors.formats.table import read_table, unguarded
 from sensors.joints import words
 
@@ -54,6 +55,22 @@ def read_manifest(path: Path) -> list[dict[str, Any]] | None:
     if not rows:
         raise InputError("lists no recordings; add a row for each")
     return spelled_alike(rows)
+
+
+def locate(root: Path, name: str) -> Path:
+    """The file that a manifest in `root` names. Typed names may have backslashes, another case, or no suffix."""
+    if (exact := root / name).exists():
+        return exact
+    place = root
+    for part in Path(name.replace("\\", "/")).parts:
+        near = [] if (place / part).exists() or not place.is_dir() else visible_entries(place)
+        alike = [entry for entry in near if _folded(part) in (_folded(entry.name), _folded(entry.stem))]
+        place = alike[0] if len(alike) == 1 else place / part
+    return place
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def split_name(text: str) -> str:

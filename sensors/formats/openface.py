@@ -1,6 +1,7 @@
 """OpenFace CSV: face landmarks, head pose and action units, one row for each face in each frame."""
 
-import math
+import csv
+import io
 import re
 from functools import lru_cache
 from pathlib import Path
@@ -12,10 +13,11 @@ from sensors.arrays import Array
 from sensors.camera import HALF_TURN
 from sensors.conventions import METRES_PER_UNIT, parse_units
 from sensors.errors import InputError
-from sensors.files import PathLike
+from sensors.files import PathLike, atomic_path
 from sensors.formats.clock import counted
 from sensors.formats.options import ReadOptions
-from sensors.formats.table import read_table, write_table
+from sensors.formats.row_order import in_order
+from sensors.formats.table import marked, number_lines, read_table
 from sensors.prominence import main_first
 from sensors.surface import SurfaceSequence
 
@@ -57,16 +59,19 @@ def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
     frames["times"] = timing.pop("times")
     timing["notes"] += [_FITTED] if scale and count == 68 else []
     faces = np.fmax(fact.get("face_id", fact.get("face", np.zeros(len(values)))), 0).clip(max=1e9)
-    tracks: list[Any] = [
-        SurfaceSequence(
-            **{name: array[faces == face] for name, array in frames.items()},
-            action_names=actions,
-            metric=scale is not None and bool(np.all(fact.get("metric", 1))),
-            track=int(face),
-            **timing,
+    tracks: list[Any] = []
+    for face in sorted(set(faces[~failed].tolist())):
+        own = np.flatnonzero(faces == face)
+        rows, notes = in_order(frames["times"][own])
+        tracks.append(
+            SurfaceSequence(
+                **{name: array[own[rows]] for name, array in frames.items()},
+                action_names=actions,
+                metric=scale is not None and bool(np.all(fact.get("metric", 1))),
+                track=int(face),
+                **timing | {"notes": timing["notes"] + notes},
+            )
         )
-        for face in sorted(set(faces[~failed].tolist()))
-    ]
     return main_first(tracks)
 
 
@@ -92,9 +97,11 @@ def write(sequence: SurfaceSequence, path: PathLike, overwrite: bool = False) ->
     if sequence.actions is not None:
         names = (name if _ACTION_UNIT.fullmatch(name) else _ACTION + name for name in sequence.action_names)
         columns |= zip(names, sequence.actions.round(6).T, strict=True)
-    rows = zip(*(values.tolist() for values in columns.values()), strict=True)
-    cells = ([None if math.isnan(value) else value for value in row] for row in rows)
-    write_table(path, list(columns), cells, overwrite)
+    table, header = np.column_stack(list(columns.values())), io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(columns)
+    with atomic_path(path, overwrite) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        file.write(marked(header.getvalue()))
+        file.writelines(number_lines(table, ["%.15g"] * len(columns), ","))
 
 
 @lru_cache(maxsize=8)

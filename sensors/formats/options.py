@@ -6,7 +6,7 @@ from sensors.errors import InputError
 
 KINDS = ("skeleton", "hands", "depth", "face")
 # The options that a manifest can set for each row.
-MANIFEST_COLUMNS = ("units", "up", "rate", "layout", "columns", "picture")
+MANIFEST_COLUMNS = ("units", "up", "handed", "rate", "layout", "columns", "picture")
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class ReadOptions:
     """Facts that a file leaves out or gets wrong. None leaves each to the reader.
 
     Attributes:
+        handed: `right` or `left`, for the axes of a skeleton.
         kind: what to take from a source that has several, one of `KINDS`.
         layout: for joints without names, a layout's name or the joints' names, set apart by commas.
         columns: for a table without a header, its columns, as in `time,x,y,z,confidence`.

@@ -16,8 +16,9 @@ _SHAPES = {"16:9": 16 / 9, "4:3": 4 / 3, "1:1": 1.0, "3:4": 3 / 4, "9:16": 9 / 1
 
 
 def conventions(positions: Array, layout: Layout, options: ReadOptions) -> dict[str, Any]:
-    """The `positions`, `units`, `up` and `notes` for points that may be in a picture's pixels or in shares of it."""
+    """The arguments of `SkeletonSequence` for points that may be in a picture's pixels or in shares of it."""
     kept: dict[str, Any] = {"positions": positions, "units": options.units, "up": options.up, "notes": []}
+    kept["handed"] = options.handed
     if layout.name == "mediapipe" and positions.shape[2] == 3 and _is_centred(positions, layout):
         # World landmarks. Their y points down, which someone lying down would not show.
         return kept | {"up": options.up or ("y" if _stands_along_y(positions, layout) else "-y")}
@@ -40,7 +41,12 @@ def conventions(positions: Array, layout: Layout, options: ReadOptions) -> dict[
         points = points * [_aspect(shape), 1, _aspect(shape)][: points.shape[2]]
         if not options.picture:
             notes.append(f"x and y are shares of a picture, taken to be {shape}; give its size with --picture")
-    return {"positions": points, "units": NO_UNITS, "up": options.up or ("y" if upright else "-y"), "notes": notes}
+    return kept | {
+        "positions": points,
+        "units": NO_UNITS,
+        "up": options.up or ("y" if upright else "-y"),
+        "notes": notes,
+    }
 
 
 def _is_centred(positions: Array, layout: Layout) -> bool:

@@ -13,7 +13,7 @@ from sensors.formats.columns import AXES
 from sensors.formats.joint_table import read
 from sensors.formats.options import ReadOptions
 from sensors.formats.picture import conventions
-from sensors.formats.table import number_lines
+from sensors.formats.table import marked, number_lines
 from sensors.skeleton import SkeletonSequence
 
 __all__ = ["heading", "lines", "read", "write", "write_tracks"]
@@ -38,10 +38,11 @@ def write_tracks(tracks: Sequence[SkeletonSequence], path: PathLike, overwrite: 
 
 
 def heading(sequence: SkeletonSequence, tracked: bool = False) -> str:
-    """The header, under a remark on units and up if a reader would take them for others."""
+    """The header, under a remark on units and axes if a reader would take them for others."""
     units = "m" if sequence.metric else NO_UNITS
-    remark = "" if sequence.timed and _reads_as(sequence, units) else f"# body4d units: {units} up: y\n"
-    return remark + ",".join(["time" if sequence.timed else "frame", *["track"] * tracked, *_names(sequence)]) + "\n"
+    remark = "" if sequence.timed and _reads_as(sequence, units) else f"# body4d units: {units} up: y handed: right\n"
+    header = ["time" if sequence.timed else "frame", *["track"] * tracked, *_names(sequence)]
+    return marked(f"{remark}{','.join(header)}\n")
 
 
 def lines(sequence: SkeletonSequence, tracked: bool = False) -> list[str]:
@@ -64,4 +65,4 @@ def _values(sequence: SkeletonSequence) -> Array:
 def _reads_as(sequence: SkeletonSequence, units: str) -> bool:
     facts = conventions(sequence.positions, sequence.layout, ReadOptions())
     guess = SkeletonSequence(joints=sequence.layout, times=sequence.times, **facts)
-    return (guess.source_units, guess.source_up) == (units, "y")
+    return (guess.source_units, guess.source_up) == (units, "y") and guess.source_handed != "left"

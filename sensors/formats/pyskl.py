@@ -84,5 +84,6 @@ def _tracks(clip: dict[str, Any], options: ReadOptions) -> list[SkeletonSequence
         confidence=None if scores is None else np.clip(scores, 0, 1),
         units=options.units or (NO_UNITS if dimensions == 2 else None),
         up=options.up or ("-y" if dimensions == 2 else None),
+        handed="right" if ntu else None,
         **counted(np.arange(frames), options.rate or (30 if ntu else None)),
     )

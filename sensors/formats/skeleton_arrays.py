@@ -13,6 +13,7 @@ from sensors.formats.detections import as_tracks
 from sensors.formats.numbered import name_joints, stated_layout
 from sensors.formats.options import ReadOptions
 from sensors.formats.picture import conventions
+from sensors.formats.row_order import in_order
 from sensors.skeleton import MAX_JOINTS, SkeletonSequence
 
 MAX_BYTES = 4 * 1024**3
@@ -39,31 +40,19 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     values = next(iter(shaped.values()))
     people, frames, joints, _ = values.shape
     positions, confidence = _split(values.reshape(people * frames, joints, -1).astype(float, copy=False))
-    extra = {
-        role: next(
-            (
-                arrays[key]
-                for key in keys
-                if key in arrays
-                and key not in shaped
-                and arrays[key].dtype.kind in ("SU" if role == "names" else "iuf")
-            ),
-            None,
-        )
-        for role, keys in _KEYS.items()
-    }
+    others = {key: array for key, array in arrays.items() if key not in shaped}
+    extra = {role: _first(others, keys, "SU" if role == "names" else "iuf") for role, keys in _KEYS.items()}
     named = None if extra["names"] is None else ",".join(np.ravel(extra["names"]).astype(str))
     layout, notes = name_joints(positions, options.layout or named)
-    rate = (
-        float(extra["rate"].item())
-        if extra["rate"] is not None and extra["rate"].size == 1 and extra["rate"] > 0
-        else None
-    )
+    rate = float(given.item()) if (given := extra["rate"]) is not None and given.size == 1 and given > 0 else None
     clock: dict[str, Any] = counted(np.arange(frames), stated_rate or rate or options.rate)
-    if extra["times"] is not None and extra["times"].shape == (frames,) and not stated_rate:
-        clock = {"times": extra["times"], "notes": []}
     if extra["confidence"] is not None and extra["confidence"].size == positions[..., 0].size:
         confidence = extra["confidence"].reshape(-1, joints)
+    if extra["times"] is not None and extra["times"].shape == (frames,) and not stated_rate:
+        kept, strays = in_order(extra["times"].astype(float))
+        clock = {"times": extra["times"][kept], "notes": strays}
+        rows, frames = (np.arange(people)[:, None] * frames + kept).ravel(), len(kept)
+        positions, confidence = positions[rows], None if confidence is None else confidence[rows]
     facts = conventions(positions, layout, options)
     facts |= clock | {"notes": notes + facts["notes"] + clock["notes"], "confidence": confidence}
     if people == 1:
@@ -71,6 +60,10 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     return as_tracks(
         layout=layout, frames=np.tile(np.arange(frames), people), ids=np.repeat(np.arange(people), frames), **facts
     )
+
+
+def _first(arrays: dict[str, Array], keys: tuple[str, ...], kinds: str) -> Array | None:
+    return next((arrays[key] for key in keys if key in arrays and arrays[key].dtype.kind in kinds), None)
 
 
 def _arrays(path: Path) -> dict[str, Array]:

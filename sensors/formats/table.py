@@ -1,11 +1,13 @@
 """Text tables as people and spreadsheets save them."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,7 @@ from sensors.formats.number_rows import parse_rows
 from sensors.formats.text import read_lines
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
-_HEADER_SEARCH_LINES = 50
+HEADER_SEARCH_LINES = 50
 _NUMBERS_ONLY = re.compile(r'[-+.,;|"0-9eE \t]*')
 _UNITS = {"s", "sec", "ms", "us", "m", "cm", "mm", "px"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -57,7 +59,7 @@ class Table:
         """Refuse a row whose cells cannot be matched with the header."""
         if len(cells) < least:
             raise InputError(
-                f"line {line} has {len(cells)} of {least} values, so the file is cut short; export it again"
+                f"line {line} has {len(cells)} of {least} values, so the file is cut short; delete that line"
             )
         if any(cells[len(self.header) :]):
             raise InputError(f"line {line} has more values than the header has names; check its separators and quotes")
@@ -134,7 +136,7 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | No
     """The table under the first line that `is_header` accepts with some separator; None if there is none."""
     lines = read_lines(path)
     numeric = 0
-    for place, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
+    for place, line in enumerate(lines[:HEADER_SEARCH_LINES]):
         if _NUMBERS_ONLY.fullmatch(line):
             if (numeric := numeric + (len(line) > 40)) > 2:
                 break
@@ -163,7 +165,7 @@ def _with_units(table: Table) -> Table:
 def read_bare_table(path: Path) -> Table | None:
     """A table of numbers with no header, which gets one of column numbers; None for other text."""
     lines, widest = read_lines(path), 0
-    for place, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
+    for place, line in enumerate(lines[:HEADER_SEARCH_LINES]):
         separator = next((separator for separator in ";\t|," if separator in line), " ")
         cells = [cell.strip(' "') for cell in (line.split(separator) if separator != " " else line.split())]
         width = max((column + 1 for column, cell in enumerate(cells) if cell), default=0)
@@ -181,13 +183,15 @@ def read_bare_table(path: Path) -> Table | None:
 
 def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]], overwrite: bool = True) -> None:
     """Write CSV in which no text can be taken for a formula by a spreadsheet."""
-    with (
-        atomic_path(path, overwrite) as partial,
-        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow(map(_guarded, header))
-        writer.writerows(map(_guarded, row) for row in rows)
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_guarded, row) for row in chain([header], rows))
+    with atomic_path(path, overwrite) as partial:
+        partial.write_bytes(marked(text.getvalue()).encode(errors="backslashreplace"))
+
+
+def marked(text: str) -> str:
+    """The text, with a byte-order mark if it is not ASCII. Excel garbles UTF-8 without one; scripts trip on one."""
+    return text if text.isascii() else f"\ufeff{text}"
 
 
 def number_lines(values: Array, formats: Sequence[str], separator: str) -> Iterator[str]:

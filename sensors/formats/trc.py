@@ -9,8 +9,9 @@ from sensors.errors import InputError
 from sensors.files import PathLike, atomic_path
 from sensors.formats.cells import parse_number
 from sensors.formats.clock import ASSUMED_RATE, require_clock
-from sensors.formats.laboratory import marker_tracks, require_3d
+from sensors.formats.laboratory import as_written, marker_tracks, require_3d
 from sensors.formats.options import ReadOptions
+from sensors.formats.row_order import in_order
 from sensors.formats.table import Table, number_lines, read_table
 from sensors.skeleton import SkeletonSequence
 
@@ -39,13 +40,14 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
     if options.rate:
         times = (values[:, 0] - 1) / options.rate
     if above and above[0][-1] == _SOFTWARE:
-        return [SkeletonSequence(points, labels, times=times, units=options.units or units, up=options.up or "y")]
+        return [as_written(points, labels, times, units, "y", options)]
     rate = options.rate or parse_number(facts.get("datarate", ""), 3, "DataRate")
     if rate > 0:
         # Times are often rounded to a millisecond or left at zero, and the rate is not.
         steady = np.nan_to_num(times[0]) + (values[:, 0] - values[0, 0]) / rate
         times = times if np.ptp(times) > 0 and np.abs(steady - times).max() > 0.0051 else steady
-    return marker_tracks(labels, points, times, units, "y", options)
+    rows, notes = in_order(times)
+    return marker_tracks(labels, points[rows], times[rows], units, "y", options, notes)
 
 
 def write(sequence: SkeletonSequence, path: PathLike, overwrite: bool = False) -> None:

@@ -43,6 +43,7 @@ Reading = dict[str, Any]
 _READING = {
     "units": Annotated[str | None, Option(help="m, cm, mm, in or none. By default, worked out from the body.")],
     "up": Annotated[str | None, Option(help="The axis that points up, such as y, -y or z. By default, worked out.")],
+    "handed": Annotated[str | None, Option(help="The axes: right, or left as in Unity. By default, worked out.")],
     "rate": Annotated[float | None, Option(help="Frames a second, in place of the file's own times.")],
     "layout": Annotated[str | None, Option(help="For unnamed joints: a layout such as kinect-v2, or their names.")],
     "columns": Annotated[str | None, Option(help="For a table with no header: its columns, as in time,x,y,z,state.")],

@@ -1,10 +1,12 @@
+import codecs
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from sensors import InputError, load, load_dataset
+from sensors import InputError, load, load_dataset, load_recordings, save
 from sensors.formats import plain_csv
 from sensors.formats.number_rows import parse_rows
 from sensors.formats.table import write_table
@@ -144,3 +146,38 @@ def test_the_fast_parser_reads_numbers_exactly(values):
 def test_manifests_keep_line_breaks_and_skip_a_total(take):
     (take.parent / "manifest.csv").write_text('path,label,score\n,,-\ntake.csv,"high\nkick",3\nTotal,,3\n')
     assert load_dataset(take.parent).labels.tolist() == ["high\nkick"]
+
+
+def test_any_path_lists_its_recordings(tmp_path):
+    clip = simulate_action("clap")[:5]
+    for name in ("ann/week 10/a.csv", "ann/week 2/a.csv", "bo/a.csv"):
+        (path,) = save(clip, tmp_path / name)
+    rows = load_recordings(tmp_path, ("subject", "visit")).rows
+    assert [(row["subject"], row.get("visit")) for row in rows] == [("ann", "week 2"), ("ann", "week 10"), ("bo", None)]
+    assert [len(load_recordings(one)[0]) for one in (path, path.parent)] == [5, 5]
+
+
+def test_folders_of_labels_may_be_sorted_into_train_and_test(tmp_path):
+    for split in ("Training", "test"):
+        save(simulate_action("clap")[:5], tmp_path / split / "clap" / "a.csv")
+    assert {(row["split"], row["label"]) for row in load_dataset(tmp_path).rows} == {
+        ("train", "clap"),
+        ("test", "clap"),
+    }
+
+
+def test_a_typed_path_may_lack_its_suffix_or_its_capitals(tmp_path):
+    for name in ("Takes/Take 1.csv", "Takes/Take 2.csv", "Takes/Take 2.trc"):
+        save(simulate_action("clap")[:5], tmp_path / name)
+    (tmp_path / "manifest.csv").write_text("path\ntakes\\take 1\nTakes/Take 2")
+    dataset = load_dataset(tmp_path)
+    assert len(dataset[0]) == 5
+    with pytest.raises(InputError, match="no such file"):
+        dataset[1]
+
+
+@pytest.mark.parametrize(("name", "start"), [("Zoe", b"subject"), ("Zoë", codecs.BOM_UTF8 + b"subject")])
+def test_only_a_table_that_needs_it_has_a_byte_order_mark(tmp_path, name, start):
+    write_table(tmp_path / "manifest.csv", ["subject", "path"], [[name, "a.csv"]])
+    assert (tmp_path / "manifest.csv").read_bytes().startswith(start)
+    assert load_dataset(tmp_path).subjects.tolist() == [name]

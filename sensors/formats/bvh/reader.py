@@ -12,10 +12,11 @@ from sensors.errors import InputError
 from sensors.formats.bvh.hierarchy import CLOCK, LOST, OUR_ROOTS, Node, parse_hierarchy, place_nodes
 from sensors.formats.bvh.naming import name_nodes
 from sensors.formats.detections import MAX_POINTS
+from sensors.formats.laboratory import as_written
 from sensors.formats.number_rows import parse_spaced_rows
 from sensors.formats.options import ReadOptions
 from sensors.formats.text import read_lines
-from sensors.layouts import Layout, as_layout
+from sensors.layouts import Layout
 from sensors.prominence import main_first
 from sensors.skeleton import SkeletonSequence
 
@@ -100,5 +101,4 @@ def _ours(nodes: list[Node], motion: Array, positions: Array, times: Array, opti
     if CLOCK in angles and not options.rate:
         recorded = angles[CLOCK][:, 2] > 0
         positions, times = positions[recorded], angles[CLOCK][recorded, :2] @ [1, 1e-6]
-    units = options.units or OUR_ROOTS[nodes[0].name]
-    return SkeletonSequence(positions, as_layout(joints), times=times, units=units, up=options.up or "y")
+    return as_written(positions, list(joints), times, OUR_ROOTS[nodes[0].name], "y", options)

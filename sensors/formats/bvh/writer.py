@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sensors.arrays import Array, unit
+from sensors.arrays import Array, nearest_rotation, unit
 from sensors.files import PathLike, atomic_path
 from sensors.formats.bvh.hierarchy import CLOCK, LOST, OUR_ROOTS
 from sensors.formats.clock import require_clock, steady_slots
@@ -64,9 +64,7 @@ def _filled(sequence: SkeletonSequence, slots: Array) -> Array:
 def _orientation(bones: Array, parent: Array) -> Array:
     """The rotations that best carry the first frame's bones onto each frame's, twisting least from the parent's."""
     directions = unit(bones)
-    left, _, right = np.linalg.svd(np.einsum("tbi,bj->tij", directions, directions[0]) + 1e-3 * parent)
-    left[:, :, 2] *= np.sign(np.linalg.det(left @ right))[:, None]
-    return left @ right
+    return nearest_rotation(np.einsum("tbi,bj->tij", directions, directions[0]) + 1e-3 * parent)
 
 
 def euler_angles(rotations: Array) -> Array:

@@ -85,6 +85,7 @@ def test_patterns_reach_into_folders_and_name_what_does_not_fit(tmp_path):
     assert (row["subject"], row["label"], row["take"]) == ("01", "high_kick", "3")
     with pytest.raises(InputError, match=r"high_kick-3\.csv: its name does not fit"):
         load_dataset(tmp_path, pattern="{label} {subject}")
+    assert load_dataset(tmp_path, pattern="*-{take}").labels.tolist() == ["S01"]
 
 
 @pytest.mark.parametrize(("width", "height"), [(1920, 1080), (1080, 1920)])
@@ -241,3 +242,41 @@ def test_a_recording_whose_name_begins_with_notes_is_kept(tmp_path):
     save(CLIP, tmp_path / "notes" / "notes_1.csv")
     (tmp_path / "notes" / "Notes on day 1.txt").write_text("The light was poor.")
     assert len(load_dataset(tmp_path)) == 1
+
+
+@pytest.mark.parametrize("stray", [0.0, 0.63, 99.0])
+def test_a_stray_time_costs_one_frame(tmp_path, stray):
+    times = CLIP.times.copy()
+    times[20] = stray
+    read = load(plain(tmp_path / "a.csv", CLIP.positions, times))
+    assert (len(read), read.notes) == (39, ("frames at which time ran backwards were left out: 1 of 40",))
+    np.testing.assert_allclose(read.positions[20:], CLIP.positions[21:], atol=1e-6)
+    np.testing.assert_allclose(read.times[20:], CLIP.times[21:])
+
+
+def test_newest_first_and_past_midnight(tmp_path):
+    assert_is_clip(load(plain(tmp_path / "a.csv", CLIP.positions[::-1], CLIP.times[::-1])))
+    for dial in (3600, 86400):
+        assert_is_clip(load(plain(tmp_path / "a.csv", CLIP.positions, (CLIP.times - 0.51) % dial)))
+
+
+def test_a_clock_that_starts_again_is_refused(tmp_path):
+    with pytest.raises(InputError, match="backwards at frame 21"):
+        load(plain(tmp_path / "a.csv", CLIP.positions, np.tile(CLIP.times[:20], 2)))
+    header = ["time", "person", *(f"{joint}_{axis}" for joint in CLIP.joints for axis in "xyz")]
+    rows = [[frame.times[0], person, *frame.positions.ravel()] for frame in CLIP for person in (1, 2)]
+    with pytest.raises(InputError, match="backwards"):
+        load(table(tmp_path / "a.csv", header, rows * 2))
+
+
+@pytest.mark.parametrize("cell", ["({}, {}, {})", '"({}, {}, {})"', "X={} Y={} Z={}"])
+def test_positions_that_a_game_engine_prints_in_one_cell(tmp_path, cell):
+    header = ["Time.time", "Turn", *(f"{joint}.position" for joint in CLIP.joints)]
+    rows = ([f.times[0], "(0.0, 0.0, 0.0, 1.0)", *(cell.format(*point) for point in f.positions[0])] for f in CLIP)
+    assert_is_clip(load(table(tmp_path / "a.csv", header, rows)))
+
+
+def test_a_transform_in_each_row_of_a_bone(tmp_path):
+    header = ["GameTime", "Bone", *(f"{part}.{axis}" for part in ("Scale", "Location") for axis in "XYZ")]
+    rows = ([f.times[0], joint, 1, 1, 1, *f.joint(joint)[0]] for f in CLIP for joint in CLIP.joints)
+    assert_is_clip(load(table(tmp_path / "a.csv", header, rows)))

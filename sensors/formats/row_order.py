@@ -1,0 +1,54 @@
+"""Rows whose stamps do not always run forward."""
+
+from bisect import bisect_right
+
+import numpy as np
+
+from sensors.arrays import Array
+from sensors.errors import InputError
+from sensors.sequence import backwards_at
+
+# Seconds after which a time of day starts again: 12 or 24 hours, or one where a spreadsheet shows only mm:ss.
+_DIALS = (3600, 43200, 86400)
+_MOST_STRAYS, _MOST_IN_A_ROW = 0.1, 30
+
+
+def in_order(stamps: Array) -> tuple[Array, list[str]]:
+    """The rows to keep so that time never runs backwards, and notes.
+
+    A table with the newest row first is turned over. A few strays, as from a clock that was set back or a packet that
+    came late, are left out. More than that are taken for several recordings, and refused.
+    """
+    rows, steps = np.arange(len(stamps)), stamps[1:] - stamps[:-1]
+    if not (steps < 0).any():
+        return rows, []
+    if len(steps) > 1 and (steps <= 0).all() and np.mean(steps < 0) > 0.5:
+        return rows[::-1], ["its rows run from newest to oldest, and were turned over"]
+    kept = _longest_rise(stamps.tolist())
+    strays, longest = len(rows) - len(kept), np.diff(kept, prepend=-1, append=len(rows)).max() - 1
+    if strays > _MOST_STRAYS * len(rows) or longest > _MOST_IN_A_ROW:
+        raise InputError(backwards_at(int(np.argmax(steps < 0)) + 1))
+    return kept, [f"frames at which time ran backwards were left out: {strays} of {len(rows)}"]
+
+
+def past_midnight(seconds: Array) -> Array:
+    """Times of day that count on where the dial went round."""
+    steps = seconds[1:] - seconds[:-1]
+    if not (steps < 1 - _DIALS[0]).any():
+        return seconds
+    turns = sum(dial * ((steps + dial >= 0) & (steps + dial <= 1)) for dial in _DIALS)
+    return seconds + np.concatenate([[0], np.cumsum(turns)])
+
+
+def _longest_rise(values: list[float]) -> Array:
+    """The places of the longest subsequence that never falls."""
+    ends: list[int] = []
+    before = []
+    for place, value in enumerate(values):
+        length = bisect_right(ends, value, key=values.__getitem__)
+        before.append(ends[length - 1] if length else -1)
+        ends[length : length + 1] = [place]
+    chain = [ends[-1]]
+    while before[chain[-1]] >= 0:
+        chain.append(before[chain[-1]])
+    return np.array(chain[::-1])
