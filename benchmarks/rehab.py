@@ -12,8 +12,8 @@ from body4d.rehab import evaluate_scorer
 def report(title: str, data, unseen: list[str], **options) -> None:
     result = evaluate_scorer(data, **options)
     subjects = {row["path"]: row["subject"] for row in data.rows}
-    fresh = result.of(np.isin([subjects[example.path] for example in result.tested], unseen)).measures()
-    for (name, value), (low, high) in zip(result.measures().items(), result.intervals().values(), strict=True):
+    fresh = result.of(np.isin([subjects[entry.path] for entry in result.tested], unseen)).measures()
+    for (name, value), (low, high) in zip(result.measures().items(), result.intervals.values(), strict=True):
         figures = f"{value:.3f} ({low:.3f} to {high:.3f})", f"{fresh[name]:.3f}", f"{result.baselines()[name]:.3f}"
         print_row(title, name, *figures, f"{result.refused.mean():.1%}")
 
@@ -23,6 +23,11 @@ print_header("Data", "Measure", "All people (95% interval)", "People not develop
 exercises, patients = dataset("ui-prmd"), dataset("kimore")
 report("UI-PRMD", exercises, ["4", "6", "8", "10"])
 report("UI-PRMD, correct examples only", exercises, ["4", "6", "8", "10"], correct_only=True)
+people = [exercises.subjects == person for person in dict.fromkeys(exercises.subjects)]
+pairs = list(zip(people, [*people[1:], people[0]], strict=True))
+report(
+    "UI-PRMD, one other person's correct examples", exercises, ["4", "6", "8", "10"], correct_only=True, protocol=pairs
+)
 report("KIMORE", patients, sorted(set(patients.subjects))[2::3])
 
 if "--peer" in sys.argv:

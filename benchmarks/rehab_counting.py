@@ -1,17 +1,18 @@
 """Exact counts on UI-PRMD repetitions joined with pauses and changes of tempo, for people left out."""
 
 import sys
+from collections import defaultdict
 
 import numpy as np
-from common import data_folder, print_header, print_row
+from common import dataset, print_header, print_row
 
 from body4d.rehab import ExerciseScorer, LiveScorer
-from body4d.rehab.examples import read_examples
 from body4d.temporal.clips import interpolate
-from sensors import SkeletonSequence, load_dataset
+from sensors import SkeletonSequence
+from sensors.arrays import finite_mean
 from sensors.devices.replay import replay
 
-SESSIONS = 3
+SESSIONS = ("correct",) * 3 + ("incorrect",) * 2 + ("correct, and a half one",)
 
 
 def joined(clips: list[SkeletonSequence], rng: np.random.Generator) -> SkeletonSequence:
@@ -30,27 +31,29 @@ def joined(clips: list[SkeletonSequence], rng: np.random.Generator) -> SkeletonS
     return SkeletonSequence(positions + rng.normal(0, 0.003, positions.shape), clips[0].layout, 30, up="y")
 
 
+def halved(clip: SkeletonSequence) -> SkeletonSequence:
+    """Turning back when the joints have gone half of their way."""
+    away = np.linalg.norm(clip.positions - clip.positions[0], axis=(1, 2))
+    out = clip.positions[: np.argmax(away > away.max() / 2)]
+    return clip.replace(positions=np.concatenate([out, out[::-1]]), times=np.arange(2 * len(out)) / 30)
+
+
 if __name__ == "__main__":
-    data = load_dataset(data_folder("ui-prmd"))
-    data = data.filter(subject=sys.argv[1:]) if sys.argv[1:] else data
-    examples, rng, results = read_examples(data)[0], np.random.default_rng(0), []
-    for person in sorted({example.person for example in examples}):
-        scorer = ExerciseScorer().fit_examples([e for e in examples if e.person != person and e.correct])
-        for name in (reference.name for reference in scorer.references_):
-            for session, correct in enumerate([True] * SESSIONS + [False]):
-                own = [
-                    e.motion.sequence for e in examples if (e.person, e.exercise, e.correct) == (person, name, correct)
-                ]
-                picks = rng.permutation(len(own))[: rng.integers(3, 11)]
-                recording, live = joined([own[pick] for pick in picks], rng), np.nan
+    data, rng, results = dataset("ui-prmd"), np.random.default_rng(0), defaultdict(list)
+    for person in sys.argv[1:] or dict.fromkeys(data.subjects):
+        scorer = ExerciseScorer().fit(data[data.subjects != person], correct_only=True)
+        for name, own in data.filter(subject=person).group_by("exercise").items():
+            for session, kind in enumerate(SESSIONS):
+                takes = own.filter(label=kind.partition(",")[0])
+                clips = list(takes[rng.permutation(len(takes))[: (count := rng.integers(3, 11))]])
+                if "half" in kind:
+                    clips.insert(rng.integers(count + 1), halved(clips[0]))
+                recording, live = joined(clips, rng), np.nan
                 if session == 0:
-                    live = sum(r.counted for r in LiveScorer(scorer, name).follow(replay([recording]))) == len(picks)
+                    live = sum(r.counted for r in LiveScorer(scorer, name).follow(replay([recording]))) == count
                 told, untold = scorer.score(recording, name), scorer.score(recording)
-                exact = np.array([told.count, len(told.attempts), untold.count]) == len(picks)
-                results.append((correct, *exact, untold.exercise == name, live))
-    table = np.array(results, dtype=float)
-    counts = "Exact count", "With the partial ones", "With all ten exercises"
-    print_header("Repetitions", "Recordings", *counts, "Exercise named", "Live")
-    for title, rows in (("correct", table[table[:, 0] == 1]), ("incorrect", table[table[:, 0] == 0])):
-        shares = [column[np.isfinite(column)] for column in rows[:, 1:].T]
-        print_row(title, len(rows), *(f"{share.mean():.1%}" if len(share) else "" for share in shares))
+                results[kind].append((told.count == count, untold.count == count, untold.exercise == name, live))
+    print_header("Repetitions", "Recordings", "Exact count", "With all ten exercises", "Exercise named", "Live")
+    for kind, rows in results.items():
+        shares = finite_mean(np.array(rows, dtype=float))
+        print_row(kind, len(rows), *(f"{share:.1%}" if np.isfinite(share) else "" for share in shares))

@@ -5,12 +5,18 @@ from collections import Counter, defaultdict
 import numpy as np
 from common import data_folder, print_header, print_row
 
+from body4d.learning.splits import person_codes
 from body4d.rehab import ExerciseScorer
-from body4d.rehab.examples import read_examples
 from sensors import load_dataset
 
-# Either of these is the other with a fault that a therapist might want named.
-TWINS = [{"deep_squat", "sit_to_stand"}, {"shoulder_abduction", "shoulder_scaption"}]
+TWINS = {
+    ("deep_squat", "sit_to_stand"): "Sit-to-stand as a squat",
+    ("sit_to_stand", "deep_squat"): "Squat as sit-to-stand",
+    # In these recordings scaption is mostly abduction that stops at the shoulder's height, which is a fault to name.
+    ("shoulder_abduction", "shoulder_scaption"): "Scaption and abduction",
+    ("shoulder_scaption", "shoulder_abduction"): "Scaption and abduction",
+}
+KINDS = ("Its own exercise", "Another exercise", *dict.fromkeys(TWINS.values()))
 
 
 def thinned(data):
@@ -24,16 +30,16 @@ def thinned(data):
     return data.filter(wanted)
 
 
-print_header("Data", "Its own exercise is scored", "A twin is scored", "Another exercise is scored")
+print_header("Share that is scored", *KINDS)
 for title, name in (("UI-PRMD", "ui-prmd"), ("KIMORE", "kimore")):
-    examples, scored = read_examples(thinned(load_dataset(data_folder(name))))[0], defaultdict(list)
+    data, scored = thinned(load_dataset(data_folder(name))).loaded(), defaultdict(list)
     for half in (0, 1):
-        known = [e for e in examples if e.person % 2 == half and e.correct is not False]
-        scorer = ExerciseScorer().fit_examples(known)
+        known = person_codes(data) % 2 == half
+        scorer = ExerciseScorer().fit(data[known], correct_only="label" in data.columns)
         for taught in (reference.name for reference in scorer.references_):
-            for example in (e for e in examples if e.person % 2 != half):
-                kind = "own" if example.exercise == taught else "twin" if {example.exercise, taught} in TWINS else ""
-                if kind == "own" or example.correct is not False:
-                    scored[kind].append(scorer.score(example.motion.sequence, taught).score is not None)
-    shares = (scored[kind] for kind in ("own", "twin", ""))
-    print_row(title, *(f"{np.mean(each):.1%} of {len(each)}" if each else "" for each in shares))
+            for row, recording in zip(data[~known].rows, data[~known], strict=True):
+                own = row["exercise"] == taught
+                if own or row.get("label") != "incorrect":
+                    kind = KINDS[0] if own else TWINS.get((taught, row["exercise"]), KINDS[1])
+                    scored[kind].append(scorer.score(recording, taught).score is not None)
+    print_row(title, *(f"{np.mean(scored[kind]):.1%} of {len(scored[kind])}" if scored[kind] else "" for kind in KINDS))

@@ -4,7 +4,7 @@ from functools import partial
 
 from common import best_time, print_header, print_row
 
-from body4d.rehab import ExerciseScorer, LiveScorer, measure
+from body4d.rehab import ExerciseScorer, LiveScorer, measure_mobility
 from sensors.devices.replay import replay
 from sensors.simulation.exercises import EXERCISES, SimulatedFault, simulate_exercise
 
@@ -21,6 +21,6 @@ for title, work, repeats in (
     (f"Score one minute, choosing among {len(EXERCISES)} exercises", partial(several.score, minute), 5),
     ("Score one hour", partial(one.score, hour), 1),
     ("Follow one minute live", lambda: list(LiveScorer(one).follow(frames)), 1),
-    ("Measure one minute", partial(measure, minute), 5),
+    ("Measure one minute", partial(measure_mobility, minute), 5),
 ):
     print_row(title, f"{best_time(work, repeats)[0]:.3f}")

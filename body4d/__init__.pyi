@@ -10,6 +10,9 @@ from .learning.online.events import Onset as Onset
 from .learning.online.recognizer import OnlineRecognizer as OnlineRecognizer
 from .learning.online.zone import Zone as Zone
 from .learning.recognizer import SequenceRecognizer as SequenceRecognizer
+from .rehab.evaluation import evaluate_scorer as evaluate_scorer
+from .rehab.live import LiveScorer as LiveScorer
+from .rehab.mobility import measure_mobility as measure_mobility
 from .rehab.scorer import ExerciseScorer as ExerciseScorer
 from .reid.gallery import Gallery as Gallery
 from .shape.fitting import fit_body as fit_body

@@ -2,7 +2,7 @@
 
 from body4d.rehab.evaluation import RehabEvaluation, evaluate_scorer
 from body4d.rehab.live import LiveScorer
-from body4d.rehab.mobility import Mobility, measure
+from body4d.rehab.mobility import Mobility, measure_mobility
 from body4d.rehab.results import Assessment, Fault, Repetition
 from body4d.rehab.scorer import ExerciseScorer
 
@@ -15,5 +15,5 @@ __all__ = [
     "RehabEvaluation",
     "Repetition",
     "evaluate_scorer",
-    "measure",
+    "measure_mobility",
 ]

@@ -15,7 +15,7 @@ from body4d.temporal.clips import resize
 from body4d.temporal.dtw import dtw_barycentre, dtw_path
 from body4d.temporal.estimator import Estimator
 from body4d.temporal.signals import smooth
-from sensors.arrays import Array
+from sensors.arrays import Array, finite_mean
 
 STEPS = 32
 _FINE_FRAMES = 3 * STEPS
@@ -53,7 +53,7 @@ class Curves:
     def wander(self) -> Array:
         """(`ANGLES`,) the standard deviation over the repetition, less the tracking noise."""
         angles = smooth(self.angles, 1.5)
-        variance = finite_mean((angles - finite_mean(angles)) ** 2)
+        variance = finite_mean((angles - finite_mean(angles)) ** 2, empty=0)
         return np.sqrt(np.maximum(variance - (_JITTER_IN_WANDER * self.jitter) ** 2, 0))
 
     def mirrored(self) -> Self:
@@ -101,11 +101,11 @@ class Aligner(Estimator):
         means = np.add.reduceat(np.where(seen, values, 0), starts) / np.where(counts > 0, counts, np.nan)
         means[:, HEADING] -= at_rest(means)[HEADING]
 
-        jitter = np.sqrt(finite_mean(motion.jitter[frames] ** 2))
+        jitter = np.sqrt(finite_mean(motion.jitter[frames] ** 2, empty=0))
         # Taking the trend out twice leaves nothing of a smooth curve.
         width = min(_SHAKING_SECONDS * RATE, len(angles) / 24)
         quick = angles - smooth(angles, width)
-        shaking = finite_mean((quick - smooth(quick, width)) ** 2)
+        shaking = finite_mean((quick - smooth(quick, width)) ** 2, empty=0)
         wobble = np.sqrt(np.maximum(shaking - (_JITTER_IN_SHAKING * jitter) ** 2, 0))
         shape = np.array([attempt.rest, attempt.swing, np.log(0.03 + np.ptp(motion.whole_pose[frames], axis=0))])
         away = np.count_nonzero(attempt.progress > attempt.progress.max() - 0.85 * attempt.hump.height)
@@ -113,12 +113,6 @@ class Aligner(Estimator):
         return Curves(means[:, :-1], means[:, -1], jitter, wobble, shape, seconds, attempt.hump.height, motion.levelled)
 
 
-def finite_mean(values: Array) -> Array:
-    """The mean of the finite values along the first axis; 0 where there is none."""
-    seen = np.isfinite(values)
-    return np.where(seen, values, 0).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
-
-
 def at_rest(curves: Array) -> Array:
     """The mean of the first and last steps of (..., `STEPS`, channels) curves."""
-    return finite_mean(np.moveaxis(curves[..., _ENDS, :], -2, 0))
+    return finite_mean(curves[..., _ENDS, :], axis=-2, empty=0)

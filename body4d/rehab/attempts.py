@@ -3,15 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from body4d.rehab.humps import Hump
 from body4d.rehab.motion import Motion
+from body4d.rehab.seat import support
 from sensors.arrays import Array
 
 _LEAST_RETURN = 0.55
-_FULL, _FIDGET = 0.6, 0.28
+_FULL, _NEXT, _FIDGET = 0.6, 0.65, 0.28
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,23 @@ class Attempt:
     def finished(self) -> bool:
         return min(self.hump.rise, self.hump.fall) >= _LEAST_RETURN * self.hump.height
 
+    @cached_property
+    def support(self) -> str | None:
+        return support(self.motion.whole_pose[self.hump.frames])
+
 
 def least_full(heights: Sequence[float]) -> float:
-    """The height from which a repetition is more than a half one, for a person whose attempts have `heights`."""
-    usual = sorted(heights)[math.ceil(0.7 * (len(heights) - 1))]
-    return _FULL * max(min(usual, 1.15), min(max(heights), 0.9))
+    """The height from which a repetition is more than a half one, for a person whose attempts have `heights`.
+
+    A half one falls well short of all the rest. Someone whose range varies or fades leaves no such gap.
+    """
+    ordered = sorted(heights)
+    usual = ordered[math.ceil(0.7 * (len(heights) - 1))]
+    least = _FULL * max(min(usual, 1.15), min(ordered[-1], 0.9))
+    for higher, lower in pairwise(reversed(ordered)):
+        if lower < min(least, _NEXT * higher):
+            return higher
+    return ordered[0]
 
 
 def least_partial(heights: Sequence[float]) -> float:

@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 
 from body4d.rehab import channels
-from body4d.rehab.alignment import Curves, at_rest, finite_mean
+from body4d.rehab.alignment import Curves, at_rest
 from body4d.rehab.channels import ANGLES
 from body4d.temporal.estimator import Estimator
 from body4d.temporal.signals import smooth
-from sensors.arrays import Array, finite_median, unit
+from sensors.arrays import Array, finite_mean, finite_median, unit
 from sensors.joints import SIDES
 
 # The least and the usual spread of an angle as a share of how far it has gone.
@@ -173,7 +173,7 @@ def _clarity(mean: Array) -> Array:
 def _spread(errors: Array) -> Array:
     """A standard deviation in which a few wild references count as merely unusual ones."""
     size = np.abs(errors)
-    return np.sqrt(finite_mean(np.minimum(size, 5 * finite_median(size) + 1) ** 2))
+    return np.sqrt(finite_mean(np.minimum(size, 5 * finite_median(size) + 1) ** 2, empty=0))
 
 
 def _trimmed_mean(values: Array) -> Array:

@@ -5,13 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from body4d.rehab.channels import ANGLES, HEADING, SEGMENTS
+from body4d.rehab.channels import ANGLES, HEADING, THIGHS
 from body4d.rehab.motion import RATE, Motion
 from body4d.skeleton.segments import Segments
 from body4d.temporal.signals import bridge, runs, smooth
 from sensors.arrays import Array, finite_median, lengths
 from sensors.errors import InputError
-from sensors.joints import both_sides
 
 STANDS = 5
 PHASES = ("stand_up", "walk_out", "turn", "walk_back", "turn_to_sit", "sit_down")
@@ -80,7 +79,9 @@ def up_and_go(motion: Motion) -> UpAndGo:
     heading = smooth(bridge(motion.angles[:, HEADING], motion.times), 0.1 * RATE)
     turns = _turns(heading, rise[1], sit[1])
     if len(turns) < 2:
-        raise InputError(f"the test needs two half turns between standing up and sitting, and {len(turns)} was found")
+        raise InputError(
+            f"the test needs two half turns between standing up and sitting, and the recording has {len(turns)}"
+        )
     # Many people start to sit while they still turn.
     marks = np.maximum.accumulate([*rise, *turns[0], turns[-1][0], sit[0], sit[1]])
     times = motion.times[marks].tolist()
@@ -93,7 +94,7 @@ def up_and_go(motion: Motion) -> UpAndGo:
 
 def _transfers(motion: Motion) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
     """The first and last frames of each rise and of each sitting down."""
-    thighs = motion.whole_pose[:, [SEGMENTS.index(name) for name in both_sides("thigh")]]
+    thighs = motion.whole_pose[:, THIGHS]
     if np.isnan(thighs).all() or motion.view == "front":
         raise InputError("the test needs the hips and knees, in 3D or seen from the side")
     if not motion.sequence.timed:

@@ -13,6 +13,7 @@ LIMBS = {
     "foot": ("ankle", "foot"),
 }
 SEGMENTS = ("trunk", "shoulders", "head", *both_sides(*LIMBS))
+THIGHS = np.array([SEGMENTS.index(name) for name in both_sides("thigh")])
 # Short segments are tracked worse, and say less about which exercise this is.
 SEGMENT_WEIGHTS = np.array([1.2, 1.0, 0.4, *[1.0, 0.7, 1.0, 1.0, 0.3] * 2])
 REGIONS = np.array(["trunk", "trunk", "head", *["arms", "arms", "legs", "legs", "feet"] * 2])

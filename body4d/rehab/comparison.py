@@ -103,7 +103,7 @@ def reference_beside(
 ) -> SkeletonSequence:
     """The most typical reference repetition at the person's size, side and pace, standing next to them."""
     scored = [each for each in repetitions if each.exercise == reference.name and each.curves]
-    example = SkeletonSequence(reference.example_, reference.joints_, 1, units="none", up="y")
+    example = SkeletonSequence(reference.example_, reference.joints_, 1, units="none", up="y", handed="right")
     twin = example.mirrored()
     twin = twin if twin.joints == example.joints else example
     start = recording.between(scored[0].start - 0.2, scored[0].start + 0.2)

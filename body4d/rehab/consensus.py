@@ -1,7 +1,8 @@
 """Finding the repetitions in reference recordings when nothing is yet known of the exercise."""
 
 from collections.abc import Sequence
-from itertools import compress
+from functools import cache
+from itertools import compress, islice
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from body4d.temporal.signals import smooth
 from sensors.arrays import Array, finite_median, lengths
 from sensors.errors import InputError
 
-_MOST_CANDIDATES = 24
+_MOST_SAMPLED = 40
 _END_FRAMES = 12
 _LEAST_LIKENESS = 0.6
 _MOST_RANGE_RATIO = 2.0
@@ -29,20 +30,22 @@ def agreed_repetitions(examples: Sequence[Example], strict: bool) -> tuple[Patte
     motions = [example.motion for example in examples]
     if len(views := sorted({motion.view for motion in motions})) > 1:
         raise InputError(f"the references are of different kinds ({' and '.join(views)} views); keep one kind")
-    guesses = np.array([main_swing(motion) for motion in motions])
-    moving = np.array([moves(swing) for _, swing in guesses])
+    swings = cache(lambda place: main_swing(motions[place]))
+    order = np.random.default_rng(0).permutation(len(motions)).tolist()
+    moving = (place for place in order if moves(swings(place)[1]))
     only = examples[0].path if len(examples) == 1 else None
-    if not moving.any():
+    # A sample is enough to learn what to look for.
+    if not (sample := sorted(islice(moving, _MOST_SAMPLED))):
         raise InputError(f"there is no movement of the trunk, head or limbs in the references; {_ADVICE}", only)
-    pattern = Pattern().fit(*_agreeing(guesses[moving]).swapaxes(0, 1))
-    found = [_repetitions(pattern, motion) for motion in motions]
-    if attempts := [attempt for each in found for attempt in each]:
+    pattern = Pattern().fit(*_agreeing(np.array([swings(place) for place in sample])).swapaxes(0, 1))
+    if attempts := [attempt for place in sample for attempt in _repetitions(pattern, motions[place])]:
         pattern = Pattern().fit(np.array([a.rest for a in attempts]), np.array([a.swing for a in attempts]))
-        found = [_repetitions(pattern, motion) for motion in motions]
+    found = [_repetitions(pattern, motion) for motion in motions]
     if not any(found):
         raise InputError(f"there is no complete repetition in the references; {_ADVICE}", only)
     if strict:
-        _check_agreement(list(compress(examples, moving)), list(compress(found, moving)))
+        active = [bool(each) or moves(swings(place)[1]) for place, each in enumerate(found)]
+        _check_agreement(list(compress(examples, active)), list(compress(found, active)))
     unused = [example.path for example, each in zip(examples, found, strict=True) if not each]
     return (
         pattern,
@@ -93,11 +96,10 @@ def main_swing(motion: Motion) -> Array:
 def _agreeing(guesses: Array) -> Array:
     """The guesses that are like the most typical one, mirrored onto its side."""
     sides = np.stack([guesses, mirror_pose(guesses)])
-    candidates = guesses[:: len(guesses) // _MOST_CANDIDATES + 1]
-    distances = np.array([np.nansum(lengths(sides - one) * SEGMENT_WEIGHTS, axis=(2, 3)) for one in candidates])
+    distances = np.array([np.nansum(lengths(sides - one) * SEGMENT_WEIGHTS, axis=(2, 3)) for one in guesses])
     typical = int(np.argmin(distances.min(axis=1).sum(axis=1)))
     turned = sides[distances[typical].argmin(axis=0), np.arange(len(guesses))]
-    return turned[[cosine(guess[1], candidates[typical, 1]) >= _LEAST_LIKENESS for guess in turned]]
+    return turned[[cosine(guess[1], guesses[typical, 1]) >= _LEAST_LIKENESS for guess in turned]]
 
 
 def _repetitions(pattern: Pattern, motion: Motion) -> list[Attempt]:

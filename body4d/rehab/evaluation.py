@@ -1,19 +1,22 @@
 """Testing a scorer on people left out, beside the trivial answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from body4d.learning.splits import Splits, make_splits
-from body4d.rehab.examples import Example, as_dataset, read_examples
+from body4d.rehab.entries import Entry, as_dataset, entries_of
+from body4d.rehab.examples import Example, each_exercise
 from body4d.rehab.finding import find, tracking_fault
 from body4d.rehab.limits import PASS_MARK
 from body4d.rehab.reference import Reference
+from body4d.temporal.workers import spread
 from sensors.arrays import Array
+from sensors.dataset import Fold, OnError
 from sensors.errors import InputError
 
 _RESAMPLINGS = 1000
@@ -31,7 +34,7 @@ class RehabEvaluation:
     """
 
     splits: Splits
-    tested: Sequence[Example]
+    tested: Sequence[Entry]
     by_score: bool
     truth: Array
     scores: Array
@@ -40,7 +43,7 @@ class RehabEvaluation:
 
     @property
     def exercises(self) -> Array:
-        return np.array([example.exercise for example in self.tested])
+        return np.array([entry.exercise for entry in self.tested])
 
     def of(self, mask: Array) -> Self:
         """The result for some of the tested recordings, as in `result.of(result.exercises == "squat")`."""
@@ -56,9 +59,13 @@ class RehabEvaluation:
         chance = {"spearman": 0.0} if self.by_score else {"auc": 0.5}
         return self._apply(self.trivial) | chance
 
+    def by_exercise(self) -> dict[str, dict[str, float]]:
+        return {str(name): self.of(self.exercises == name).measures() for name in dict.fromkeys(self.exercises)}
+
+    @cached_property
     def intervals(self) -> dict[str, tuple[float, float]]:
         """95% limits, from resampling people. With one person, recordings are resampled."""
-        people, rng = np.array([example.person for example in self.tested]), np.random.default_rng(0)
+        people, rng = np.array([entry.person for entry in self.tested]), np.random.default_rng(0)
         people = people if len(set(people)) > 1 else np.arange(len(people))
         groups = [np.flatnonzero(people == person) for person in np.unique(people)]
         draws = [
@@ -87,53 +94,67 @@ class RehabEvaluation:
 
 def evaluate_scorer(
     data: Any,
-    protocol: str = "auto",
+    protocol: str | Iterable[Fold] = "auto",
+    folds: int | None = None,
+    seed: int = 0,
     correct_only: bool = False,
-    on_error: Callable[[InputError], None] | None = None,
-    after_fold: Callable[[], None] = lambda: None,
+    on_error: OnError | None = None,
 ) -> RehabEvaluation:
-    """Fit on each fold and score the rest. See `make_splits` for protocols.
+    """Fit on each fold and score the rest. See `make_splits` for `protocol`, `folds` and `seed`.
 
     Args:
         data: a `SequenceDataset` with a `score` column, or a `label` of correct or incorrect.
         correct_only: fit on the correct examples alone.
     """
     dataset = as_dataset(data)
-    examples, rows = read_examples(dataset, on_error)
-    by_score = len({example.score for example in examples} - {None}) > 1 and not correct_only
-    truth = np.array([example.score if by_score else example.correct for example in examples], dtype=float)
+    entries = entries_of(dataset)
+    by_score = len({entry.score for entry in entries} - {None}) > 1 and not correct_only
+    truth = np.array([entry.score if by_score else entry.correct for entry in entries], dtype=float)
     if len(set(truth[np.isfinite(truth)])) < 2:
         wanted = "a `label` column with correct and incorrect" + ", or a `score` column" * (not correct_only)
         raise InputError(f"there is nothing to compare the scores with; give {wanted}", dataset.name)
-    splits, results = make_splits(dataset[rows], protocol), {}
-    warnings: dict[str | None, str] = {}
-    for train, test in splits.folds:
-        for name in dict.fromkeys(examples[place].exercise for place in test):
-            known = [place for place in train if examples[place].exercise == name and np.isfinite(truth[place])]
-            taught = [examples[place] for place in known if not correct_only or truth[place]]
-            if not any(by_score or example.correct for example in taught):
-                continue
-            taught = [example if by_score else replace(example, score=None) for example in taught]
-            try:
-                reference = Reference(name).fit(taught)
-            except InputError as error:
-                reference = Reference(name).fit(taught, strict=False)
-                warnings.setdefault(name, f"`fit` would refuse some folds of {name}: {error.reason}.")
-            trivial = truth[known].mean() if by_score else 100.0 * (truth[known].mean() >= 0.5)
-            for place in test:
-                if examples[place].exercise == name and np.isfinite(truth[place]):
-                    results[place] = (*_answer(reference, examples[place]), trivial)
-        after_fold()
-    if not results:
+    splits, answers, warnings = make_splits(dataset, protocol, folds, seed), {}, []
+    known = [e if by_score else replace(e, score=None) for e in compress(entries, np.isfinite(truth))]
+    untested = 0
+    for outcomes in each_exercise(partial(_test_folds, splits.folds, truth, correct_only), dataset, known, on_error):
+        answers |= {place: answer for outcome in outcomes for place, answer in outcome.answers.items()}
+        warnings += [outcome.warning for outcome in outcomes if outcome.warning][:1]
+        untested += sum(outcome.untested for outcome in outcomes)
+    if not answers:
         raise InputError("no exercise has good examples from people other than those tested; add some", dataset.name)
-    if untested := np.isfinite(truth[np.concatenate([test for _, test in splits.folds])]).sum() - len(results):
-        warnings[None] = f"{untested} recordings were not tested: no one else has a good example of their exercise."
-    splits = replace(splits, warnings=(*splits.warnings, *warnings.values()))
-    places = sorted(results)
-    scores, refused, trivials = np.array([results[place] for place in places]).T
-    return RehabEvaluation(
-        splits, [examples[p] for p in places], by_score, truth[places], scores, trivials, refused > 0
-    )
+    if untested:
+        warnings.append(f"{untested} recordings were not tested: no one else has a good example of their exercise.")
+    splits, places = replace(splits, warnings=(*splits.warnings, *warnings)), sorted(answers)
+    scores, refused, trivial = np.array([answers[place] for place in places]).T
+    return RehabEvaluation(splits, [entries[p] for p in places], by_score, truth[places], scores, trivial, refused > 0)
+
+
+class _Outcome(NamedTuple):
+    """Of one fold of one exercise. `answers` has each row's score, whether it is refused, and the trivial score."""
+
+    answers: dict[int, tuple[float, bool, float]]
+    untested: int = 0
+    warning: str | None = None
+
+
+def _test_folds(folds: Sequence[Fold], truth: Array, correct_only: bool, examples: list[Example]) -> list[_Outcome]:
+    return list(spread(partial(_test_fold, examples, truth, correct_only), folds, len(folds)))
+
+
+def _test_fold(examples: list[Example], truth: Array, correct_only: bool, fold: Fold) -> _Outcome:
+    places, by_score = [example.place for example in examples], examples[0].score is not None
+    known, tested = (list(compress(examples, np.isin(places, part))) for part in fold)
+    taught, name, warning = [e for e in known if e.correct or not correct_only], examples[0].exercise, None
+    if not tested or not any(by_score or example.correct for example in taught):
+        return _Outcome({}, len(tested))
+    try:
+        reference = Reference(name).fit(taught)
+    except InputError as error:
+        reference = Reference(name).fit(taught, strict=False)
+        warning = f"`fit` would refuse some folds of {name}: {error.reason}."
+    mean = float(truth[[example.place for example in known]].mean())
+    trivial = mean if by_score else 100.0 * (mean >= 0.5)
+    return _Outcome({example.place: (*_answer(reference, example), trivial) for example in tested}, 0, warning)
 
 
 def _answer(reference: Reference, example: Example) -> tuple[float, bool]:

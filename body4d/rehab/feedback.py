@@ -113,6 +113,9 @@ class Wording:
         degrees = float(-degrees if single in channels.RIGHTS and single != angle else degrees)
         travelled, level = self.band.travelled[step, single], np.nan_to_num(self.band.mean_[step, single])
         way = np.sign(travelled if abs(travelled) > 10 else level if abs(level) > 15 else degrees)
+        # Going the other way altogether is not "too little", and nobody is asked for more of a knee that gives way.
+        if abs(degrees) > max(abs(travelled), abs(level)) + 10 or ANGLES[single].endswith("valgus"):
+            way = np.sign(degrees)
         name, sign = self._own(single)
         verb, more = _WORDS[_stem(name)][1 if way * sign > 0 else 2], way * degrees > 0
         amount = "too much" if more else _TOO_LITTLE

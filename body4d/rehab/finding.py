@@ -10,7 +10,7 @@ from body4d.rehab.attempts import Attempt, least_partial, without_overlaps
 from body4d.rehab.channels import LIMBS, SEGMENTS
 from body4d.rehab.consensus import main_swing
 from body4d.rehab.motion import Motion
-from body4d.rehab.pattern import moves
+from body4d.rehab.pattern import cosine, moves
 from body4d.rehab.reference import Reference
 from sensors.arrays import Array, finite_median, lengths
 from sensors.joints import SIDES, opposite
@@ -22,7 +22,7 @@ _MOST_STRETCH = 0.13
 _MOST_JITTER, _MOST_SWAY = 0.25, 0.25
 # On a pinned side, a repetition is the other side's if its match is worse by this much.
 _CLEARLY_OTHER_SIDE = 0.25
-_NEIGHBOURS, _VOUCHING, _WELL_MATCHED = 3, 0.6, 0.8
+_NEIGHBOURS, _VOUCHING, _WELL_MATCHED, _ALIKE = 3, 0.6, 0.8, 0.7
 _VIEWS = {"3D": "3D", "front": "a 2D picture from the front", "side": "a 2D picture from the side"}
 _BETTER_VIEW = "keep the whole body in view, in good light"
 
@@ -50,9 +50,13 @@ def find(references: Sequence[Reference], motion: Motion, side: str | None, unde
         pattern = reference.pattern_
         attempts = [a for mirrored in pattern.sides for a in pattern.attempts(motion, mirrored)]
         matches = np.array([reference.match(attempt) for attempt in attempts])
-        # People keep to one exercise for a while, so its other repetitions vouch for a doubtful one.
-        vouched = np.maximum(_best_nearby(attempts, matches), _WELL_MATCHED * (reference.name == under_way))
-        known = (matches + _VOUCHING * (vouched - matches) >= reference.least_match_).tolist()
+        vouched = np.maximum(
+            _vouched(attempts, matches), _raised(matches, _WELL_MATCHED * (reference.name == under_way))
+        )
+        known = [
+            match >= reference.least_match_ and not reference.is_other_support(attempt)
+            for attempt, match in zip(attempts, vouched.tolist(), strict=True)
+        ]
         usual = np.percentile([a.cost for a in compress(attempts, known)] or [0], 25)
         for attempt, match, is_known in zip(attempts, matches, known, strict=True):
             unwanted = side is not None and pattern.side(attempt.mirrored) not in (None, side)
@@ -73,14 +77,23 @@ def find(references: Sequence[Reference], motion: Motion, side: str | None, unde
     return findings
 
 
-def _best_nearby(attempts: Sequence[Attempt], matches: Array) -> Array:
-    """The best match among each attempt and its neighbours in time on the same side."""
+def _vouched(attempts: Sequence[Attempt], matches: Array) -> Array:
+    """People keep to one exercise for a while, so a doubtful attempt borrows the match of its neighbours on that side.
+
+    It takes all of it where the two are much alike.
+    """
     best = matches.copy()
-    for mirrored in (False, True):
-        if places := [place for place, attempt in enumerate(attempts) if attempt.mirrored == mirrored]:
-            padded = np.pad(matches[places], _NEIGHBOURS, mode="edge")
-            best[places] = np.lib.stride_tricks.sliding_window_view(padded, 2 * _NEIGHBOURS + 1).max(axis=1)
+    for shift in range(1, _NEIGHBOURS + 1):
+        for first, (a, b) in enumerate(zip(attempts, attempts[shift:], strict=False)):
+            lower, higher = sorted((first, first + shift), key=matches.__getitem__)
+            if a.mirrored == b.mirrored and best[lower] < min(matches[higher], _WELL_MATCHED):
+                alike = cosine(a.swing, b.swing) > _ALIKE
+                best[lower] = max(best[lower], matches[higher] if alike else _raised(matches[lower], matches[higher]))
     return best
+
+
+def _raised(match: Array, towards: float) -> Array:
+    return match + _VOUCHING * (towards - match)
 
 
 def tracking_fault(reference: Reference, motion: Motion, frames: slice = slice(None)) -> str | None:
@@ -117,6 +130,9 @@ def why_none(references: Sequence[Reference], motion: Motion, findings: Findings
         return NO_MOVEMENT
     names = " or ".join(reference.name for reference in references)
     taught = f"it is not {names}" if len(references) > 1 or names != "exercise" else "it is unlike the references"
+    supports = [attempt.support for reference, attempt in findings.foreign if reference.is_other_support(attempt)]
+    if 2 * len(supports) > len(findings.foreign):
+        return f"the movement is another exercise: the person {supports[0]}, and the references do not"
     rough = np.median(motion.stretch) > _MOST_STRETCH / 2
     return f"the movement is another exercise{', or too poorly tracked to tell' * bool(rough)}: {taught}"
 

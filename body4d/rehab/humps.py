@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from body4d.temporal.turns import turning_points
 from sensors.arrays import Array
 
 # A dip that gives back less than this share of the height is a hesitation inside one repetition.
@@ -34,7 +35,7 @@ class Hump:
 
 def find_humps(signal: Array, least: float) -> list[Hump]:
     """The humps at least `least` high, in order. One that the signal starts or ends in has a low flank there."""
-    turns = _without_hesitations(signal, _turning_points(signal, least))
+    turns = _without_hesitations(signal, _valleys_and_peaks(signal, least))
     humps = []
     for before, peak, after in zip(turns[:-2:2], turns[1::2], turns[2::2], strict=True):
         rise, fall = signal[peak] - signal[before], signal[peak] - signal[after]
@@ -52,21 +53,13 @@ def _margin(flank: Array, top: float) -> int:
     return min(round(_MARGIN * np.count_nonzero(flank < top)), _LONGEST_MARGIN)
 
 
-def _turning_points(signal: Array, least: float) -> list[int]:
-    """Valley, peak, valley and so on, with swings of at least `least`. A valley at either end may be a peak too."""
-    slopes = np.sign(np.diff(signal))
-    places = [0, *(np.flatnonzero(slopes[1:] != slopes[:-1]) + 1).tolist(), len(signal) - 1]
-    values, turns = signal.tolist(), [0]
-    for place in places:
-        onward = (values[place] - values[turns[-1]]) * (1 if len(turns) % 2 == 0 else -1)
-        if len(turns) == 1 and values[0] - values[place] >= least:
-            turns = [0, 0, place]
-        elif onward > 0:
-            turns[-1] = place
-        elif -onward >= least:
-            turns.append(place)
-    if len(turns) % 2 == 0:
-        turns.append(turns[-1] + int(np.argmin(signal[turns[-1] :])))
+def _valleys_and_peaks(signal: Array, least: float) -> list[int]:
+    """Valley, peak, valley and so on. A valley at either end may be as high as its peak."""
+    turns = turning_points(signal, least)
+    if turns and signal[turns[0]] > signal[turns[1]]:
+        turns.insert(0, int(signal[: turns[0] + 1].argmin()))
+    if turns and len(turns) % 2 == 0:
+        turns.append(turns[-1] + int(signal[turns[-1] :].argmin()))
     return turns
 
 

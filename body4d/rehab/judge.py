@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from body4d.rehab.alignment import Curves
 from body4d.rehab.band import Deviations
 from body4d.temporal.estimator import Estimator
 from sensors.arrays import Array
@@ -26,6 +27,10 @@ def sizes_of(deviations: Sequence[Deviations]) -> Array:
         sizes = np.concatenate([signed, -signed, each.movement_z.max(axis=0), -each.movement_z.min(axis=0)])
         rows.append(np.append(np.log1p(np.maximum(sizes, 0)), -4 * np.log(min(each.height, 1))))
     return np.mean(rows, axis=0)
+
+
+def shakiness(curves: Curves) -> Array:
+    return 2 * np.log(0.1 + curves.wobble)
 
 
 class Judge(Estimator):

@@ -16,13 +16,12 @@ from sensors.arrays import Array
 
 PASS_MARK = 80.0
 _LEAST_Z, _MOST_Z = 3.0, 8.0
-_LEAST_OVERALL, _USUAL_OVERALL, _FEW_PEOPLE_OVERALL = 0.7, 0.85, 1.2
+_LEAST_OVERALL, _USUAL_OVERALL, _FEW_PEOPLE_OVERALL = 0.7, 0.85, 1.0
 _FOLDS = 5
 # Most compensation shows in the trunk, and short segments and twists are tracked worst.
-_ROUGH = ("neck", "ankle", "valgus", "elbow", "shoulder_flexion", "shoulder_abduction", "shoulder_rotation")
-_WEIGHTS = np.square(
-    [2.5 if a in ("trunk_flexion", "trunk_side_bend") else 0.5 if any(r in a for r in _ROUGH) else 1 for a in ANGLES]
-)
+_NAMES = ("neck", "ankle", "valgus", "elbow", "shoulder_flexion", "shoulder_abduction", "shoulder_rotation")
+_ROUGH = np.array([any(name in angle for name in _NAMES) for angle in ANGLES])
+_WEIGHTS = np.where(np.isin(ANGLES, ["trunk_flexion", "trunk_side_bend"]), 2.5, np.where(_ROUGH, 0.5, 1)) ** 2
 
 
 def score_of(severity: float) -> float:
@@ -35,8 +34,8 @@ class Limits(Estimator):
 
     Attributes:
         z_: (3, `ANGLES`) the limits of posture, movement and wobble, in units of the references' spread.
-        alone_: the limit from which one deviation fails a repetition by itself. Where good repetitions have
-            quirks and tracking has glitches, it lies far beyond `z_`.
+        alone_: (`ANGLES`,) the limit from which one deviation fails a repetition by itself. Where good repetitions
+            have quirks and tracking has glitches, it lies far beyond `z_`.
         overall_: the limit of all angles taken together.
     """
 
@@ -50,8 +49,8 @@ class Limits(Estimator):
             held_out += [band.deviations(curves[place]) for place in np.flatnonzero(folds == fold).tolist()]
         sizes = np.array([_sizes(each) for each in held_out] or [np.zeros((3, len(ANGLES)))])
         self.z_ = np.clip(1.4 * np.percentile(sizes, 95, axis=0), _LEAST_Z, _MOST_Z)
-        least = _LEAST_Z + 1.5 * roughness
-        self.alone_ = float(np.clip(2 * np.percentile(sizes.max(axis=(1, 2)), 95) - 4, least, 2 * _MOST_Z))
+        least = _LEAST_Z + np.sqrt(roughness) * np.where(_ROUGH, 4.5, 1.5)
+        self.alone_ = np.clip(2 * np.percentile(sizes.max(axis=(1, 2)), 95) - 4, least, 2 * _MOST_Z)
         # A few people give a noisy percentile, so it is drawn halfway to what is usual with a depth camera.
         overall = np.percentile([_overall(each) for each in held_out] or [_FEW_PEOPLE_OVERALL * roughness], 80)
         self.overall_ = max(float(np.sqrt(overall * _USUAL_OVERALL)), _LEAST_OVERALL)
@@ -65,7 +64,7 @@ class Limits(Estimator):
         return deviations.haste_z / _LEAST_Z
 
     def worst(self, deviations: Deviations) -> float:
-        return max(float(_sizes(deviations).max() / self.alone_), self.haste(deviations))
+        return max(float((_sizes(deviations) / self.alone_).max()), self.haste(deviations))
 
     def severity(self, deviations: Deviations) -> float:
         """Of the whole repetition: its worst fault, or its many small ones together."""

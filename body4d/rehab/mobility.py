@@ -45,7 +45,7 @@ class Mobility:
     absent: dict[str, str]
     notes: tuple[str, ...]
 
-    def as_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         return {
             "range_of_motion": {n: {"min": r.least, "max": r.most, "range": r.span} for n, r in self.ranges.items()},
             "sit_to_stand": self.sit_to_stand and asdict(self.sit_to_stand),
@@ -55,10 +55,10 @@ class Mobility:
         }
 
 
-def measure(recording: SkeletonSequence) -> Mobility:
+def measure_mobility(recording: SkeletonSequence) -> Mobility:
     """The range of each joint, and the chair tests that the recording holds."""
     with blaming(getattr(recording, "source", None)):
-        times, _, positions = steady_positions(recording)
+        times, _, positions = steadied = steady_positions(recording)
     ranges, absent = {}, {}
     for name, degrees in joint_angles(positions, recording.layout).items():
         if len(seen := degrees[np.isfinite(degrees)]) > min(2 * _HELD_FRAMES, len(times) - 1):
@@ -76,7 +76,7 @@ def measure(recording: SkeletonSequence) -> Mobility:
             absent[name] = error.reason
             return None
 
-    motion = cache(lambda: Motion.of(recording))
+    motion = cache(lambda: Motion.of(recording, steadied))
     tests = attempt("sit_to_stand", sit_to_stand), attempt("timed_up_and_go", up_and_go)
     notes = list(dict.fromkeys([*recording.notes, *describe_gaps(recording)]))
     if recording.others:

@@ -10,10 +10,11 @@ from body4d.rehab import channels
 from body4d.skeleton.angles import angle_between, angles_of
 from body4d.skeleton.cleaning import LONGEST_FILLED_GAP, fill_gaps, filter_by_confidence
 from body4d.skeleton.segments import Axes, Segments, across, cross, dot
-from body4d.temporal.signals import bridge, resample, smooth
+from body4d.temporal.signals import bridge, resample, smooth, without_absences
 from sensors.arrays import Array, finite_median, lengths, unit
 from sensors.errors import InputError, MissingJointsError
 from sensors.joints import SIDES, both_sides
+from sensors.layouts import Layout
 from sensors.skeleton import SkeletonSequence
 
 RATE = 30
@@ -51,16 +52,19 @@ class Motion:
     lying: bool
 
     @classmethod
-    def of(cls, sequence: SkeletonSequence) -> Self:
-        times, raw, steady = steady_positions(sequence)
-        upright = _stance(Segments(steady, sequence.layout))
-        body = _LevelSegments(steady, sequence.layout, upright)
-        rough = _LevelSegments(raw, sequence.layout, body.upright)
-        rough.view = body.view
-        pose, angles = _pose(body), _angles(body)
-        jitters = _pose(rough) - pose, _angles(rough) - angles
+    def of(cls, sequence: SkeletonSequence, steadied: tuple[Array, Array, Array] | None = None) -> Self:
+        """`steadied` is the sequence's `steady_positions`, where those are at hand."""
+        times, raw, steady = steadied or steady_positions(sequence)
+        upright, count = _stance(Segments(steady, sequence.layout)), len(times)
+        # One pass measures both, out along the steady frames and back along the raw ones.
+        body = _LevelSegments(np.concatenate([steady, raw[::-1]]), sequence.layout, upright)
+        poses, angles = _pose(body), _angles(body)
+        pose, angle = poses[:count].copy(), angles[:count].copy()
+        jitters = poses[count:][::-1] - pose, angles[count:][::-1] - angle
         view, levelled, lying = body.view or "3D", upright is not None, bool(abs(body.upright[1]) < 0.5)
-        return cls(sequence, times, steady, pose, angles, *jitters, _stretch(rough), view, levelled, lying)
+        return cls(
+            sequence, times, steady, pose, angle, *jitters, _stretch(raw, sequence.layout), view, levelled, lying
+        )
 
     def __len__(self) -> int:
         return len(self.times)
@@ -96,13 +100,12 @@ def steady_positions(sequence: SkeletonSequence) -> tuple[Array, Array, Array]:
     trusted = filter_by_confidence(sequence)
     positions, times = trusted.positions, trusted.times
     # A long absence becomes a short one with nobody in it, so its length costs nothing and nothing is invented.
-    steps = np.diff(times, prepend=times[0])
-    clock = np.cumsum(np.minimum(steps, 2 * LONGEST_FILLED_GAP))
+    clock = without_absences(times, 2 * LONGEST_FILLED_GAP)
     raw = resample(bridge(positions, clock), clock, RATE)
     grid = np.arange(len(raw)) / RATE
     lost = ~trusted.seen if trusted.seen.all() else ~fill_gaps(trusted).seen
     latest = np.searchsorted(clock, grid + 1e-6) - 1
-    absent = (np.append(steps[1:], 0)[latest] > LONGEST_FILLED_GAP) & (grid > clock[latest] + 1e-6)
+    absent = (np.diff(times, append=times[-1])[latest] > LONGEST_FILLED_GAP) & (grid > clock[latest] + 1e-6)
     steady = smooth(median_of_neighbours(raw, 2), _SMOOTHING_SECONDS * RATE)
     unseen = (lost[latest] | absent[:, None] | _folded_legs(Segments(steady, sequence.layout)))[..., None]
     return np.interp(grid, clock, times), np.where(unseen, np.nan, raw), np.where(unseen, np.nan, steady)
@@ -173,11 +176,11 @@ def _angles(body: Segments) -> Array:
     return np.hstack([angles, angles[:, channels.LEFTS] - angles[:, channels.RIGHTS]])
 
 
-def _stretch(body: Segments) -> Array:
+def _stretch(positions: Array, layout: Layout) -> Array:
     ends = [(f"{side}_{a}", f"{side}_{b}") for side in SIDES for a, b in list(channels.LIMBS.values())[:4]]
-    ends = [pair for pair in ends if all(joint in body.layout for joint in pair)]
-    if body.flat or not ends:
-        return np.zeros(len(body.positions))
-    starts, stops = (body.positions[:, body.layout.indices(joints)] for joints in zip(*ends, strict=True))
+    ends = [pair for pair in ends if all(joint in layout for joint in pair)]
+    if positions.shape[2] == 2 or not ends:
+        return np.zeros(len(positions))
+    starts, stops = (positions[:, layout.indices(joints)] for joints in zip(*ends, strict=True))
     sizes = lengths(stops - starts)
     return np.nan_to_num(finite_median(np.abs(sizes / (finite_median(sizes) + 1e-30) - 1).T))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from body4d.rehab.attempts import Attempt, without_overlaps
-from body4d.rehab.channels import REGIONS, SEGMENT_WEIGHTS, SEGMENTS
+from body4d.rehab.channels import REGIONS, SEGMENT_WEIGHTS, SEGMENTS, THIGHS
 from body4d.rehab.humps import Hump, find_humps
 from body4d.rehab.motion import RATE, Motion, median_of_neighbours, mirror_pose
 from body4d.skeleton.angles import angle_between
@@ -21,7 +21,6 @@ _LEAST_SWING = 0.12
 _LEAST_SPREAD = 0.15
 _MOST_STRAY = 0.8
 _MOST_BENDING_FAULT = 0.6
-_THIGHS = [SEGMENTS.index(f"{side}_thigh") for side in SIDES]
 _UPPER_SEGMENTS = np.array([SEGMENTS.index(name) for name in both_sides("upper_arm", "thigh")])
 # A share of the references' swing.
 _LEAST_HEIGHT = 0.1
@@ -63,6 +62,15 @@ class Pattern(Estimator):
     def needed(self) -> Array:
         """The places of the segments without which the exercise cannot be judged."""
         return np.flatnonzero(self.shares >= 0.6 * self.shares.max())
+
+    @cached_property
+    def working(self) -> Array:
+        """(segments,): those in the same regions of the body as the needed ones."""
+        return np.isin(REGIONS, REGIONS[self.needed])
+
+    @cached_property
+    def bends_both_legs(self) -> bool:
+        return self.two_sided_ and bool(self.working[THIGHS].all())
 
     @cached_property
     def _half_swing(self) -> Array:
@@ -128,7 +136,7 @@ class Pattern(Estimator):
         spreads = np.array([self.rest_spread_, self.swing_spread_])
         costs = 2 * np.log1p((errors / spreads) ** 2 / 2) + np.log(spreads / _LEAST_SPREAD)
         cost = np.nansum(costs * SEGMENT_WEIGHTS) / max(np.sum(np.isfinite(costs) * SEGMENT_WEIGHTS), 1e-9)
-        working = np.isin(REGIONS, REGIONS[self.needed])
+        working = self.working
         weights = self.weights * working[:, None]
         likeness = max(cosine(swing, ours, weights) for ours in (self.swing_, self._half_swing))
         if len(progress) > _LONG_SECONDS * RATE:
@@ -136,7 +144,7 @@ class Pattern(Estimator):
             likeness *= min(1.5 * _share_along(motion.whole_pose[hump.frames] * weights, swing * weights), 1)
         # The trunk and arms may compensate by any amount, but resting legs that go this far do another exercise.
         likeness -= np.nansum(np.maximum(lengths(swing - self.swing_) - _MOST_STRAY, 0)[(REGIONS == "legs") & ~working])
-        if working[_THIGHS].all():
+        if working[THIGHS].all():
             # So does one leg in place of two, or two in place of one.
             likeness -= 0.6 * np.fmax(abs(_evenness(swing) - _evenness(self.swing_)) - 0.35, 0)
         oddness = self._oddness(rest, swing, hump.height, working)
@@ -178,7 +186,7 @@ def _bending(rest: Array, swing: Array) -> Array:
 
 def _evenness(swing: Array) -> float:
     """1 when both legs move as far, and 0 when only one moves."""
-    legs = lengths(swing[_THIGHS]) + lengths(swing[np.add(_THIGHS, 1)])
+    legs = lengths(swing[THIGHS]) + lengths(swing[THIGHS + 1])
     return float(legs.min() / (legs.max() + 1e-9))
 
 

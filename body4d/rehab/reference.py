@@ -1,6 +1,8 @@
 """All that is learned about one exercise."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -11,10 +13,11 @@ from body4d.rehab.band import Band, Deviations
 from body4d.rehab.consensus import agreed_repetitions
 from body4d.rehab.examples import Example
 from body4d.rehab.feedback import Wording
-from body4d.rehab.judge import Judge, sizes_of
+from body4d.rehab.judge import Judge, shakiness, sizes_of
 from body4d.rehab.limits import PASS_MARK, Limits, score_of
 from body4d.rehab.motion import Motion
 from body4d.rehab.results import Repetition
+from body4d.rehab.seat import SITS
 from body4d.temporal.clips import interpolate
 from body4d.temporal.estimator import Estimator
 from sensors.arrays import Array
@@ -28,6 +31,7 @@ _SEVERITY_PER_LOG_ODDS = 0.25
 # A fault that the incorrect examples never showed still fails, at this multiple of its limit.
 _UNSEEN_FAULT = 1.4
 _LEAST_MATCH = 0.55
+_COMMON = 0.15
 # The references of one person have little spread, so anyone else's style is very unlikely.
 _MOST_FOR_STYLE = 0.2
 
@@ -39,8 +43,11 @@ class Reference(Estimator):
         mode_: `references`, `labels` or `scores`, for what it was fitted on.
         pass_mark_: the score from which a repetition is good and gets no feedback.
         joints_, example_: the most typical reference repetition, as (steps, joints, dimensions) positions.
+        supports_: whether the examples sit down, stay on their feet, or both.
         notes_: what a user should know about the fit.
     """
+
+    supports_: tuple[str, ...] = ()
 
     def __init__(self, name: str = "exercise") -> None:
         self.name = name
@@ -53,6 +60,7 @@ class Reference(Estimator):
         people = np.array([example.person for example, each in zip(good, found, strict=True) for _ in each])
         self.view_, self.count_, self.people_ = attempts[0].motion.view, len(attempts), len(set(people))
         self.turn_ = "furthest" if attempts[0].motion.lying else self.pattern_.turn
+        self.supports_ = _supports(attempts)
         self.aligner_ = Aligner().fit(self.pattern_, attempts)
         curves = [self.aligner_.align(attempt) for attempt in attempts]
         self.band_ = Band().fit(curves, self.pattern_.two_sided_, self.people_)
@@ -61,7 +69,9 @@ class Reference(Estimator):
         typical = int(np.argmin([attempt.cost for attempt in attempts]))
         self._keep_example(attempts[typical], curves[typical])
         if self.mode_ != "references":
-            self._fit_judge([example for example in examples if example.motion.view == self.view_])
+            pairs = zip(attempts, curves, strict=True)
+            aligned = {example.place: list(islice(pairs, len(each))) for example, each in zip(good, found, strict=True)}
+            self._fit_judge([example for example in examples if example.motion.view == self.view_], aligned)
         return self
 
     def _keep_example(self, attempt: Attempt, curves: Curves) -> None:
@@ -69,14 +79,19 @@ class Reference(Estimator):
         self.joints_, self.example_mirrored_ = motion.sequence.joints, attempt.mirrored
         self.example_ = interpolate(motion.positions, np.interp(curves.times, motion.times, np.arange(len(motion))))
 
-    def _fit_judge(self, examples: Sequence[Example]) -> None:
+    def _fit_judge(self, examples: Sequence[Example], aligned: dict[int, list[tuple[Attempt, Curves]]]) -> None:
+        """`aligned` has the repetitions that are already known, by their example's place."""
         by_score = self.mode_ == "scores"
         known = [example for example in examples if (example.score if by_score else example.correct) is not None]
-        found = [self.best_attempts(example.motion) for example in known]
+        found = [
+            aligned.get(example.place) or [(a, self.aligner_.align(a)) for a in self.best_attempts(example.motion)]
+            for example in known
+        ]
+        self.supports_ = _supports([attempt for each in found for attempt, _ in each])
         # What the user calls this exercise, however badly done, must not be taken for another.
-        matches = [max(map(self.match, attempts)) for attempts in found]
+        matches = [max(self.match(attempt) for attempt, _ in each) for each in found]
         self.least_match_ = float(np.clip(np.percentile(matches, 3) - 0.05, _LEAST_MATCH - 0.15, _LEAST_MATCH))
-        sizes = [[self._sizes(self.aligner_.align(attempt))[1] for attempt in attempts] for attempts in found]
+        sizes = [[self._sizes(curves)[1] for _, curves in each] for each in found]
         if by_score:
             scores = np.array([example.score for example in known])
             self.judge_ = Judge().fit_scores(np.array([np.mean(each, axis=0) for each in sizes]), scores)
@@ -95,10 +110,18 @@ class Reference(Estimator):
         """1 for the references' movement from their posture, and about 0 for an unrelated one."""
         return attempt.likeness - attempt.oddness - min(0.15 * max(attempt.cost - self.cost_, 0), _MOST_FOR_STYLE)
 
+    def is_other_support(self, attempt: Attempt) -> bool:
+        """Whether someone sits where the examples squat, or squats where they sit."""
+        if not self.pattern_.bends_both_legs or attempt.support in (None, *self.supports_):
+            return False
+        return SITS in (attempt.support, *self.supports_)
+
     def _sizes(self, curves: Curves) -> tuple[Deviations, Array]:
         deviations = self.band_.deviations(curves)
         mirror = [self.band_.deviations(curves.mirrored())] if self.pattern_.two_sided_ else []
-        return deviations, sizes_of([deviations, *mirror])
+        sizes = sizes_of([deviations, *mirror])
+        # Clinicians mark down shaking. With labels alone it taught nothing.
+        return deviations, np.append(sizes, shakiness(curves)) if self.mode_ == "scores" else sizes
 
     def _score(self, curves: Curves) -> tuple[float, Deviations]:
         if self.mode_ == "references":
@@ -124,6 +147,11 @@ class Reference(Estimator):
         wording = Wording(self.band_, self.aligner_.progress_, self.turn_, curves, deviations, attempt.mirrored)
         faults = wording.faults(self.limits_) if score < self.pass_mark_ else ()
         return Repetition(*facts, score=float(score), faults=faults, curves=curves, mirrored=attempt.mirrored)
+
+
+def _supports(attempts: Sequence[Attempt]) -> tuple[str, ...]:
+    seen = Counter(attempt.support for attempt in attempts)
+    return tuple(kind for kind, count in seen.items() if kind and count >= _COMMON * len(attempts))
 
 
 def _references(examples: Sequence[Example]) -> tuple[str, float, list[Example]]:

@@ -1,4 +1,4 @@
-"""What scoring gives back. `as_dict` is what `--json` prints."""
+"""What scoring gives back. `to_dict` is what `--json` prints."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ class Repetition:
     def feedback(self) -> list[str]:
         return [fault.text for fault in self.faults]
 
-    def as_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         plain = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
         return plain | {"feedback": self.feedback, "faults": [asdict(fault) for fault in self.faults]}
 
@@ -126,18 +126,18 @@ class Assessment:
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=tuple(dict.fromkeys([*self.notes, *notes])))
 
-    def as_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         return {
             "score": self.score,
             "reason": self.reason,
             "exercise": self.exercise,
             "count": self.count,
             "feedback": self.feedback,
-            "repetitions": [each.as_dict() for each in self.repetitions],
-            "partial": [each.as_dict() for each in self.attempts if not each.counted],
+            "repetitions": [each.to_dict() for each in self.repetitions],
+            "partial": [each.to_dict() for each in self.attempts if not each.counted],
             "notes": list(self.notes),
             "track": self.track,
-            "tracks": [other.as_dict() for other in self.others],
+            "tracks": [other.to_dict() for other in self.others],
         }
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from body4d.learning.model_file import save_model
 from body4d.rehab.attempts import least_full
 from body4d.rehab.channels import ANGLES, MEASURED, MIRRORED_ANGLES, joint_of
-from body4d.rehab.examples import Example, as_dataset, read_examples
+from body4d.rehab.entries import as_dataset, entries_of
+from body4d.rehab.examples import Example, each_exercise
 from body4d.rehab.finding import Findings, find, tracking_fault, why_none
 from body4d.rehab.motion import Motion
 from body4d.rehab.reference import Reference
@@ -18,6 +19,7 @@ from body4d.rehab.results import Assessment, Repetition
 from body4d.skeleton.cleaning import describe_gaps
 from body4d.temporal.estimator import Estimator
 from sensors.arrays import Array
+from sensors.dataset import OnError
 from sensors.errors import InputError, MissingJointsError, blaming
 from sensors.files import PathLike
 from sensors.joints import SIDES
@@ -43,6 +45,8 @@ class ExerciseScorer(Estimator):
         y: Iterable[Any] | None = None,
         groups: Iterable[Any] | None = None,
         exercises: Iterable[Any] | None = None,
+        correct_only: bool = False,
+        on_error: OnError | None = None,
     ) -> Self:
         """Learn from one recording, a list of them, or a `SequenceDataset`, which supplies the rest itself.
 
@@ -50,17 +54,16 @@ class ExerciseScorer(Estimator):
             y: nothing if all are good; or `correct` and `incorrect` (True and False); or scores from 0 to 100.
             groups: who is in each recording, so that the limits hold for new people.
             exercises: the name of the exercise in each.
+            correct_only: learn from the recordings that are labelled correct, and from no scores.
+            on_error: takes the error of a recording that cannot be used, which is then left out.
         """
-        return self.fit_examples(read_examples(as_dataset(X, y, subject=groups, exercise=exercises))[0])
-
-    def fit_examples(self, examples: Sequence[Example]) -> Self:
         checked_side(self.side)
-        names, references = dict.fromkeys(example.exercise for example in examples), []
-        for name in names:
-            try:
-                references.append(Reference(name).fit([example for example in examples if example.exercise == name]))
-            except InputError as error:
-                raise InputError(f"{name}: {error.reason}" if len(names) > 1 else error.reason, error.path) from error
+        dataset = as_dataset(X, y, subject=groups, exercise=exercises)
+        entries = entries_of(dataset)
+        if correct_only and not (entries := [replace(entry, score=None) for entry in entries if entry.correct]):
+            raise InputError("no recording is labelled correct; add a `label` column, or leave out --correct-only")
+        if not (references := list(each_exercise(_learn, dataset, entries, on_error))):
+            raise InputError("there is no recording to learn from; give at least one good one", dataset.name)
         self.references_ = references
         return self
 
@@ -106,6 +109,10 @@ def checked_side(side: str | None) -> str | None:
     if side not in (None, "auto", *SIDES):
         raise InputError(f"the side is {side!r}; use left, right or auto")
     return None if side == "auto" else side
+
+
+def _learn(examples: list[Example]) -> Reference:
+    return Reference(examples[0].exercise).fit(examples)
 
 
 def _assess(references: Sequence[Reference], recording: SkeletonSequence, side: str | None) -> Assessment:

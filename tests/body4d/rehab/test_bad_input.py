@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from body4d import ExerciseScorer
-from body4d.rehab import LiveScorer, measure
+from body4d.rehab import LiveScorer, measure_mobility
 from sensors import InputError, load_dataset
 from sensors.devices.replay import replay
 from sensors.joints import both_sides
 from sensors.simulation import simulate_walk
-from sensors.simulation.exercises import EXERCISES, simulate_exercise
+from sensors.simulation.exercises import EXERCISES, simulate_exercise, simulate_sit_to_stand
 
 
 def without(recording, *joints, frames=slice(None)):
@@ -58,7 +58,23 @@ def test_a_recording_with_no_clock_says_so_and_is_never_too_fast(scorer):
     live = LiveScorer(scorer, "squat")
     list(live.follow(replay([untimed[:20]])))
     assert not any("too fast" in line for line in scorer.score(untimed).feedback)
-    assert all("no clock" in result.notes for result in (scorer.score(untimed), measure(untimed), live.assessment()))
+    assert all(
+        "no clock" in result.notes for result in (scorer.score(untimed), measure_mobility(untimed), live.assessment())
+    )
+
+
+def test_sitting_down_is_no_squat(scorer):
+    chair = simulate_sit_to_stand()
+    assert "the person sits down" in refusal(scorer.score(chair, "squat"))
+    assert ExerciseScorer().fit(chair).score(simulate_sit_to_stand(seed=1)).count == 5
+
+
+@pytest.mark.parametrize(("taught", "twin"), [("deep_squat", "sit_to_stand"), ("sit_to_stand", "deep_squat")])
+def test_real_squats_and_sitting_are_told_apart(data, taught, twin):
+    good = load_dataset(data / "ui-prmd").filter(label="correct")
+    model, tested = ExerciseScorer().fit(good.filter(exercise=taught, subject="3")), good.filter(subject=["1", "9"])
+    own, twins = (np.isfinite(model.predict(tested.filter(exercise=name)[::4])).sum() for name in (taught, twin))
+    assert (own, twins) == (5, 0)
 
 
 def test_walking_is_no_squat(scorer):

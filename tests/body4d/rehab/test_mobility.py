@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from body4d.rehab import measure
+from body4d.rehab import measure_mobility
 from sensors.joints import both_sides
 from sensors.simulation.exercises import simulate_exercise, simulate_sit_to_stand, simulate_up_and_go
 
@@ -21,13 +21,13 @@ def test_range_of_motion_ignores_glitches(exercise, angle, least, most):
     recording = simulate_exercise(exercise, 3, noise=0.005)
     positions = recording.positions.copy()
     positions[[0, 50, 51, -1], 1:] += np.random.default_rng(0).normal(0, 0.3, (4, len(recording.joints) - 1, 3))
-    found = measure(recording.replace(positions=positions)).ranges[angle]
+    found = measure_mobility(recording.replace(positions=positions)).ranges[angle]
     assert (found.least, found.most) == pytest.approx((least, most), abs=4)
 
 
 @pytest.mark.parametrize("seconds", [1.4, 2.5, 5])
 def test_sit_to_stand(seconds):
-    result = measure(simulate_sit_to_stand(6, seconds)).sit_to_stand
+    result = measure_mobility(simulate_sit_to_stand(6, seconds)).sit_to_stand
     assert (result.seconds, result.seconds_to_seated) == pytest.approx((4.5 * seconds, 5 * seconds), abs=0.3)
     assert result.stands == 6
 
@@ -38,7 +38,7 @@ def test_up_and_go(slowness, centred):
     recording = simulate_up_and_go(PHASES * slowness)
     if centred:
         recording = recording.replace(positions=recording.positions - recording.positions[:, :1], centred=True)
-    result = measure(recording).up_and_go
+    result = measure_mobility(recording).up_and_go
     assert result.seconds == pytest.approx(PHASES.sum() * slowness, abs=0.4)
     assert [phase.seconds for phase in result.phases] == pytest.approx(PHASES * slowness, abs=0.3 * max(slowness, 1))
     assert result.distance == (None if centred else pytest.approx(3.2, abs=0.2))
@@ -57,6 +57,6 @@ def test_up_and_go(slowness, centred):
     ],
 )
 def test_a_test_that_was_not_done_is_absent_with_its_reason(recording, test, reason):
-    result = measure(recording).as_dict()
+    result = measure_mobility(recording).to_dict()
     assert result[test] is None
     assert reason in result["absent"][test]

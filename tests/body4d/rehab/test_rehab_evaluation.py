@@ -4,9 +4,10 @@ from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
 from body4d.rehab import evaluate_scorer
+from body4d.temporal import workers
 from sensors import InputError, SequenceDataset, load, load_dataset
 from sensors.simulation import Person
-from sensors.simulation.exercises import simulate_exercise
+from sensors.simulation.exercises import SimulatedFault, simulate_exercise
 
 
 def test_ui_prmd_offsets_become_positions(data):
@@ -32,6 +33,21 @@ def test_real_people_left_out_on_either_side(data, correct_only):
     assert result.baselines() == {"accuracy": 0.5, "auc": 0.5}
 
 
+def test_exercises_in_other_processes_give_the_same_scores_and_errors(monkeypatch, caplog):
+    rows = [(name, person, good) for name in ("squat", "knee_lift") for person in range(2) for good in (True, False)]
+    takes = [simulate_exercise(n, 1, [SimulatedFault("lean", 20)] * (not good), seed=p) for n, p, good in rows]
+    takes[-1] = takes[-1].select(["head", "neck"])
+    names, people, labels = zip(*rows, strict=True)
+    dataset, errors = SequenceDataset.from_sequences(takes, exercise=names, subject=people, label=labels), []
+    here = evaluate_scorer(dataset, on_error=errors.append)
+    monkeypatch.setenv("BODY4D_THREADS", "2")
+    monkeypatch.setattr(workers, "WORTH_PROCESSES", 0)
+    there = evaluate_scorer(dataset, on_error=errors.append)
+    assert len(here.scores) == 7 and there.scores == pytest.approx(here.scores)
+    assert [str(error) for error in errors] == [str(errors[0])] * 2 and errors[0].path == "clip 7"
+    assert not caplog.records
+
+
 def test_scores_drawn_at_random_for_each_person_cannot_be_predicted():
     rng = np.random.default_rng(0)
     people = [(Person.random(rng), rng.uniform(20, 100)) for _ in range(15)]
@@ -40,7 +56,7 @@ def test_scores_drawn_at_random_for_each_person_cannot_be_predicted():
     ]
     subjects, recordings, scores = zip(*takes, strict=True)
     result = evaluate_scorer(SequenceDataset.from_sequences(recordings, subject=subjects, score=scores))
-    low, high = result.intervals()["mae"]
+    low, high = result.intervals["mae"]
     assert low < result.measures()["mae"] < high
     assert result.measures()["mae"] > 0.85 * result.baselines()["mae"]
     assert result.measures()["spearman"] == pytest.approx(spearmanr(scores, result.scores)[0])

@@ -108,6 +108,18 @@ def test_a_larger_fault_never_scores_higher(taught, mode, fault, phase, smaller,
     assert worse <= less + 0.5
 
 
+def test_scores_that_fall_with_shaking_are_learned():
+    def shaken(metres, seed):
+        smooth = perform("side_arm_raise", 2, seconds=4, seed=seed, noise=0.002)
+        positions, arm = smooth.positions.copy(), smooth.layout.indices(["right_elbow", "right_wrist", "right_hand"])
+        positions[:, arm] += metres * np.sin(2 * np.pi * 2.5 * smooth.times)[:, None, None]
+        return smooth.replace(positions=positions)
+
+    sizes = [0, 0, 0, 0.005, 0.01, 0.015]
+    model = ExerciseScorer().fit([shaken(size, k) for k, size in enumerate(sizes)], [95 - 4000 * s for s in sizes])
+    assert model.predict([shaken(0, 20), shaken(0.012, 20)]) == pytest.approx([95, 47], abs=15)
+
+
 def test_labels_and_scores_are_learned(taught):
     good, bad = perform("squat"), perform("squat", 3, [Fault("right_knee", -30), Fault("lean", 15)])
     assert taught["labels"].predict([good, bad]).round(-1).clip(70, 80).tolist() == [80, 70]
@@ -136,6 +148,15 @@ def test_half_repetitions_are_listed_and_not_counted(scorer):
     result = scorer.score(perform("squat", [1, 0.5, 1, 1, 0.45, 1]))
     assert [each.counted for each in result.attempts] == [True, False, True, True, False, True]
     assert "too little" in result.attempts[1].feedback[0]
+
+
+def test_someone_whose_range_fades_is_counted_to_the_end(scorer):
+    assert scorer.score(perform("squat", [1, 1, 1, 0.8, 0.65, 0.5, 0.4])).count == 7
+
+
+def test_going_the_other_way_is_not_called_too_little(scorer):
+    first, *_ = scorer.score(perform("squat", 3, [Fault("left_arm_forward", -75)], noise=0.003), "squat").feedback
+    assert "left shoulder brings the arm back" in first and "too much" in first
 
 
 @pytest.mark.parametrize("name", ["squat", "front_arm_raise"])
