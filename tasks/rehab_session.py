@@ -9,7 +9,8 @@ from pathlib import Path
 from body4d import ExerciseScorer
 from sensors.simulation.exercises import SimulatedFault, simulate_exercise
 from tasks.outputs import write_records
-from tasks.reports.rehab import Visit, repetition_records, write_report
+from tasks.reports.rehab import Visit, write_report
+from tasks.reports.rehab_tables import headline, repetition_records
 
 
 def main(output: str = "rehab-session") -> None:
@@ -25,13 +26,12 @@ def main(output: str = "rehab-session") -> None:
     scorer = ExerciseScorer().fit(reference)
     visits = [Visit(name, scorer.score(recording), recording) for name, recording in recordings.items()]
     for visit in visits:
-        result = visit.assessment
-        verdict = result.reason if result.score is None else f"{result.count} repetitions, score {result.score:.0f}"
-        print(f"{visit.name}: {verdict}", *result.feedback, sep="\n  ")
+        print(f"{visit.name}: {headline(visit.assessment)}", *visit.assessment.feedback, sep="\n  ")
 
     folder = Path(output)
     scorer.save(folder / "squat.model")
-    write_records(folder / "repetitions.csv", repetition_records(visits))
+    rows = [row for visit in visits for row in repetition_records(visit.name, visit.assessment)]
+    write_records(folder / "repetitions.csv", rows)
     write_report(scorer, visits, folder / "report.html")
     print(f"Report: {folder / 'report.html'}")
 

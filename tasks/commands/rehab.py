@@ -1,12 +1,27 @@
 """`body4d rehab`."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import groupby
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from tasks.commands.options import Csv, Json, NewModel, Paths, Reading, Realtime, Report, reads_recordings
+from tasks.commands.options import (
+    Csv,
+    Folds,
+    Json,
+    NewModel,
+    Reading,
+    Realtime,
+    Report,
+    Scheduler,
+    Seed,
+    reads_recordings,
+)
 from tasks.commands.rows import without_test_rows
+from tasks.commands.working import working
 from tasks.outputs import check_page, check_table, save_table
 from tasks.terminal import Terminal
 
@@ -32,18 +47,20 @@ def fit(
     reading: Reading,
     side: Side = None,
     correct_only: CorrectOnly = False,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Learn exercises from good examples, from correct and incorrect ones, or from clinicians' scores."""
-    from body4d.rehab.examples import load_examples, only_correct, read_examples
+    from body4d.learning.model_file import check_model_path
+    from body4d.rehab.entries import load_examples
     from body4d.rehab.scorer import ExerciseScorer
-    from sensors.cache import caching
 
-    with Terminal(as_json, about=data) as terminal, caching():
+    with Terminal(as_json, about=data) as terminal, working(scheduler):
+        check_model_path(output)
         dataset = without_test_rows(load_examples(data, **reading), terminal)
         with terminal.progress("Learning"):
-            examples, _ = read_examples(dataset, terminal.fail if len(dataset) > 1 else None)
-            scorer = ExerciseScorer(side).fit_examples(only_correct(examples) if correct_only else examples)
+            on_error = terminal.fail if len(dataset) > 1 else None
+            scorer = ExerciseScorer(side).fit(dataset, correct_only=correct_only, on_error=on_error)
         scorer.save(output)
         for note in scorer.notes:
             terminal.note(note)
@@ -56,14 +73,17 @@ def fit(
             [[*list(each.values())[:3], "either" if each["side"] else "both"] for each in learned],
         )
         terminal.say(f"Saved {output}")
-        terminal.emit({"path": data, "model": output, "recordings": len(examples), "exercises": learned})
+        terminal.emit({"path": data, "model": output, "exercises": learned})
 
 
 @app.command()
 @reads_recordings
 def score(
     model: Annotated[str, Argument(metavar="MODEL", help="A file written by `body4d rehab fit`.")],
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Recordings, oldest first, or a camera (webcam).")],
+    paths: Annotated[
+        list[str],
+        Argument(metavar="PATH...", help="Recordings or folders of them, oldest first, or a camera (webcam)."),
+    ],
     reading: Reading,
     exercise: Annotated[str | None, Option(help="Which of the model's exercises. By default, worked out.")] = None,
     side: Side = None,
@@ -77,56 +97,92 @@ def score(
     from body4d import load_model
     from body4d.rehab.live import LiveScorer
     from body4d.rehab.scorer import ExerciseScorer, checked_side
-    from sensors import InputError, load_tracks
-    from sensors.cache import caching
+    from sensors import InputError
     from sensors.devices import is_camera, open_source
     from tasks.commands.rehab_output import follow, show_assessment
-    from tasks.reports.rehab import REPETITION_COLUMNS, Visit, repetition_records, write_report
+    from tasks.reports.rehab import Visit, write_report
+    from tasks.reports.rehab_tables import REPETITION_COLUMNS, repetition_records
 
-    with Terminal(as_json, about=model) as terminal, caching():
+    with Terminal(as_json, about=model) as terminal, working():
         check_page(report)
         check_table(csv, REPETITION_COLUMNS)
         scorer, visits = load_model(model), []
         if not isinstance(scorer, ExerciseScorer):
             raise InputError("is not a model of exercises; make one with `body4d rehab fit`")
         scorer.choose(exercise), checked_side(side)
-        for path in paths:
-            with terminal.attempt(path):
-                if live or realtime or is_camera(path):
+
+        def followed(sources: list[str]) -> Iterator[tuple[str, Any]]:
+            for path in sources:
+                with terminal.attempt(path):
                     session = LiveScorer(scorer, exercise, side, keep=bool(report))
                     with open_source(path, realtime=realtime, **reading | {"kind": "skeleton"}) as source:
                         follow(session, source, terminal)
-                    result, recording = session.assessment(), session.recording()
-                else:
-                    tracks = load_tracks(path, **reading)
-                    result = scorer.score(tracks[0], exercise, side)
-                    recording = next(track for track in tracks if track.track == result.track)
+                    yield path, (session.assessment(), session.recording())
+
+        scored = partial(_each_recording, partial(_score, scorer, exercise, side, bool(report)), reading, terminal)
+        for is_live, some in groupby(paths, lambda path: live or realtime or is_camera(path)):
+            for path, (result, recording) in (followed if is_live else scored)(list(some)):
                 show_assessment(path, result, terminal)
-                visits.append(Visit(path, result, recording if report else None))
-        save_table(csv, repetition_records(visits), terminal)
+                visits.append(Visit(path, result, recording))
+        save_table(csv, (row for each in visits for row in repetition_records(each.name, each.assessment)), terminal)
         if report and visits:
             write_report(scorer, visits, report)
             terminal.say(f"Report: {report}")
 
 
+def _score(scorer: Any, exercise: str | None, side: str | None, keep: bool, recording: Any) -> tuple[Any, Any]:
+    result = scorer.score(recording, exercise, side)
+    return result, recording if keep else None
+
+
+def _each_recording(
+    function: Callable[[Any], Any], reading: Reading, terminal: Terminal, paths: list[str]
+) -> Iterator[tuple[str, Any]]:
+    """The path and `function` of each recording in `paths`, in order. Bad ones are reported."""
+    from body4d.learning.resuming import attempts
+    from sensors import InputError
+
+    for given, outcomes in zip(paths, attempts(partial(_outcomes, function, reading), paths, keep=False), strict=True):
+        for path, outcome in [(given, outcomes)] if isinstance(outcomes, InputError) else outcomes:
+            with terminal.attempt(path):
+                if isinstance(outcome, InputError):
+                    raise outcome
+                yield path, outcome
+
+
+def _outcomes(function: Callable[[Any], Any], reading: Reading, path: str) -> list[tuple[str, Any]]:
+    from body4d.learning.resuming import attempts
+    from sensors.loading import load_recordings
+
+    recordings = load_recordings(path, **reading)
+    return list(zip(recordings.column("path"), attempts(function, recordings, keep=False), strict=True))
+
+
 @app.command()
 @reads_recordings
-def measure(paths: Paths, reading: Reading, csv: Csv = None, as_json: Json = False) -> None:
+def measure(
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Recordings, or folders of them.")],
+    reading: Reading,
+    report: Report = None,
+    csv: Csv = None,
+    as_json: Json = False,
+) -> None:
     """Measure range of motion, five-times sit-to-stand and Timed Up and Go. No model is needed."""
-    from body4d.rehab import mobility
-    from sensors import load
-    from sensors.cache import caching
+    from body4d.rehab import measure_mobility
     from tasks.commands.rehab_output import show_mobility
-    from tasks.reports.rehab import MEASURE_COLUMNS, measure_records
+    from tasks.reports.mobility import MEASURE_COLUMNS, measure_records, write_mobility
 
-    with Terminal(as_json) as terminal, caching():
+    with Terminal(as_json) as terminal, working():
+        check_page(report)
         check_table(csv, MEASURE_COLUMNS)
-        results: list[tuple[str, Any]] = []
-        for path in paths:
-            with terminal.attempt(path):
-                results.append((path, mobility.measure(load(path, **reading))))
-                show_mobility(*results[-1], terminal)
-        save_table(csv, measure_records(results), terminal)
+        results = []
+        for path, result in _each_recording(measure_mobility, reading, terminal, paths):
+            show_mobility(path, result, terminal)
+            results.append((path, result))
+        save_table(csv, (row for each in results for row in measure_records(*each)), terminal)
+        if report and results:
+            write_mobility(results, report)
+            terminal.say(f"Report: {report}")
 
 
 @app.command()
@@ -136,15 +192,23 @@ def evaluate(
     reading: Reading,
     correct_only: CorrectOnly = False,
     protocol: Annotated[str, Option(help="auto, subject, loso, split, or a column to hold out.")] = "auto",
+    folds: Folds = None,
+    seed: Seed = 0,
+    report: Report = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Measure how well scores agree with labels or with clinicians, on people left out."""
+    from body4d.rehab.entries import load_examples
     from body4d.rehab.evaluation import evaluate_scorer
-    from sensors import load_dataset
-    from sensors.cache import caching
     from tasks.commands.rehab_output import show_evaluation
+    from tasks.reports.rehab_evaluation import write_evaluation
 
-    with Terminal(as_json, about=data) as terminal, caching():
-        with terminal.progress("Evaluating") as advance:
-            result = evaluate_scorer(load_dataset(data, **reading), protocol, correct_only, terminal.fail, advance)
+    with Terminal(as_json, about=data) as terminal, working(scheduler):
+        check_page(report)
+        with terminal.progress("Evaluating"):
+            result = evaluate_scorer(load_examples(data, **reading), protocol, folds, seed, correct_only, terminal.fail)
         show_evaluation(result, terminal)
+        if report:
+            write_evaluation(result, data, report)
+            terminal.say(f"Report: {report}")

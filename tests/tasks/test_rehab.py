@@ -56,6 +56,21 @@ def test_score_answers_each_path_and_writes_the_report(cli, clinic, tmp_path):
     assert cli("rehab", "score", clinic / "model", paths[0]).exit_code == 0
 
 
+def test_a_folder_of_visits_follows_each_exercise_by_itself(cli, tmp_path):
+    for name in ("squat", "elbow_curl"):
+        save(simulate_exercise(name, 2), tmp_path / f"taught/{name}/good/1.csv")
+        save(simulate_exercise(name, [0.7] * 2), tmp_path / f"taught/{name}/bad/1.csv")
+        for week, reach in ((2, 0.7), (10, 1)):
+            save(simulate_exercise(name, [reach] * 2, seed=week), tmp_path / f"patient/week {week}/{name}.csv")
+    (tmp_path / "patient/week 2/spoiled.c3d").write_text("spoiled")
+    (model,) = cli("rehab", "fit", tmp_path / "taught", "-o", tmp_path / "model", "--json").records
+    assert [(each["learned_from"], each["references"]) for each in model["exercises"]] == [("labels", 2)] * 2
+    result = cli("rehab", "score", tmp_path / "model", tmp_path / "patient", "--report", tmp_path / "r.html", "--json")
+    assert [each["score"] > 80 if "score" in each else "error" for each in result.records] == [0, "error", 0, 1, 1]
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert page.count('class="player"') == page.count("Earlier visit") == 2
+
+
 def test_an_export_never_replaces_a_recording(cli, clinic):
     take = clinic / "takes/Correct/1.csv"
     before = take.read_bytes()
@@ -77,7 +92,10 @@ def test_measure(cli, tmp_path):
     assert record["timed_up_and_go"]["seconds"] == pytest.approx(12, abs=0.4)
     assert record["range_of_motion"]["left_knee_flexion"]["max"] == pytest.approx(90, abs=5)
     assert "timed_up_and_go_walk_back" in (tmp_path / "out.csv").read_text()
-    assert "Timed Up and Go: 12" in cli("rehab", "measure", tmp_path / "tug.csv").stdout
+    assert (
+        "Timed Up and Go: 12" in cli("rehab", "measure", tmp_path / "tug.csv", "--report", tmp_path / "r.html").stdout
+    )
+    assert "Timed Up and Go: 12" in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
 def test_evaluate_shows_the_baseline_and_an_interval(cli, clinic):
@@ -85,6 +103,13 @@ def test_evaluate_shows_the_baseline_and_an_interval(cli, clinic):
     assert (record["accuracy"], record["auc"], record["baseline"]["accuracy"], record["folds"]) == (1, 1, 0.5, 3)
     text = cli("rehab", "evaluate", clinic / "takes").stdout
     assert "95% interval" in text and "commoner label" in text and "one person may be in both" in text
+
+
+def test_evaluate_takes_folds_and_writes_a_page(cli, clinic, tmp_path):
+    options = ["--folds", 2, "--seed", 1, "--report", tmp_path / "r.html", "--json"]
+    (record,) = cli("rehab", "evaluate", clinic / "list.csv", *options).records
+    assert (record["folds"], len(record["predictions"])) == (2, 6)
+    assert f"Accuracy {record['accuracy']:.1%}" in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
 def test_a_saved_model_scores_in_a_fresh_process_without_heavy_libraries(clinic):
