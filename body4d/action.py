@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from body4d.learning.recognizer import Member, SequenceRecognizer, choose_members
-from body4d.learning.scaling import JoinedViews
+from body4d.learning.training import Clip
 from body4d.learning.views import Views
 from body4d.skeleton.views import SkeletonViews, count_people
 from body4d.temporal.representation import Representation
-from sensors.arrays import Array
 from sensors.errors import InputError
 from sensors.pairing import depth_of
 
@@ -95,15 +94,9 @@ class ActionRecognizer(SequenceRecognizer):
     def _condenser(self) -> Callable[[Any], Any]:
         return _condensed
 
-    def _fuse(self, clips: list[dict[str, Array]]) -> Array:
-        """Where a clip lacks its depth or its skeleton, the members that see the other take the whole weight."""
-        if isinstance(self.views_, SkeletonViews):
-            return super()._fuse(clips)
-        views = [view.split("+") for view, _ in self.members_]
-        seen = np.array([[any(np.isfinite(clip[name]).any() for name in names) for clip in clips] for names in views])
-        weights = self.weights_[:, None] * seen
-        scores = [method.class_scores(JoinedViews(clips, view, self.levels_)) for view, method in self.members_]
-        return np.einsum("mc,mck->ck", weights * self.weights_.sum() / weights.sum(axis=0), scores)
+    def _sees(self, view: str, clip: Clip) -> bool:
+        """A clip may lack its depth or its skeleton. That it lacks a partner is evidence like any other."""
+        return isinstance(self.views_, SkeletonViews) or any(np.isfinite(clip[name]).any() for name in view.split("+"))
 
 
 def _condensed(sequence: Any) -> Any:

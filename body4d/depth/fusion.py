@@ -1,7 +1,7 @@
 """Views of recordings that have both a skeleton and depth."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class FusedViews(Views):
     """
 
     shown = SkeletonViews.shown
+    moving: ClassVar[Mapping[str, float]] = {**SkeletonViews.moving, **DepthViews.moving}
 
     def __init__(self, skeletons: SkeletonViews, names: Sequence[str]) -> None:
         self.skeletons = skeletons
@@ -33,7 +34,7 @@ class FusedViews(Views):
         self.skeletons_, self.depths_ = clone(self.skeletons).fit(sequences), DepthViews().fit(sequences)
         self.widths_: dict[str, int] = {}
         for sequence in sequences:
-            views, faults = self._each(sequence, self.names)
+            views, faults = self._each(sequence, [*self.names, *self.moving])
             if not faults:
                 self.widths_ = {name: view.shape[1] for name, view in views.items()}
                 return self
@@ -57,9 +58,11 @@ class FusedViews(Views):
             return [*self.depths_.notes(sequence), "judged by depth alone, since there is no skeleton"]
         if depth_of(sequence) is None:
             return [*self.skeletons_.notes(sequence), "judged by the skeleton alone, since there is no depth"]
-        if faults := self._each(sequence, [])[1]:
-            return [f"one of skeleton and depth was left out: {faults[0].reason}"]
-        return [*self.skeletons_.notes(sequence), *self.depths_.notes(sequence)]
+        try:
+            self.skeletons_.body(sequence)
+            return [*self.skeletons_.notes(sequence), *self.depths_.notes(sequence)]
+        except InputError as error:
+            return [f"one of skeleton and depth was left out: {error.reason}"]
 
     def live(self) -> LiveViews:
         return self.skeletons_.live()

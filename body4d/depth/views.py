@@ -1,9 +1,9 @@
 """The table of depth views, and the fitted object that gives them to a recogniser."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -48,6 +48,7 @@ class DepthViews(Views):
         least_first_build_: the same for the start of a clip.
     """
 
+    moving: ClassVar[Mapping[str, float]] = {"extremities": 0.02}
     kind = "depth"
 
     def fit(self, sequences: Sequence[Any]) -> Self:
@@ -62,6 +63,9 @@ class DepthViews(Views):
 
     def cloud(self, sequence: Any) -> Cloud:
         """The person in the frames that show them, ready for any view."""
+        return Cloud.of_clip(*self._sightings(sequence))
+
+    def _sightings(self, sequence: Any) -> tuple[PersonSequence, list[Array], Array, Array]:
         person = _person(require_depth(sequence))
         pictures = [person.raw(frame) for frame in range(len(person))]
         measures = np.array([measure(picture, person) for picture in pictures])
@@ -71,7 +75,7 @@ class DepthViews(Views):
                 "shows an upper body only, or someone far lower than in any training clip; "
                 "keep the whole person in view, or train on recordings framed like this one"
             )
-        return Cloud.of_clip(person, [pictures[frame] for frame in seen], person.times[seen], measures[seen])
+        return person, [pictures[frame] for frame in seen], person.times[seen], measures[seen]
 
     def compute(self, sequence: Any, names: Iterable[str]) -> dict[str, Array]:
         cloud, plain, views = self.cloud(sequence), {}, {}
@@ -86,8 +90,8 @@ class DepthViews(Views):
         return views
 
     def notes(self, sequence: Any) -> Sequence[str]:
-        person = _person(require_depth(sequence))
-        empty = sum(not person.raw(frame).any() for frame in range(len(person)))
+        person, pictures, _, _ = self._sightings(sequence)
+        empty = len(person) - len(pictures)
         return [f"nobody was found in {empty / len(person):.0%} of the depth frames"] * bool(empty)
 
     def live(self) -> LiveDepthViews:

@@ -130,6 +130,5 @@ def _test_fold(
     start = perf_counter()
     model = clone(classifier).fit(train)
     fitted = perf_counter()
-    probabilities = model.predict_proba(test)
-    labels = model.classes_[probabilities.argmax(axis=1)]
-    return labels, probabilities.max(axis=1), fitted - start, perf_counter() - fitted
+    chances = model.confidences(test)
+    return model.classes_[chances.argmax(axis=1)], chances.max(axis=1), fitted - start, perf_counter() - fitted

@@ -8,10 +8,9 @@ import numpy as np
 
 from body4d.learning.resuming import attempts, each
 from sensors.arrays import Array
-from sensors.dataset import SequenceDataset, part_of
+from sensors.dataset import OnError, SequenceDataset, part_of
 from sensors.errors import InputError
 
-OnError = Callable[[InputError], None]
 Condenser = Callable[[Any], Any] | None
 
 HELD_BYTES = 128 * 1024**2

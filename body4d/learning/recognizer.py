@@ -4,33 +4,44 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import partial
-from typing import Any, Self
+from itertools import chain
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from body4d.learning.explanation import Explanation, explain, keep_examples
-from body4d.learning.holding import OnError, held, held_at, readable
+from body4d.learning.holding import held, held_at, readable
 from body4d.learning.model_file import save_model
+from body4d.learning.novelty import ranges, untaught_log_odds
 from body4d.learning.online.lessons import Lessons
 from body4d.learning.online.scorer import WindowScorer
 from body4d.learning.online.views import NotLiveError
 from body4d.learning.resuming import attempts, each, over_parts, resumable
 from body4d.learning.scaling import JoinedViews, level
-from body4d.learning.training import Clips, compute_views, learn, view_names
+from body4d.learning.training import Clip, Clips, compute_views, learn, view_names
 from body4d.learning.views import Views
-from body4d.temporal.calibration import fusion_weights
+from body4d.temporal.calibration import fusion_weights, softmax
 from body4d.temporal.estimator import Classifier, clone
 from body4d.temporal.families import make_representation
-from body4d.temporal.parallel import thread_map
+from body4d.temporal.parallel import Result, thread_map
 from body4d.temporal.representation import Representation, balanced_sample, batches
 from sensors.arrays import Array
-from sensors.dataset import SequenceDataset
+from sensors.dataset import OnError, SequenceDataset
 from sensors.errors import InputError
 from sensors.files import PathLike
 
 Member = tuple[str, str | Representation]
 _SAMPLE = 512
 _FEW_CLIPS = 8
+_UNTAUGHT = "moves unlike every example of this label, so it may be nothing that was taught"
+
+
+class Answer(NamedTuple):
+    """A recording's likeliest label, the chance that it is right, and what a user should know about it."""
+
+    label: Any
+    confidence: float
+    notes: list[str]
 
 
 class SequenceRecognizer(Classifier):
@@ -44,7 +55,10 @@ class SequenceRecognizer(Classifier):
     Attributes:
         members_: the fitted (view, representation) pairs.
         weights_: how much each counts.
+        ranges_: for each class, how far the parts of its examples move.
     """
+
+    ranges_: Sequence[Array] = ()
 
     def __init__(self, views: Views, representations: Sequence[Member]) -> None:
         self.views = views
@@ -65,6 +79,10 @@ class SequenceRecognizer(Classifier):
         It runs once for each recording however many folds there are, so it must not depend on what was fitted.
         """
         return None
+
+    def _sees(self, view: str, clip: Clip) -> bool:
+        """Whether a member has a say on a clip. The weight of those that have none goes to the others."""
+        return True
 
     def prepared(self, dataset: SequenceDataset, on_error: OnError | None = None) -> SequenceDataset:
         """The data set, read and condensed as far as a bounded share of memory allows. The rest stays on disk."""
@@ -91,22 +109,33 @@ class SequenceRecognizer(Classifier):
         with resumable():
             X = held_at(X, sample, self._condenser())
             self._set_up(examples := [X[place] for place in sample])
-            names, shown = view_names(self.members_), self.views_.shown
-            names += [shown] if shown and shown not in names else []
+            shown, moving = self.views_.shown, self.views_.moving
+            names = list(dict.fromkeys(filter(None, [*view_names(self.members_), *moving, shown])))
             clips = Clips.of(X, partial(compute_views, self.views_, names), codes)
             sampled = [clips[place] for place in sample]
             self.examples_ = shown and keep_examples(examples, [clip[shown] for clip in sampled], sample, codes)
+            if moving:
+                spans = np.array([ranges(clip, moving) for clip in sampled])
+                self.ranges_ = [spans[codes[sample] == code] for code in range(len(self.classes_))]
             self.levels_ = {name: level([clip[name] for clip in sampled]) for name in names}
             held_out = learn(self.members_, self.views_, clips, self.levels_, codes, groups)
         self.weights_ = fusion_weights(held_out, codes)
         vars(self).pop("scorer_", None)
         self._lessons = Lessons.of(X, sample, codes, groups)
 
+    def answers(self, X: Sequence[Any]) -> list[Answer | InputError]:
+        """An `Answer` for each recording, or the error for one that does not fit the model."""
+        self._require("weights_")
+        return list(chain.from_iterable(self._in_batches(self._lean()._batch_answers, X)))
+
     def _logits(self, X: Sequence[Any]) -> Array:
+        return np.concatenate(self._in_batches(self._lean()._batch_logits, X))
+
+    def _in_batches(self, function: Callable[[Any], Result], X: Sequence[Any]) -> list[Result]:
         if hasattr(X, "times"):
             raise InputError("expected a list of sequences; put a single one in brackets")
         with resumable():
-            return np.concatenate(list(over_parts(self._lean()._batch_logits, X, [[part] for part in batches(len(X))])))
+            return list(over_parts(function, X, [[part] for part in batches(len(X))]))
 
     def _lean(self) -> Self:
         """Without the training recordings, which workers have no need of."""
@@ -114,21 +143,45 @@ class SequenceRecognizer(Classifier):
         vars(lean).pop("_lessons", None)
         return lean
 
-    def _batch_logits(self, X: Sequence[Any]) -> Array:
-        return self._fuse(each(partial(compute_views, self.views_, view_names(self.members_)), X))
+    def _clip_maker(self) -> Callable[[Any], Clip]:
+        names = [*view_names(self.members_), *(self.views_.moving if self.ranges_ else ())]
+        return partial(compute_views, self.views_, list(dict.fromkeys(names)))
 
-    def _fuse(self, clips: list[dict[str, Array]]) -> Array:
+    def _batch_logits(self, X: Sequence[Any]) -> Array:
+        return self._judge(each(self._clip_maker(), X))
+
+    def _batch_answers(self, X: Sequence[Any]) -> list[Answer | InputError]:
+        outcomes: list[Any] = list(attempts(partial(_with_notes, self._clip_maker(), self.views_), X, keep=False))
+        if places := [place for place, outcome in enumerate(outcomes) if not isinstance(outcome, InputError)]:
+            chances = softmax(self._judge([outcomes[place][0] for place in places]))[:, : len(self.classes_)]
+            for place, own in zip(places, chances, strict=True):
+                notes = outcomes[place][1] + [_UNTAUGHT] * bool(own.sum() < 0.5)
+                outcomes[place] = Answer(self.classes_[own.argmax()], float(own.max()), notes)
+        return outcomes
+
+    def _judge(self, clips: list[Clip]) -> Array:
+        """The logits of the classes, and then that of no class if the model can tell."""
+        logits = self._fuse(clips)
+        if not self.ranges_:
+            return logits
+        examples = (self.ranges_[code] for code in logits.argmax(axis=1))
+        odds = list(map(untaught_log_odds, (ranges(clip, self.views_.moving) for clip in clips), examples))
+        return np.column_stack([logits, np.logaddexp.reduce(logits, axis=1) + odds])
+
+    def _fuse(self, clips: list[Clip]) -> Array:
         def score(member: tuple[str, Representation]) -> Array:
             return member[1].class_scores(JoinedViews(clips, member[0], self.levels_))
 
         scores = thread_map(score, self.members_) if len(clips) > _FEW_CLIPS else list(map(score, self.members_))
-        return np.tensordot(self.weights_, np.array(scores), 1)
+        seen = np.array([[self._sees(view, clip) for clip in clips] for view, _ in self.members_])
+        weights = self.weights_[:, None] * (seen | ~seen.any(axis=0))
+        return np.einsum("mc,mck->ck", weights * self.weights_.sum() / weights.sum(axis=0), scores)
 
     def explain(self, sequence: Any, label: Any = None) -> Explanation:
         """The nearest training example of the predicted label, or of another, aligned in time with the sequence."""
         self._require("weights_")
         if not (shown := self.views_.shown) or not self.examples_:
-            raise InputError("predictions on this kind of recording cannot be explained")
+            raise InputError("only labels of skeletons can be explained")
         label = self.predict([sequence])[0] if label is None else label
         if label not in self.classes_:
             raise InputError(f"the model knows no label {label!r}, only {', '.join(map(str, self.classes_))}")
@@ -149,6 +202,10 @@ class SequenceRecognizer(Classifier):
         with suppress(NotLiveError):
             self.window_scorer()
         save_model(self, path)
+
+
+def _with_notes(make_clip: Callable[[Any], Clip], views: Views, sequence: Any) -> tuple[Clip, list[str]]:
+    return make_clip(sequence), [*getattr(sequence, "notes", ()), *views.notes(sequence)]
 
 
 def choose_members(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sensors.arrays import Array
+from sensors.arrays import Array, finite_mean
 
 
 class JoinedViews(Sequence[Array]):
@@ -33,6 +33,5 @@ class JoinedViews(Sequence[Array]):
 def level(clips: list[Array]) -> tuple[Array, float]:
     """The mean of each channel, and the root of the summed variances. Long clips count no more than short ones."""
     frames = np.concatenate([clip[np.linspace(0, len(clip) - 1, 16).astype(int)] for clip in clips], dtype=np.float64)
-    counts = np.maximum(np.isfinite(frames).sum(axis=0), 1)
-    mean = np.nansum(frames, axis=0) / counts
-    return mean, max(float(np.sqrt((np.nansum((frames - mean) ** 2, axis=0) / counts).sum())), 1e-6)
+    mean = finite_mean(frames, empty=0)
+    return mean, max(float(np.sqrt(finite_mean((frames - mean) ** 2, empty=0).sum())), 1e-6)

@@ -66,7 +66,7 @@ def make_splits(
     if people is None:
         notes.append(
             "There are no subjects to go by, so one person may be in both training and test, and the score can be "
-            "too high for new people. Add a subject column to a manifest."
+            "too high for new people. Add a subject column to a manifest, or give a --pattern such as '{subject}_*'."
         )
     elif not several:
         notes.append("All recordings are of one subject, so the score says nothing about other people.")

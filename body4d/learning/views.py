@@ -1,8 +1,8 @@
 """What a kind of recording must offer to be learned from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Self
 
 from body4d.learning.online.views import LiveViews, NotLiveError
 from body4d.temporal.estimator import Estimator
@@ -14,10 +14,12 @@ class Views(Estimator, ABC):
 
     Attributes:
         shown: the view, if any, that holds x, y and z of each of the `parts`. Predictions are explained in it.
+        moving: the views, if any, whose ranges tell a clip that was never taught, and the range that is only jitter.
         kind: what to take from a video or a camera, as in `open_source`.
     """
 
     shown: str | None = None
+    moving: ClassVar[Mapping[str, float]] = {}
     kind: str | None = None
 
     @property

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sensors.anatomy import segments_of
 from sensors.conventions import STANDING_OR_LYING, turn_y_up
 from sensors.joints import SIDES, both_sides
 from sensors.layouts import Layout
@@ -38,6 +39,12 @@ def match_joints(
         for joint in missing:
             sequence = _with_joint(sequence, joint, {sequence.joints[0]: np.nan})
     return sequence.select(joints, needed_by)
+
+
+def source_kind(layout: Layout) -> str:
+    """What to ask of a camera or a video in order to get these joints."""
+    limbs = len(segments_of(layout)[0])
+    return "hands" if not limbs and any("thumb" in joint for joint in layout.joints) else "skeleton"
 
 
 def stand_on_z(examples: Sequence[SkeletonSequence]) -> bool:

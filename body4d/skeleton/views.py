@@ -1,9 +1,9 @@
 """The table of skeleton views, and the fitted object that gives them to a recogniser."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from body4d.skeleton import manner, motion_views, pair_views, pose_views
 from body4d.skeleton.body import Body
 from body4d.skeleton.cleaning import describe_gaps, filter_by_confidence
 from body4d.skeleton.live_views import LiveSkeletonViews
-from body4d.skeleton.matching import match_joints, stand_on_z, stood_up
+from body4d.skeleton.matching import match_joints, source_kind, stand_on_z, stood_up
 from sensors.anatomy import stature
 from sensors.arrays import Array, finite_median, lengths
 from sensors.errors import InputError
@@ -57,6 +57,7 @@ class SkeletonViews(Views):
     """
 
     shown = "positions"
+    moving: ClassVar[Mapping[str, float]] = {"positions": 0.02}
     on_z_ = False
 
     def __init__(self, joints: Sequence[str] | None = None, people: int | None = None) -> None:
@@ -85,7 +86,7 @@ class SkeletonViews(Views):
 
     @property
     def kind(self) -> str | None:  # type: ignore[override]
-        return LiveSkeletonViews(as_layout(self.joints_), self._matched, self.travel_).kind
+        return source_kind(as_layout(self.joints_))
 
     @property
     def parts(self) -> tuple[str, ...]:

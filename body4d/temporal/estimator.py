@@ -94,18 +94,23 @@ class Classifier(Estimator, ABC):
 
     @abstractmethod
     def _logits(self, X: Sequence[Any]) -> Array:
-        """(sequences, classes) calibrated log-probabilities, up to a constant for each sequence."""
+        """(sequences, classes) calibrated log-probabilities, up to a constant. One more column stands for no class."""
 
-    def predict_proba(self, X: Sequence[Any]) -> Array:
-        """(sequences, classes) probabilities, in the order of `classes_`."""
+    def confidences(self, X: Sequence[Any]) -> Array:
+        """(sequences, classes): the chance of each of `classes_`. What a row lacks of 1 is the chance of none."""
         self._require("classes_")
         if not len(X):
             return np.empty((0, len(self.classes_)))
-        return softmax(self._logits(X if isinstance(X, Sequence | np.ndarray) else list(X)))
+        return softmax(self._logits(X if isinstance(X, Sequence | np.ndarray) else list(X)))[:, : len(self.classes_)]
+
+    def predict_proba(self, X: Sequence[Any]) -> Array:
+        """The `confidences` made to sum to 1, with the chance of no class shared evenly."""
+        chances = self.confidences(X)
+        return chances + np.maximum(1 - chances.sum(axis=1, keepdims=True), 0) / chances.shape[1]
 
     def predict(self, X: Sequence[Any]) -> Array:
         """The likeliest label of each sequence."""
-        best = self.predict_proba(X).argmax(axis=1)
+        best = self.confidences(X).argmax(axis=1)
         return self.classes_[best]
 
     def score(self, X: Sequence[Any], y: Iterable[Any]) -> float:

@@ -94,7 +94,40 @@ def test_a_result_does_not_depend_on_its_batch(model):
     long = SkeletonSequence(np.resize(clip.positions, (3000, 20, 3)), clip.joints, 30)
     clips = [clip[:1], clip[:12], long, *STRANGERS]
     alone = np.vstack([model.predict_proba([one]) for one in clips])
-    np.testing.assert_allclose(model.predict_proba(clips), alone, atol=1e-6, equal_nan=False)
+    np.testing.assert_allclose(model.predict_proba(clips), alone, atol=1e-10, equal_nan=False)
+
+
+def _motionless(clip, noise=0.01):
+    return clip.replace(positions=clip.positions[0] + np.random.default_rng(0).normal(0, noise, clip.positions.shape))
+
+
+@pytest.mark.parametrize("method", ["default", "hmm"])
+@pytest.mark.parametrize("taught", [["wave_right"], ["wave_right", "clap"]])
+def test_what_was_not_taught_gets_a_label_but_no_confidence(gestures, taught, method):
+    model, wave = ActionRecognizer(method).fit(gestures.filter(label=taught)), STRANGERS.filter(label="wave_right")[0]
+    odd = [_motionless(wave), _motionless(wave, 0), wave[20:21], STRANGERS.filter(label="squat")[0]]
+    known, *answers = model.answers([wave, *odd])
+    assert (known.label, known.notes) == ("wave_right", ["simulated"])
+    assert known.confidence > 0.9
+    assert all(a.label in taught and a.confidence < 0.2 and "unlike every example" in a.notes[-1] for a in answers)
+    np.testing.assert_allclose(model.predict_proba(odd), 1 / len(taught), atol=0.1)
+    np.testing.assert_allclose(model.predict_proba(odd).sum(axis=1), 1)
+
+
+def test_keeping_still_can_be_taught_and_waiting_costs_no_confidence(gestures):
+    waves, wave = gestures.filter(label="wave_right"), STRANGERS.filter(label="wave_right")[0]
+    model = ActionRecognizer().fit([*waves, *map(_motionless, waves)], np.repeat(["wave", "idle"], len(waves)))
+    late = SkeletonSequence(np.concatenate([_motionless(wave).positions, wave.positions]), wave.joints, 30)
+    answers = model.answers([_motionless(wave, 0.002), late])
+    assert [answer.label for answer in answers] == ["idle", "wave"]
+    assert min(answer.confidence for answer in answers) > 0.8
+
+
+def test_one_bad_recording_does_not_cost_the_others_their_answers(model):
+    flat = SkeletonSequence(STRANGERS[0].positions[..., :2], STRANGERS[0].joints, 30)
+    error, answer = model.answers([flat, STRANGERS[0]])
+    assert "is 2D" in error.reason
+    assert answer.confidence == pytest.approx(model.confidences([STRANGERS[0]]).max())
 
 
 def test_real_people_left_out_of_training(data):

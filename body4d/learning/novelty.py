@@ -1,0 +1,32 @@
+"""Telling that a clip is none of the taught classes, from how far each of its parts moves.
+
+A choice between classes is sure of whichever is least wrong, and so says nothing of this. Held-out clips cannot set
+the limit either: those of one person are far more alike than the next person will be.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from sensors.arrays import Array
+
+# At this difference a clip is as likely untaught as taught. Of new people's clips, 3% lie beyond it.
+_EVEN_DIFFERENCE = 0.35
+_STEEPNESS = 4
+# A movement of less than this many jitters is hardly told from none.
+_FAINT = 5
+
+
+def ranges(clip: Mapping[str, Array], jitters: Mapping[str, float]) -> Array:
+    """By how many jitters each channel of some views spans more than one. Idle ends and repeats do not change it."""
+    return np.maximum(np.concatenate([np.ptp(clip[name], axis=0) / size for name, size in jitters.items()]) - 1, 0)
+
+
+def untaught_log_odds(own: Array, examples: Array) -> float:
+    """From a clip's `ranges` and the nearest of its label's. Channels that either lacks are left out.
+
+    The difference runs from 0, for the same movement or for two still poses, to 1 where they have nothing in common.
+    """
+    own = own.astype(np.float64)
+    differences = np.nansum((examples - own) ** 2, axis=1) / (np.nansum(examples**2 + own**2, axis=1) + _FAINT**2)
+    return float(_STEEPNESS * np.log(max(differences.min(), 1e-6) / _EVEN_DIFFERENCE))
