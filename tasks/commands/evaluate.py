@@ -38,6 +38,10 @@ def evaluate(
 
     with Terminal(as_json, about=data) as terminal, working(scheduler):
         check_page(report)
+        if export:
+            from tasks.reports.export import check_export
+
+            check_export(export)
         methods = method_names(method)
         task, dataset = open_task(data, task, reading, terminal)
         recognizers = {name: make_recognizer(task, name, view, seed) for name in methods}

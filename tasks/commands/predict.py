@@ -1,7 +1,5 @@
 """`body4d predict`."""
 
-from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -29,84 +27,53 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Label recordings with a trained model. The report plays each beside the nearest training example."""
-    from body4d.learning.resuming import attempts
     from sensors import InputError
+    from tasks.commands.labelling import label_files
     from tasks.commands.models import load_recognizer
+    from tasks.reports.page import MOST_SCENES
 
     with Terminal(as_json, about=model) as terminal, working(scheduler):
         check_page(report)
         check_table(csv, _COLUMNS)
-        recognizer, rows, records, explained = load_recognizer(model, neutral, reading), [], [], []
-        label = partial(_label, recognizer, reading, bool(explain or report), Path.cwd())
+        recognizer, records, shown = load_recognizer(model, neutral, reading), [], []
+        outcomes = label_files(recognizer, paths, reading, bool(explain or report))
         with terminal.progress("Labelling", len(paths)) as advance:
-            for path, outcome in zip(paths, attempts(label, paths, keep=False), strict=True):
+            for path, outcome in zip(paths, outcomes, strict=True):
                 with terminal.attempt(path):
                     if isinstance(outcome, InputError):
                         raise outcome
-                    answers, unlabelled, shown = outcome
-                    explained += shown
-                    for line in unlabelled:
+                    for line in outcome.unlabelled:
                         terminal.note(f"{path}: {line}")
-                    several = len(answers) + len(unlabelled) > 1
-                    terminal.emit({"path": path, **answers[0], "tracks": answers[1:]})
-                    rows += [_row(f"{path} (track {a['track']})" if several else path, a) for a in answers]
-                    records += [{name: {"path": path, **a}[name] for name in _COLUMNS} for a in answers]
+                    terminal.emit({"path": path, **outcome.answers[0], "tracks": outcome.answers[1:]})
+                    several = len(outcome.answers) + len(outcome.unlabelled) > 1
+                    records += [{"path": path, "several": several, **answer} for answer in outcome.answers]
+                    shown = sorted([*shown, *outcome.shown], key=lambda scene: scene[1])[:MOST_SCENES]
                 advance()
-        width = 4 if any(row[3] for row in rows) else 3
-        terminal.table(["Recording", "Label", "Confidence", "Notes"][:width], [row[:width] for row in rows])
-        save_table(csv, records, terminal)
-        if report and explained:
+        _show(records, terminal)
+        save_table(csv, ({name: record[name] for name in _COLUMNS} for record in records), terminal)
+        if report and shown:
             from tasks.reports.explanation import write_explanations
-            from tasks.reports.page import MOST_SCENES
 
-            write_explanations(sorted(explained, key=lambda item: item[1])[:MOST_SCENES], report)
-            count = min(len(explained), MOST_SCENES)
-            terminal.say(f"Report: {report} ({count} of {len(explained)} recordings, the least certain first)")
-
-
-def _label(
-    recognizer: Any, reading: Reading, explain: bool, folder: Path, path: str
-) -> tuple[list[Any], list[str], list[Any]]:
-    """Each track's answer, why any has none, and what a report would show. It may run in another process."""
-    from sensors import InputError, load_tracks
-    from tasks.commands.models import reading_for
-
-    # A worker has a working folder of its own.
-    whole = str(folder / path)
-    try:
-        tracks = load_tracks(whole, **reading_for(recognizer.views_.kind, whole, reading))
-    except InputError as error:
-        error.path = path if error.path == whole else error.path
-        raise
-    main, *others = (track.replace(source=path) for track in tracks)
-    answers, unlabelled, shown = [_answer(recognizer, main)], [], []
-    if explain:
-        shown.append((main, answers[0]["confidence"], why := recognizer.explain(main)))
-        answers[0] |= _explanation(why, answers[0]["notes"])
-    for track in others:
-        try:
-            answers.append(_answer(recognizer, track))
-        except InputError as error:
-            unlabelled.append(f"track {track.track} was not labelled: {error.reason}")
-    return answers, unlabelled, shown
+            write_explanations(shown, report)
+            terminal.say(f"Report: {report} ({len(shown)} of {len(paths)} recordings, the least certain first)")
+        elif report and records:
+            raise InputError("was not written, since only skeletons can be explained; leave out --report", report)
 
 
-def _answer(recognizer: Any, sequence: Any) -> dict[str, Any]:
-    probabilities = recognizer.predict_proba([sequence])[0]
-    return {
-        "label": str(recognizer.classes_[probabilities.argmax()]),
-        "confidence": float(probabilities.max()),
-        "track": sequence.track,
-        "notes": [*sequence.notes, *recognizer.views_.notes(sequence)],
-    }
-
-
-def _explanation(why: Any, notes: list[str]) -> dict[str, Any]:
-    from tasks.reports.explanation import in_words
-
-    nearest = {"path": why.example, "start": why.interval[0], "end": why.interval[1]}
-    return {"nearest": nearest, "differences": why.differences, "notes": [*notes, in_words(why)]}
-
-
-def _row(name: str, answer: dict[str, Any]) -> list[str]:
-    return [name, answer["label"], f"{answer['confidence']:.0%}", "; ".join(answer["notes"])]
+def _show(records: list[dict[str, Any]], terminal: Terminal) -> None:
+    """Notes that every row has are said once."""
+    first = records[0]["notes"] if len(records) > 1 else []
+    shared = [note for note in first if all(note in record["notes"] for record in records)]
+    rows = [
+        [
+            f"{record['path']} (track {record['track']})" if record["several"] else record["path"],
+            record["label"],
+            f"{record['confidence']:.0%}",
+            "; ".join(note for note in record["notes"] if note not in shared),
+        ]
+        for record in records
+    ]
+    width = 4 if any(row[3] for row in rows) else 3
+    terminal.table(["Recording", "Label", "Confidence", "Notes"][:width], [row[:width] for row in rows])
+    for note in shared:
+        terminal.say(f"Each recording: {note}")

@@ -18,9 +18,11 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Learn from labelled recordings and save a model."""
+    from body4d.learning.model_file import check_model_path
     from tasks.commands.training_data import make_recognizer, open_task, read_labelled
 
     with Terminal(as_json, about=data) as terminal, working(scheduler):
+        check_model_path(output)
         task, everything = open_task(data, task, reading, terminal)
         recognizer = make_recognizer(task, method, view)
         dataset = read_labelled(without_test_rows(everything, terminal), recognizer, terminal)

@@ -43,7 +43,7 @@ def _side_by_side(explanation: Explanation, sequence: SkeletonSequence) -> Block
     times = sequence.times[0] + np.linspace(0, sequence.duration, len(explanation.clip))
 
     def track(points: Array) -> SkeletonSequence:
-        return SkeletonSequence(points, explanation.parts, times=times, units="none", up="y")
+        return SkeletonSequence(points, explanation.parts, times=times, units="none", up="y", handed="right")
 
     # Both are moved, since a point at exactly zero would count as lost.
     apart = np.array([0.4, 0, 0])

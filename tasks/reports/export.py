@@ -11,6 +11,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from body4d.learning.evaluation import Evaluation
+from sensors.errors import InputError
 from sensors.files import PathLike, atomic_path
 from sensors.formats.table import write_table
 from tasks.outputs import check_table, write_records
@@ -32,11 +33,17 @@ _LATEX = {
 _STYLE: Any = {"svg.fonttype": "none", "text.parse_math": False, "font.size": 9}
 
 
+def check_export(folder: PathLike) -> None:
+    """Refuse a folder whose tables are not from an earlier export."""
+    if Path(folder).is_file():
+        raise InputError("is a file; name a folder for the tables and figures", folder)
+    for name, columns in _FIRST_COLUMNS.items():
+        check_table(Path(folder, f"{name}.csv"), columns)
+
+
 def export_evaluation(results: Mapping[str, Evaluation], folder: PathLike) -> None:
     """Write `methods`, `classes` and `predictions` tables, `methods.svg`, and a confusion matrix for each method."""
-    root = Path(folder)
-    for name, columns in _FIRST_COLUMNS.items():
-        check_table(root / f"{name}.csv", columns)
+    check_export(root := Path(folder))
     by_class = {method: result.accuracy_by("label") for method, result in results.items()}
     classes = [
         [label, clips, *(round(100 * counts[label][0] / clips, 1) for counts in by_class.values())]
@@ -91,6 +98,6 @@ def _methods(results: Mapping[str, Evaluation]) -> Figure:
     low, accuracy, high = 100 * np.array([(r.interval[0], r.accuracy, r.interval[1]) for r in results.values()]).T
     figure = Figure(figsize=(5, 0.6 + 0.3 * len(results)))
     axes = figure.add_subplot(xlabel="Accuracy with its 95% interval, %", ylim=(len(results) - 0.5, -0.5))
-    axes.errorbar(accuracy, list(results), xerr=[accuracy - low, high - accuracy], fmt="o", color=BLUE)
+    axes.errorbar(accuracy, list(results), xerr=abs(np.array([low, high]) - accuracy), fmt="o", color=BLUE)
     axes.spines[["top", "right"]].set_visible(False)
     return figure

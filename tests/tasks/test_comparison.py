@@ -54,6 +54,16 @@ def test_predict_explains_from_the_model_file_alone(cli, folder, tmp_path):
     assert "nearest to 4.csv" in (tmp_path / "why.html").read_text(encoding="utf-8")
 
 
+def test_an_answer_is_the_same_in_any_company(cli, folder, model, tmp_path):
+    model.save(tmp_path / "m")
+    paths = [folder / f"{place}.csv" for place in range(18)]
+    paths.insert(2, folder / "manifest.csv")
+    together = cli("predict", tmp_path / "m", *paths, "--json").records
+    assert [record["path"] for record in together] == list(map(str, paths))
+    assert together[1:4] == [cli("predict", tmp_path / "m", path, "--json").records[0] for path in paths[1:4]]
+    assert ["error" in record for record in together[1:4]] == [False, True, False]
+
+
 def test_the_script_runs(folder, tmp_path, capsys):
     train_action.main(str(folder), str(tmp_path / "m"))
     assert "default: 100.0%" in capsys.readouterr().out
