@@ -47,6 +47,13 @@ class HiddenMarkovModel(NamedTuple):
         (frames,) = as_clips([clip], gaussians[0].shape[1])
         return _viterbi(*chain, _emissions(frames, *gaussians))
 
+    def expectations(self, clips: Iterable[Array]) -> tuple[float, Array, Array]:
+        """Of checked clips: the log likelihood, each frame's chance of each state, and how often each move is made."""
+        chain, gaussians = self._prepared()
+        moves = np.zeros_like(chain[1])
+        likelihoods, chances = zip(*(_smooth(*chain, _emissions(c, *gaussians), moves) for c in clips), strict=True)
+        return sum(likelihoods), np.concatenate(chances), moves
+
     def _prepared(self) -> tuple[tuple[Array, Array], tuple[Array, Array, Array]]:
         """The logarithms of `start` and of the transitions into each state, and what `_emissions` takes."""
         start, transitions, means, variances = (np.array(part, dtype=np.float64, order="C") for part in self)
@@ -88,6 +95,25 @@ def _forward(start: Array, steps: Array, logs: Array) -> float:
         for state in range(states):
             logs[frame, state] += _log_sum(logs, frame - 1, steps, state, firsts[state], ends[state])
     return _log_sum(logs, frames - 1, np.zeros((1, states)), 0, 0, states)
+
+
+@njit(nogil=True, cache=True)
+def _smooth(start: Array, steps: Array, emissions: Array, moves: Array) -> tuple[float, Array]:
+    """From the last frame back, each state's chance is shared among the ways into it, and added to `moves`."""
+    logs, chances = emissions.copy(), np.zeros_like(emissions)
+    likelihood = _forward(start, steps, logs)
+    for state in range(len(start)):
+        chances[-1, state] = np.exp(logs[-1, state] - likelihood)
+    for frame in range(len(logs) - 1, 0, -1):
+        for state in range(len(start)):
+            if chances[frame, state] > 0:
+                for source in range(len(start)):
+                    way = logs[frame - 1, source] + steps[state, source] + emissions[frame, state] - logs[frame, state]
+                    if way > -_NEGLIGIBLE:
+                        share = chances[frame, state] * np.exp(way)
+                        chances[frame - 1, source] += share
+                        moves[source, state] += share
+    return likelihood, chances
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})

@@ -1,6 +1,7 @@
 """Fitting hidden Markov models with hmmlearn, under priors that keep them valid on very little data."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from hmmlearn.base import ConvergenceMonitor
@@ -92,11 +93,21 @@ def _fit(clips: Sequence[Array], states: int, topology: str, iterations: int, pr
     model.n_features, model.startprob_, model.transmat_, model.means_ = len(centre), start, transitions, means
     model.covars_ = np.tile(pooled, (states, 1))
     model.fit(frames, sizes)
-    variances = np.diagonal(model.covars_, axis1=1, axis2=2) * scale**2
-    return HiddenMarkovModel(model.startprob_, model.transmat_, model.means_ * scale + centre, variances)
+    fitted = model.plain()
+    return fitted._replace(means=fitted.means * scale + centre, variances=fitted.variances * scale**2)
 
 
 class _Primed(GaussianHMM):
+    def plain(self) -> HiddenMarkovModel:
+        return HiddenMarkovModel(self.startprob_, self.transmat_, self.means_, np.diagonal(self.covars_, 0, 1, 2))
+
+    def _do_estep(self, X: Array, lengths: list[int]) -> tuple[dict[str, Any], float]:
+        """The sums that hmmlearn would gather, without its many NumPy calls for each clip."""
+        starts = np.cumsum(lengths) - lengths
+        likelihood, chances, moves = self.plain().expectations(np.split(X, starts[1:]))
+        sums = {"post": chances.sum(axis=0), "obs": chances.T @ X, "obs**2": chances.T @ X**2}
+        return {"nobs": len(lengths), "start": chances[starts].sum(axis=0), "trans": moves, **sums}, likelihood
+
     def _init(self, X: Array, lengths: Array | None = None) -> None:
         """Everything is set already, and the warning of more parameters than data does not hold under priors."""
 

@@ -25,10 +25,14 @@ def test_likelihoods_and_paths_equal_those_of_hmmlearn(seed, states, left_right,
     means, variances = rng.normal(size=(states, 3)), variance * rng.uniform(0.5, 2, (states, 3))
     oracle = GaussianHMM(states)
     oracle.startprob_, oracle.transmat_, oracle.means_, oracle.covars_ = start, transitions, means, variances
-    model = HiddenMarkovModel(start, transitions, means, variances)
+    model, oracle.n_features = HiddenMarkovModel(start, transitions, means, variances), 3
     clips = [rng.normal(size=(frames, 3)) for frames in (1, 12, 300)]
     np.testing.assert_allclose(model.log_likelihoods(clips), [oracle.score(clip) for clip in clips], rtol=1e-10)
     assert model.decode(clips[2]).tolist() == oracle.predict(clips[2]).tolist()
+    sums, likelihood = oracle._do_estep(np.concatenate(clips), list(map(len, clips)))
+    found, chances, moves = model.expectations(clips)
+    np.testing.assert_allclose([found, *chances.sum(axis=0)], [likelihood, *sums["post"]], rtol=1e-6, atol=1e-9)
+    np.testing.assert_allclose(moves, sums["trans"], rtol=1e-6, atol=1e-9)
 
 
 @pytest.mark.parametrize("unit", [1e-6, 1e6])
