@@ -40,11 +40,13 @@ class Sighting:
         """The person's pixels in the whole frame, as `DepthSequence.depth` gave it."""
         if self.stride == 1:
             return self.depth > 0
-        rows, columns = (np.arange(size) for size in frame.shape)
         padded, mask = np.pad(self.depth, (0, 1), mode="edge"), np.zeros(frame.shape, bool)
+        held = (np.flatnonzero(self.depth.any(axis)) * self.stride for axis in (1, 0))
+        box = tuple(slice(max(lines[0] - self.stride, 0), lines[-1] + self.stride) for lines in held)
+        rows, columns = (np.arange(size)[part] // self.stride for size, part in zip(frame.shape, box, strict=True))
         for down, across in np.ndindex(2, 2):
-            near = padded[rows // self.stride + down][:, columns // self.stride + across]
-            mask |= np.abs(frame - near) < 0.02 * near
+            near = padded[rows + down].take(columns + across, axis=1)
+            mask[box] |= np.abs(frame[box] - near) < 0.02 * near
         return mask
 
 
