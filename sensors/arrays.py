@@ -30,6 +30,8 @@ def unit(vectors: Array) -> Array:
 def finite_median(values: Array) -> Array:
     """The median of the finite values along the first axis; NaN, with no warning, where none is."""
     ordered = np.sort(values, axis=0)
+    if (rows := len(ordered)) and np.isfinite(ordered[:: max(rows - 1, 1)]).all():
+        return (ordered[(rows - 1) // 2] + ordered[rows // 2]) / 2
     count = np.isfinite(ordered).sum(axis=0, keepdims=True)
     low = np.take_along_axis(ordered, np.maximum(count - 1, 0) // 2, axis=0)
     high = np.take_along_axis(ordered, count // 2, axis=0)
