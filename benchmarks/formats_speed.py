@@ -8,6 +8,7 @@ import pickle
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -95,8 +96,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name, path, peer, read in cases(Path(scratch)):
             ours = load_dataset if path.suffix == ".pkl" else load_tracks
-            mine, theirs = (best_time(lambda work=work, path=path: work(path), 7)[0] for work in (ours, read))
-            print_row(name, f"{1e3 * mine:.1f}", peer, f"{1e3 * theirs:.1f}", f"{mine / theirs:.2f}")
+            # In turns, so that both meet the same machine.
+            turns = [[best_time(partial(work, path))[0] for work in (ours, read)] for _ in range(4)]
+            mine, theirs = np.min(turns, axis=0)
+            print_row(name, f"{1e3 * mine:.3g}", peer, f"{1e3 * theirs:.3g}", f"{mine / theirs:.2f}")
 
 
 if __name__ == "__main__":

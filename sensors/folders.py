@@ -62,7 +62,7 @@ def with_names(rows: list[dict[str, Any]], pattern: str) -> list[dict[str, Any]]
 
 
 def _recordings(folder: Path, depth: int) -> Iterator[Path]:
-    for path in sorted(visible_entries(folder), key=counting_order):
+    for path in sorted(visible_entries(folder), key=lambda entry: counting_order(entry.name)):
         if is_recording(path):
             yield path
         elif path.is_dir():

@@ -15,7 +15,7 @@ class Layout:
 
     joints: tuple[str, ...]
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The name of the known layout with these joints, in any order, or `custom`."""
         matches = (name for name, joints in LAYOUTS.items() if set(joints) == set(self.joints))

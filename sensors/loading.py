@@ -13,13 +13,14 @@ from sensors.datasets import find_public
 from sensors.errors import InputError, blaming
 from sensors.files import PathLike, visible_entries
 from sensors.folders import rows_below, rows_by_pattern, rows_of_folders, with_names
-from sensors.formats import MANIFEST, DataSetError, candidates, pyskl, read_tracks
+from sensors.formats import FORMATS, MANIFEST, DataSetError, candidates, pyskl, read_tracks
 from sensors.formats.description import described
 from sensors.formats.manifest import locate, read_manifest
 from sensors.formats.options import MANIFEST_COLUMNS, ReadOptions
 from sensors.pairing import carrying, paired
 
 PAIRED_KINDS = ("skeleton", "depth")
+_HOLDING_BOTH = [entry for entry in FORMATS if set(PAIRED_KINDS) <= set(entry.kinds)]
 
 
 def load_tracks(path: PathLike, **options: Any) -> list[Any]:
@@ -92,7 +93,7 @@ def _read(path: Path, options: ReadOptions) -> list[Any]:
     # Our own files give both unasked, so to ask them for the skeleton is to ask for it alone.
     if len(tracks) > 1 or tracks[0].kind != "skeleton" or (options.kind and path.suffix.lower() == ".b4d"):
         return tracks
-    if not any(set(PAIRED_KINDS) <= set(entry.kinds) for entry in candidates(path)):
+    if not any(entry.matches(path.name) for entry in _HOLDING_BOTH):
         return tracks
     return [carrying(tracks[0], partial(_depth_in, path.absolute(), options.rate))]
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from sensors.arrays import Array, finite_median, lengths, unit
 from sensors.handedness import guess_handed
-from sensors.joints import PARENTS, SIDES, joint_name, words
+from sensors.joints import PARENTS, SIDES, both_sides, joint_name, words
 from sensors.layouts import as_layout
 
 # Alternatives, best first. `a+b` is the middle of two markers. A sided table leaves the side out.
@@ -75,13 +75,13 @@ def _centres(labels: Sequence[str], points: Array) -> dict[str, Array]:
     if len(markers.used) < _LEAST_MARKERS:
         return {}
     sacrum, front = middle.pop("sacrum"), (skin["left_asis"], skin["right_asis"])
-    estimates = _hips(*front, sacrum)
-    across = _direction(front, _pair(joints, "hip"), _pair(skin, "hip"))
-    for side, inward in zip(SIDES, (-1, 1), strict=True):
-        for joint, share in _INWARD.items():
-            outside = _moved_inward(skin, side, joint, None if across is None else across * inward * share)
-            name = f"{side}_{joint}"
-            joints[name] = _best([joints[name], estimates.get(name), outside])
+    if not all(_is_whole(joints[name]) for name in both_sides(*_INWARD)):
+        estimates, across = _hips(*front, sacrum), _direction(front, _pair(joints, "hip"), _pair(skin, "hip"))
+        for side, inward in zip(SIDES, (-1, 1), strict=True):
+            for joint, share in _INWARD.items():
+                outside = _moved_inward(skin, side, joint, None if across is None else across * inward * share)
+                name = f"{side}_{joint}"
+                joints[name] = _best([joints[name], estimates.get(name), outside])
     pelvis = _best([_mean(_pair(joints, "hip")), _mean([path for path in (*front, sacrum) if path is not None])])
     for name, lowered in _shoulders(*_pair(skin, "shoulder"), pelvis).items():
         joints[name] = _best([joints[name], lowered])
@@ -95,25 +95,31 @@ class _Markers:
     """Looks markers up by their bare names, and remembers those used that are no joint's name."""
 
     def __init__(self, labels: Sequence[str], points: Array) -> None:
-        self.labels, self.points = labels, points
+        seen = ~np.isnan(points[..., 0]).all(axis=0)
+        self.labels = tuple(label if kept else "" for label, kept in zip(labels, seen.tolist(), strict=True))
+        self.points = points
         self.used: set[int] = set()
-        self.places: dict[str, int] = {}
-        for place in np.flatnonzero(~np.isnan(points[..., 0]).all(axis=0)).tolist():
-            self.places.setdefault(_bare(labels[place]), place)
 
     def find(self, alternatives: str, side: str = "") -> Array | None:
-        recipes = _recipes(alternatives, side)
-        found = [[self.places[name] for name in sorted(names)] for names in recipes if self.places.keys() >= names]
-        self.used.update(place for places in found for place in places if joint_name(self.labels[place]) not in _JOINTS)
-        return _best(_mean([self.points[:, place].astype(float) for place in places]) for places in found)
+        found, used = _recipes(self.labels, alternatives, side)
+        self.used |= used
+        return _best(_mean([np.asarray(self.points[:, place], float) for place in places]) for places in found)
 
 
-@lru_cache
-def _recipes(alternatives: str, side: str) -> list[set[str]]:
-    return [{side[:1] + name for name in recipe.split("+")} for recipe in alternatives.split()]
+@lru_cache(maxsize=256)
+def _recipes(labels: tuple[str, ...], alternatives: str, side: str) -> tuple[list[list[int]], set[int]]:
+    """The places of the markers of each alternative that the labels have, and those of them that are no joint."""
+    places = _places(labels)
+    recipes = [sorted(side[:1] + name for name in recipe.split("+")) for recipe in alternatives.split()]
+    found = [[places[name] for name in names] for names in recipes if all(name in places for name in names)]
+    return found, {place for each in found for place in each if joint_name(labels[place]) not in _JOINTS}
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8)
+def _places(labels: tuple[str, ...]) -> dict[str, int]:
+    return {_bare(label): place for place, label in reversed(list(enumerate(labels)))}
+
+
 def _bare(label: str) -> str:
     """`A22:LASI`, `L.Asi` and `ASI_left` are all `lasi`."""
     parts = [part[0] if part in SIDES else part for part in words(re.sub(r".*:|_CGM.*", "", label))]
@@ -122,9 +128,16 @@ def _bare(label: str) -> str:
 
 def _best(paths: Iterable[Array | None]) -> Array | None:
     """The first path that is seen nearly as often as any. Switching between them would make a joint jump."""
-    counted = [(np.count_nonzero(~np.isnan(path[:, 0])), path) for path in paths if path is not None]
+    present = (path for path in paths if path is not None)
+    if (first := next(present, None)) is None or _is_whole(first):
+        return first
+    counted = [(np.count_nonzero(~np.isnan(path[:, 0])), path) for path in (first, *present)]
     most = max((count for count, _ in counted), default=0)
     return next((path for count, path in counted if count and count >= 0.9 * most), None)
+
+
+def _is_whole(path: Array | None) -> bool:
+    return path is not None and not np.count_nonzero(np.isnan(path[:, 0]))
 
 
 def _pair(paths: dict[str, Array | None], part: str) -> tuple[Array | None, Array | None]:

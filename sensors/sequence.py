@@ -12,6 +12,7 @@ from sensors.errors import InputError
 
 # Seconds. Rates and speeds would overflow on times far outside these.
 _INSTANT, _LATEST = 1e-15, 1e30
+_UNCHECKED = {"source", "notes", "others", "track"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,7 +97,10 @@ class TimeSequence:
             raise TypeError(f"not attributes of a sequence: {', '.join(sorted(unknown))}")
         copy = object.__new__(type(self))
         vars(copy).update(vars(self))
-        copy._set(**fields)
+        if fields.keys() <= _UNCHECKED:
+            vars(copy).update(fields)
+        else:
+            copy._set(**fields)
         return copy
 
     @classmethod

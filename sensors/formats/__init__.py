@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from sensors.errors import InputError
-from sensors.files import visible_entries
+from sensors.files import visible_entries, visible_names
 from sensors.formats.manifest import read_manifest
 from sensors.formats.options import KINDS, ReadOptions
 from sensors.formats.text import remembering
@@ -56,6 +56,9 @@ class Format:
 
     def matches(self, name: str) -> bool:
         return bool(self._expression.match(name))
+
+    def matches_any(self, names: list[str]) -> bool:
+        return any(map(self._expression.match, names))
 
     @cached_property
     def _expression(self) -> re.Pattern[str]:
@@ -112,13 +115,13 @@ def candidates(path: Path) -> list[Format]:
     if not path.is_dir():
         name = path.name
         return [entry for entry in FORMATS if entry.matches(name)]
-    names = [entry.name for entry in visible_entries(path)]
+    names = visible_names(path)
     if MANIFEST in map(str.lower, names):
         return []
     if inner := _depth_folder(path):
         names += [file.name for file in visible_entries(inner) if f"*{file.suffix.lower()}" in _PICTURES]
     names = [name for name in names if not _COMPANIONS.fullmatch(name)]
-    return [entry for entry in FORMATS if entry.folders and any(map(entry.matches, names))]
+    return [entry for entry in FORMATS if entry.folders and entry.matches_any(names)]
 
 
 def _depth_folder(take: Path) -> Path | None:
@@ -133,13 +136,13 @@ def is_recording(path: Path) -> bool:
 
 def frame_files(folder: Path, *suffixes: str) -> list[Path]:
     """A folder's files with these lower-case suffixes, in the order of their numbers."""
-    files = [path for path in visible_entries(folder) if path.name.lower().endswith(suffixes)]
-    return sorted((path for path in files if not _COMPANIONS.fullmatch(path.name)), key=counting_order)
+    names = [n for n in visible_names(folder) if n.lower().endswith(suffixes) and not _COMPANIONS.fullmatch(n)]
+    return [folder / name for name in sorted(names, key=counting_order)]
 
 
-def counting_order(path: Path) -> str:
-    """A key for sorting by name, by which 2 comes before 10."""
-    return _DIGITS.sub(lambda digits: digits[0].zfill(24), path.name.lower())
+def counting_order(name: str) -> str:
+    """A key for sorting names, by which 2 comes before 10."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(24), name.lower())
 
 
 def read_tracks(path: Path, options: ReadOptions) -> list[Any]:

@@ -46,10 +46,14 @@ def thousands_mark(lines: Sequence[str], separator: str) -> str:
     other mark is shown so, or the numbers around it are whole hundreds.
     """
     text = "\n".join(lines[:: max(1, len(lines) // 50)])
-    marked = {".": text, ",": " ".join(re.findall(r'"[^"]*"', text)) if separator == "," else text}
+    marked = {".": text, ",": _quoted(text) if separator == "," else text}
     decimal = {mark for mark, where in marked.items() if mark in where and _DECIMAL[mark].search(where)}
     for mark in marked.keys() - decimal:
         grouped = mark in marked[mark] and len(re.findall(rf"(?<![\w.])\d\d?[{mark}]\d{{3}}", marked[mark]))
         if grouped and (decimal or len(re.findall(r"(?<![\d.])(?<!\d,)\d{3}(?![\d.])", text)) > grouped / 4):
             return mark
     return ""
+
+
+def _quoted(text: str) -> str:
+    return " ".join(re.findall(r'"[^"]*"', text)) if '"' in text else ""

@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+import numpy as np
+
+from sensors.arrays import Array
 from sensors.errors import InputError
 from sensors.joints import PARENTS, joint_name, words
 
@@ -57,6 +60,13 @@ class Columns:
     @cached_property
     def axes(self) -> tuple[str, ...]:
         return AXES if any("z" in fields for fields in self.joints.values()) else AXES[:2]
+
+    @cached_property
+    def places(self) -> Array:
+        """(joints, axes and any confidence): the place of each, or -1 for a confidence that a joint lacks."""
+        rated = any("confidence" in fields for fields in self.joints.values())
+        names = self.axes + ("confidence",) * rated
+        return np.array([[fields.get(name, -1) for name in names] for fields in self.joints.values()])
 
 
 @lru_cache(maxsize=64)

@@ -1,5 +1,6 @@
 """`body4d.json`: options said once for the tables, arrays and keypoint files in a folder and below it."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,7 @@ _TYPES: dict[str, Any] = {**dict.fromkeys((*MANIFEST_COLUMNS, "pattern"), str), 
 
 def described(path: Path, options: ReadOptions) -> ReadOptions:
     """The options, with those left open taken from the nearest description."""
-    location = path.absolute()
-    folders = ([location] * path.is_dir() + list(location.parents))[:_FOLDERS_SEARCHED]
-    file = next((folder / NAME for folder in folders if (folder / NAME).is_file()), None)
-    if file is None:
+    if (file := _nearest(path)) is None:
         return options
     with blaming(file):
         facts = read_json(file)
@@ -31,3 +29,13 @@ def described(path: Path, options: ReadOptions) -> ReadOptions:
                     f"cannot set {key} to {value!r}; it takes {', '.join(_TYPES)}, with a number for the rate"
                 )
         return replace(options, **{key: value for key, value in facts.items() if getattr(options, key) is None})
+
+
+def _nearest(path: Path) -> Path | None:
+    """Every file that is opened asks this, and `pathlib` would take a tenth of the time to read a short one."""
+    folder = os.path.abspath(path if path.is_dir() else os.path.dirname(path))
+    for _ in range(_FOLDERS_SEARCHED):
+        if os.access(file := os.path.join(folder, NAME), os.F_OK) and os.path.isfile(file):
+            return Path(file)
+        folder = os.path.dirname(folder)
+    return None

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -22,13 +23,14 @@ _QUATERNION = re.compile(rf'"?\((?:{_NUMBER},){{3}}{_NUMBER}\)"?')
 
 def find_table(path: Path, options: ReadOptions) -> Table | None:
     """The table, with a name for each column."""
-    table = read_table(path, lambda header: _is_axes(header) or parse_header(tuple(header)) is not None)
+    table = read_table(path, lambda header: _is_axes(header) or parse_header(header) is not None)
     if table is None:
         return _of_vectors(path) or _headerless(path, options)
-    return _with_names_above(table) if _is_axes(table.header) and table.above else table
+    return _with_names_above(table) if table.above and _is_axes(tuple(table.header)) else table
 
 
-def _is_axes(header: list[str]) -> bool:
+@lru_cache(maxsize=16)
+def _is_axes(header: tuple[str, ...]) -> bool:
     return [name.lower().partition(" (")[0] for name in header].count("x") > 1
 
 

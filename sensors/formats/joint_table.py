@@ -17,15 +17,13 @@ from sensors.formats.columns import Columns, parse_header
 from sensors.formats.description import described
 from sensors.formats.detections import as_tracks
 from sensors.formats.headers import find_table
-from sensors.formats.numbered import fitting_layout, name_joints
 from sensors.formats.options import ReadOptions
 from sensors.formats.picture import conventions
 from sensors.formats.row_order import in_order, past_midnight
 from sensors.formats.table import Table
 from sensors.formats.table_clock import table_clock
-from sensors.joints import HAND_JOINTS, words
-from sensors.layouts import LAYOUTS, Layout, as_layout
-from sensors.markers import PLACED, joint_centres
+from sensors.formats.table_joints import named_joints
+from sensors.joints import words
 from sensors.skeleton import MAX_JOINTS, SkeletonSequence
 
 _STATES = {"nottracked": 0, "none": 0, "false": 0, "inferred": 1, "low": 1, "tracked": 2, "true": 2, "medium": 2}
@@ -56,7 +54,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
         stamps, rows, strays = _ordered(stamps, ids, clock == "time" and columns.tick in (None, 1))
         if strays:
             values, stamps, ids, notes = values[rows], stamps[rows], None if ids is None else ids[rows], notes + strays
-    layout, values, named = _named(names, values, options)
+    layout, values, named = named_joints(names, values, options)
     dimensions = len(columns.axes)
     _blank_placeholders(values[..., :dimensions])
     facts = conventions(values[..., :dimensions], layout, options)
@@ -125,11 +123,8 @@ def _stand_apart(poses: Array, others: Array) -> bool:
 
 def _values(table: Table, columns: Columns, clock: str | None) -> tuple[Array, Array]:
     """(rows, joints, axes and any confidence), and each row's time or frame number."""
-    rated = any("confidence" in fields for fields in columns.joints.values())
-    wanted = [
-        fields.get(name, -1) for fields in columns.joints.values() for name in columns.axes + ("confidence",) * rated
-    ]
-    places = np.array([*wanted, columns.roles[clock] if clock else -1])
+    places = np.append(columns.places, columns.roles[clock] if clock else -1)
+    rated = columns.places.shape[1] > len(columns.axes)
     values = table.numbers(np.where(places < 0, places[0], places).tolist(), _STATES if rated else None)
     if not len(values):
         raise InputError("has a header but no frames; export it again")
@@ -163,36 +158,6 @@ def _widened(
     wide[frames, joints] = values
     order = np.argsort(np.unique(joints, return_index=True)[1])
     return names[order].tolist(), wide[:, order], rows
-
-
-def _named(names: list[str], values: Array, options: ReadOptions) -> tuple[Layout, Array, list[str]]:
-    """The layout and its values, for joints that are named, numbered, or a laboratory's markers."""
-    matches = [re.fullmatch(r"(\D*?)_?(\d+)(?:\.0)?", name) for name in names]
-    parts: dict[str, dict[int, int]] = {}
-    for place, match in enumerate(matches):
-        if match:
-            parts.setdefault(match[1], {})[int(match[2])] = place
-    places = {stem: [part[number] for number in sorted(part)] for stem, part in parts.items()}
-    if all(matches) and len(places) > 1:
-        hands = [
-            (f"{side}_{j}", p)
-            for side in ("left", "right")
-            for stem, part in places.items()
-            if side in words(stem) and len(part) == len(HAND_JOINTS)
-            for j, p in zip(HAND_JOINTS, part, strict=True)
-        ]
-        body = [part for part in places.values() if len(part) == len(LAYOUTS["mediapipe"])]
-        if hands and (options.kind == "hands" or not body):
-            return as_layout([name for name, _ in hands]), values[:, [place for _, place in hands]], []
-        places = {"": body[0]} if body else places
-    if all(matches) and len(places) == 1:
-        ordered = values[:, next(iter(places.values()))]
-        if options.layout or fitting_layout(ordered[..., :2]):
-            layout, notes = name_joints(ordered[..., :2], options.layout)
-            return layout, ordered, notes
-    if values.shape[2] == 3 and any("asi" in name for name in names) and (joints := joint_centres(names, values)):
-        return as_layout(joints), np.stack(list(joints.values()), axis=1), [PLACED]
-    return as_layout(names), values, []
 
 
 def _shares(confidence: Array) -> Array:

@@ -2,17 +2,23 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import simdjson
+
 from sensors.errors import InputError
-from sensors.formats.text import read_text, remembered
+from sensors.formats.text import read_bytes, read_text, remembered
 
 
 @remembered
 def read_json(path: Path) -> Any:
     """The value in a JSON file."""
+    data = read_bytes(path)
+    # simdjson is several times quicker, but takes no NaN, which many pose estimators write.
+    with suppress(ValueError, RuntimeError):
+        return simdjson.Parser().parse(data, True)
     text = read_text(path)
     try:
         return json.loads(text)

@@ -9,7 +9,7 @@ import numpy as np
 
 from sensors.arrays import Array
 from sensors.conventions import NO_UNITS
-from sensors.errors import InputError, blaming
+from sensors.errors import InputError
 from sensors.formats import frame_files
 from sensors.formats.clock import counted
 from sensors.formats.description import described
@@ -21,6 +21,7 @@ from sensors.skeleton import SkeletonSequence
 
 _WHOLE_BODY = {"skeleton": slice(23), "hands": slice(91, 133)}
 _WHOLE_BODY_POINTS = 133
+_LAST_NUMBER = re.compile(r"(.*\D|)(\d+)(\D*)")
 
 
 class _Person(NamedTuple):
@@ -80,9 +81,8 @@ def _tracks(found: _Found, values: Array, options: ReadOptions) -> list[Skeleton
     numbers = np.unique(found.frames)
     clock = counted(numbers, options.rate)
     frames, ids = np.searchsorted(numbers, [person.frame for person in found.people]), [p.track for p in found.people]
-    tracked = all(isinstance(name, int) and name >= 0 for name in ids) and len(
-        set(zip(frames, ids, strict=True))
-    ) == len(ids)
+    numbered = all(isinstance(name, int) and name >= 0 for name in ids)
+    tracked = numbered and len(set(zip(frames, ids, strict=True))) == len(ids)
     flat = found.dimensions == 2
     return as_tracks(
         positions,
@@ -100,19 +100,27 @@ def _tracks(found: _Found, values: Array, options: ReadOptions) -> list[Skeleton
 
 
 def _openpose(files: list[Path], hands: bool) -> _Found:
-    if len(videos := {re.sub(r"\d+(?=\D*$)", "", file.name) for file in files}) > 1:
+    names = [_LAST_NUMBER.fullmatch(file.name) for file in files] if len(files) > 1 else []
+    if len(videos := {name.group(1, 3) if name else place for place, name in enumerate(names)}) > 1:
         raise InputError(f"holds the frames of {len(videos)} videos or pictures; give each a folder of its own")
-    frames = [_number(file.stem) for file in files] if len(files) > 1 else [0]
-    listed = []
-    for frame, file in zip(frames, files, strict=True):
-        with blaming(file), well_formed("OpenPose"):
-            listed += [(frame, person) for person in read_json(file)["people"]]
+    frames = [int(name[2]) for name in names if name] or [0]
+    listed, file = [], files[0]
+    try:
+        with well_formed("OpenPose"):
+            for frame, file in zip(frames, files, strict=True):
+                listed += [(frame, person) for person in read_json(file)["people"]]
+    except InputError as error:
+        raise InputError(error.reason, file) from error
     dimensions = 3 if any(person.get("pose_keypoints_3d") for _, person in listed) else 2
     parts = ("hand_left_keypoints", "hand_right_keypoints") if hands else ("pose_keypoints",)
     people = []
     for frame, person in listed:
-        if values := [v for part in parts for v in person.get(f"{part}_{dimensions}d") or person.get(part, [])]:
-            people.append(_Person(frame, values, np.ravel(person.get("person_id", -1)).tolist()[0]))
+        values: list[float] = []
+        for part in parts:
+            values += person.get(f"{part}_{dimensions}d") or person.get(part, [])
+        if values:
+            name = person.get("person_id", -1)
+            people.append(_Person(frame, values, name[0] if isinstance(name, list) else name))
     return _Found(frames, people, "mediapipe-hands" if hands else None, dimensions)
 
 

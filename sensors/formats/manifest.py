@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -98,7 +99,7 @@ def _meaning(text: str, column: str) -> str:
     return text.casefold() + (letter[0] if letter else "")
 
 
-def _column_names(header: list[str]) -> list[str]:
+def _column_names(header: Sequence[str]) -> list[str]:
     names = ["_".join(words(name)) for name in header]
     for place, name in enumerate(names):
         if name in _SYNONYMS and _SYNONYMS[name] not in names:

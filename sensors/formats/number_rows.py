@@ -1,5 +1,6 @@
 """Rows of nothing but numbers, read several times faster than NumPy can by passing them off as JSON."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -13,11 +14,21 @@ _BLOCK_CHARACTERS = 1 << 18
 _EMPTY, _END = -1e300, 1e300
 
 
+class _OfThread(threading.local):
+    """A new parser's memory costs more to touch than a short table does to parse."""
+
+    def __init__(self) -> None:
+        self.parser = simdjson.Parser()
+
+
+_OWN = _OfThread()
+
+
 def parse_rows(lines: Sequence[str], separator: str) -> Array:
     """(rows, columns), with NaN for empty cells. `ValueError` if rows differ in length or hold anything else."""
     if not lines:
         raise ValueError("there are no rows")
-    parser, step = simdjson.Parser(), _BLOCK_CHARACTERS // (len(lines[0]) + 1) + 1
+    step = _BLOCK_CHARACTERS // (len(lines[0]) + 1) + 1
     width = lines[0].count(separator) + 1
     if width * len(lines) > sum(map(len, lines)) + len(lines):
         raise ValueError("the rows differ in length")
@@ -29,13 +40,13 @@ def parse_rows(lines: Sequence[str], separator: str) -> Array:
             text = (text if separator == " " else text.replace(",", ".")).replace(separator, ",")
         if not gaps:
             try:
-                numbers = _parse(parser, text)
+                numbers = _parse(text)
             except ValueError:
                 gaps = separator != " "
                 if not gaps:
                     raise
         if gaps:
-            numbers = _parse(parser, f",{text}".replace(",,", ",-1e300,").replace(",,", ",-1e300,")[1:])
+            numbers = _parse(f",{text}".replace(",,", ",-1e300,").replace(",,", ",-1e300,")[1:])
             numbers = np.where(numbers == _EMPTY, np.nan, numbers)
         rows = numbers[:-1].reshape(len(block), width + 1)
         if (rows[:, -1] != _END).any():
@@ -52,8 +63,8 @@ def parse_spaced_rows(lines: Sequence[str]) -> Array:
         return np.loadtxt(lines, ndmin=2)
 
 
-def _parse(parser: simdjson.Parser, text: str) -> Array:
+def _parse(text: str) -> Array:
     try:
-        return np.frombuffer(cast(Any, parser.parse(f"[{text}]")).as_buffer(of_type="d"))
+        return np.frombuffer(cast(Any, _OWN.parser.parse(f"[{text}]")).as_buffer(of_type="d"))
     except (TypeError, RuntimeError) as error:
         raise ValueError("a cell is no number") from error

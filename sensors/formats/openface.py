@@ -122,7 +122,8 @@ def _columns(header: tuple[str, ...]) -> tuple[list[int], int, int, list[str], l
     return places, count, len(axes), facts, list(actions)
 
 
-def _is_header(header: list[str]) -> bool:
+@lru_cache(maxsize=16)
+def _is_header(header: tuple[str, ...]) -> bool:
     names = set(map(str.lower, header))
     numbered_68 = "x_67" in names and "x_68" not in names
     return numbered_68 or "pose_tx" in names or "au01_r" in names or {"face_id", "success"} <= names

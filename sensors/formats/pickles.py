@@ -26,6 +26,8 @@ class _Type:
 
 
 class _Array(np.ndarray):
+    __slots__ = ()
+
     def __setstate__(self, state: Any) -> None:
         shape, kind, fortran, data = state[-4:]
         if math.prod(shape) * kind.dtype.itemsize != len(data):

@@ -43,10 +43,11 @@ def read_dataset(path: Path, options: ReadOptions) -> SequenceDataset:
             sides.setdefault(column, {}).update(dict.fromkeys(members, "train" if "train" in name else "test"))
         rows = []
         for place, clip in enumerate(clips):
-            name = str(clip.get("frame_dir", clip.get("filename", place)))
-            label = None if clip.get("label") is None else str(clip["label"])
-            own = {column: members.get(name) for column, members in sides.items()}
-            rows.append({"path": name, "label": label, **facts_of(name), **own, "_clip": clip})
+            name, label = str(clip.get("frame_dir") or clip.get("filename", place)), clip.get("label")
+            rows.append({"path": name, "label": None if label is None else str(label), "_clip": clip, **facts_of(name)})
+        for column, members in sides.items():
+            for row in rows:
+                row[column] = members.get(row["path"])
     first = next((column for column, members in sides.items() if len(set(members.values())) == 2), None)
     protocol = Protocol(f"official: the file's {first} split", first, (("test",),)) if first else None
     return SequenceDataset(rows, partial(_main_track, options=options), str(path), protocol)

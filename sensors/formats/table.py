@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -112,15 +112,11 @@ class Table:
             return None
         if lines and lines[0].count(separator) >= width:
             lines = [line.removesuffix(separator) for line in lines]
-        if self.ragged:
-            counts = (line.count(separator) for line in lines)
-            lines = [
-                line.rsplit(separator, max(n + 1 - width, 0))[0] + separator * (width - 1 - n)
-                for line, n in zip(lines, counts, strict=True)
-            ]
         with suppress(ValueError):
             if (values := parse_rows(lines, separator)).shape[1] == width:
                 return values
+        with suppress(ValueError):
+            return parse_rows([_fitted(line, separator, width) for line in lines], separator) if self.ragged else None
         return None
 
     def _some_columns(self, columns: Sequence[int], kind: type) -> Array:
@@ -132,7 +128,12 @@ class Table:
         return np.loadtxt(lines, kind, None, separator, usecols=columns, ndmin=2, quotechar='"')
 
 
-def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | None:
+def _fitted(line: str, separator: str, width: int) -> str:
+    cells = line.count(separator) + 1
+    return line.rsplit(separator, max(cells - width, 0))[0] + separator * (width - cells)
+
+
+def read_table(path: Path, is_header: Callable[[tuple[str, ...]], bool]) -> Table | None:
     """The table under the first line that `is_header` accepts with some separator; None if there is none."""
     lines = read_lines(path)
     numeric = 0
@@ -143,18 +144,29 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | No
             continue
         if len(line) > csv.field_size_limit():
             continue
-        for separator in [separator for separator in _SEPARATORS if separator in line] + [","] * ("," not in line):
-            cells = next(csv.reader([line.lstrip("# ")], delimiter=separator, skipinitialspace=True), [])
-            header = [cell.strip() for cell in cells]
-            # A title in words would otherwise pass for a header set apart by spaces.
-            if (separator != " " or len(header) > 6) and is_header(header):
-                return _with_units(Table(header, lines[place + 1 :], separator, place + 2, lines[:place]))
+        for separator, header in _splits(line):
+            if is_header(header):
+                return _with_units(Table(list(header), lines[place + 1 :], separator, place + 2, lines[:place]))
     return None
+
+
+@lru_cache(maxsize=16)
+def _splits(line: str) -> list[tuple[str, tuple[str, ...]]]:
+    """A line's cells, under each separator that could be its own. The files of a data set share their header."""
+    splits = []
+    for separator in [separator for separator in _SEPARATORS if separator in line] + [","] * ("," not in line):
+        cells = next(csv.reader([line.lstrip("# ")], delimiter=separator, skipinitialspace=True), [])
+        # A title in words would otherwise pass for a header set apart by spaces.
+        if separator != " " or len(cells) > 6:
+            splits.append((separator, tuple(cell.strip() for cell in cells)))
+    return splits
 
 
 def _with_units(table: Table) -> Table:
     """A row of units under the header becomes part of it."""
-    cells = [cell.strip(' "()[]').lower() for cell in "".join(table.lines[:1]).split(table.separator)]
+    if not table.lines or table.lines[0][:1].isdigit():
+        return table
+    cells = [cell.strip(' "()[]').lower() for cell in table.lines[0].split(table.separator)]
     if not any(cells) or not set(cells) <= {*_UNITS, "", "-", "%"}:
         return table
     units = (cell if cell in _UNITS else "" for cell in [*cells, *[""] * len(table.header)])

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sensors.arrays import Array
+from sensors.arrays import Array, finite_median
 from sensors.errors import InputError
 from sensors.formats.clock import counted
 from sensors.formats.columns import Columns
@@ -23,11 +23,11 @@ _SAME_TIMES = "export them with more digits, or give the rate with --rate"
 
 def table_clock(stamps: Array, clock: str | None, columns: Columns, layout: str, rate: float | None) -> dict[str, Any]:
     """The `times`, `timed` and `notes` for stamps from a `time` or a `frame` column, or from none."""
-    if clock == "time" and not columns.tick and len(stamps) > 2 and (np.diff(stamps) == 1).all():
+    steps = stamps[1:] - stamps[:-1]
+    if clock == "time" and not columns.tick and len(stamps) > 2 and (steps == 1).all():
         clock = "frame"
     if clock == "time" and not rate:
-        steps = np.diff(stamps)
-        step = np.median(steps[steps > 0]) if (steps > 0).any() else 0
+        step = float(finite_median(moves)) if len(moves := steps[steps > 0]) else 0
         if len(steps) and not steps.any():
             raise InputError(f"all its times are the same; {_SAME_TIMES}")
         if round(step * (columns.tick or 1), 6) == 1 and np.mean(steps == 0) > 0.7 and (steps >= 0).all():

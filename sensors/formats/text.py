@@ -1,6 +1,7 @@
 """Text files, decoded once however many formats look at them."""
 
 import math
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -38,11 +39,18 @@ def remembered(read: Callable[[Path], _Value]) -> Callable[[Path], _Value]:
     return wrapper
 
 
+def read_bytes(path: Path) -> bytes:
+    """The bytes of a text file."""
+    with open(path, "rb", buffering=0) as file:
+        if os.fstat(file.fileno()).st_size > MAX_TEXT_BYTES:
+            raise InputError(f"is larger than the limit of {MAX_TEXT_BYTES >> 30} GB for text; split it")
+        return file.readall()
+
+
 def read_text(path: Path) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows' Western encoding."""
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise InputError(f"is larger than the limit of {MAX_TEXT_BYTES >> 30} GB for text; split it")
-    readings = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    # These three are told apart by what decodes, so little of the text need be judged as language.
+    readings = from_bytes(read_bytes(path), 1, 32, math.inf, ["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False)
     # Valid UTF-8 is never an accident, though the ranking by language can prefer its misreading.
     text = next((reading for reading in readings if "utf_8" in reading.could_be_from_charset), readings.best())
     if text is None or "\0" in str(text):
