@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from body4d.gait import Event
+from body4d.gait import GaitEvent
 from body4d.temporal.signals import bridge, runs
 from sensors import SkeletonSequence, load
 from sensors.anatomy import middle
@@ -36,7 +36,7 @@ class Trial:
 
     name: str
     sequence: SkeletonSequence
-    truth: list[Event]
+    truth: list[GaitEvent]
     contacts: list[tuple[str, float, float]]
 
     @property
@@ -76,7 +76,7 @@ def _trial(path: Path, plates: list[tuple[int, float, float]]) -> Trial:
         # Early in a contact, the standing foot is the one that falls behind.
         leads = [np.interp([on + 0.1, on + 0.3], sequence.times, _ahead(sequence, f"{side}_foot")) for side in SIDES]
         side = SIDES[int(np.diff(leads).argmin())]
-        truth += [Event(kind, side, time) for kind, time in (("strike", on), ("off", off)) if kind not in unclean]
+        truth += [GaitEvent(kind, side, time) for kind, time in (("strike", on), ("off", off)) if kind not in unclean]
         contacts += [] if unclean else [(side, on, off)]
     return Trial(path.stem, sequence, truth, contacts)
 
@@ -98,7 +98,7 @@ def without_forefeet(trial: Trial) -> Trial:
     return replace(trial, sequence=trial.sequence.select(j for j in trial.sequence.joints if not j.endswith("_foot")))
 
 
-def errors(trial: Trial, found: list[Event]) -> list[float]:
+def errors(trial: Trial, found: list[GaitEvent]) -> list[float]:
     """Seconds from each true event to the nearest found one of its kind and side; NaN if it was missed."""
     nearest = [
         min((e.time - true.time for e in found if (e.kind, e.side) == (true.kind, true.side)), key=abs, default=np.inf)
@@ -107,7 +107,7 @@ def errors(trial: Trial, found: list[Event]) -> list[float]:
     return [error if abs(error) <= MATCHED_SECONDS else np.nan for error in nearest]
 
 
-def invented(trial: Trial, found: list[Event]) -> int:
+def invented(trial: Trial, found: list[GaitEvent]) -> int:
     """The events of a foot during or next to its contact with a plate, beyond the one strike and one toe-off."""
     count = 0
     for side, on, off in trial.contacts:
@@ -117,7 +117,7 @@ def invented(trial: Trial, found: list[Event]) -> int:
     return count
 
 
-def zeni(sequence: SkeletonSequence) -> list[Event]:
+def zeni(sequence: SkeletonSequence) -> list[GaitEvent]:
     """A strike when the heel is farthest ahead of the pelvis, and a toe-off when the toe is farthest behind it."""
     from scipy.signal import butter, filtfilt, find_peaks
 
@@ -127,7 +127,7 @@ def zeni(sequence: SkeletonSequence) -> list[Event]:
         toe = f"{side}_foot" if f"{side}_foot" in sequence.layout else heel
         for kind, path in (("strike", _ahead(sequence, heel)), ("off", -_ahead(sequence, toe))):
             peaks = find_peaks(filtfilt(*butter(2, 6, fs=rate), path), distance=0.5 * rate, prominence=0.02)[0]
-            events += [Event(kind, side, time) for time in sequence.times[peaks]]
+            events += [GaitEvent(kind, side, time) for time in sequence.times[peaks]]
     return events
 
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from body4d.gait import trust
 from body4d.gait.curves import angle_curves
-from body4d.gait.events import Event, events_of, find_steps
-from body4d.gait.ground import CENTRED, OVERGROUND, TREADMILL, Ground
+from body4d.gait.events import GaitEvent, events_of, find_steps
+from body4d.gait.ground import OVERGROUND, TREADMILL, Ground
 from body4d.gait.level import level_walk
 from body4d.gait.measures import (
     ASYMMETRIES,
     LEAST_FOR_VARIABILITY,
-    LENGTHS,
     MEASURES,
     PER_STRIDE,
     VARIABILITIES,
@@ -25,8 +25,7 @@ from body4d.gait.measures import (
     values_by_side,
 )
 from body4d.gait.stability import BLOCK_STRIDES, local_divergence
-from body4d.gait.strides import CONFUSED, find_spans
-from sensors.anatomy import stature
+from body4d.gait.strides import find_spans
 from sensors.arrays import Array
 from sensors.errors import InputError, blaming
 from sensors.joints import SIDES
@@ -35,12 +34,6 @@ from sensors.skeleton import SkeletonSequence
 MODES = ("auto", OVERGROUND, TREADMILL)
 _HEIGHTS = (0.5, 2.6)
 _LEAST_RATE = 7
-_RHYTHM = ("cadence", "stride_time")
-_BEYOND_RHYTHM = {
-    name: "the pose tracker confused the legs; film from nearer, with the whole body large in the picture"
-    for name in PER_STRIDE
-    if name not in _RHYTHM
-}
 
 
 @dataclass(frozen=True)
@@ -51,16 +44,16 @@ class GaitAnalysis:
         events: every strike and toe-off, in order of time.
         strides: every stride, with its measures and curves or the reason why it was left out.
         mode: `overground`, `treadmill` or `hip-centred`.
-        estimated: whether lengths rest on a height that was given.
         unavailable: the measures that this kind of recording cannot give, with the reason.
+        rough: the measures that it can only estimate, with the reason.
     """
 
     source: str | None
-    events: Sequence[Event]
+    events: Sequence[GaitEvent]
     strides: Sequence[Stride]
     mode: str
-    estimated: bool = False
     unavailable: Mapping[str, str] = field(default_factory=dict)
+    rough: Mapping[str, str] = field(default_factory=dict)
     divergence: float | None = None
     notes: Sequence[str] = ()
 
@@ -88,7 +81,9 @@ class GaitAnalysis:
     @cached_property
     def summary(self) -> dict[str, float | None]:
         """Every one of `MEASURES`. One that could not be had is None, and `absent` says why."""
-        return dict.fromkeys(MEASURES) | summarise(self.used) | {"divergence": self.divergence}
+        found = summarise(self.used) | {"divergence": self.divergence}
+        withheld = self.unavailable.keys() - PER_STRIDE.keys()
+        return {name: None if name in withheld else found.get(name) for name in MEASURES}
 
     @cached_property
     def absent(self) -> dict[str, str]:
@@ -98,7 +93,7 @@ class GaitAnalysis:
             "divergence": f"needs {BLOCK_STRIDES} steady left strides in a row",
         }
         return {
-            name: self.reason or self.unavailable.get(_basis(name)) or reasons[name]
+            name: self.reason or self.unavailable.get(name) or self.unavailable.get(_basis(name)) or reasons[name]
             for name, value in self.summary.items()
             if value is None
         }
@@ -106,11 +101,12 @@ class GaitAnalysis:
     @cached_property
     def estimates(self) -> list[str]:
         """The measures that are only estimates."""
-        lengths = [name for name, value in self.summary.items() if _basis(name) in LENGTHS and value is not None]
-        return lengths if self.estimated else []
+        return [name for name, value in self.summary.items() if name in self.rough and value is not None]
 
     def of_side(self, side: str) -> dict[str, float]:
-        """The means and variabilities of one foot's strides."""
+        """The means and variabilities of one foot's strides; none where the two sides cannot be compared."""
+        if "step_time_asymmetry" in self.unavailable:
+            return {}
         return summarise([stride for stride in self.used if stride.side == side])
 
     def values(self, name: str) -> dict[str, Array]:
@@ -158,28 +154,25 @@ def analyse_gait(sequence: SkeletonSequence, height: float | None = None, mode: 
             raise InputError(f"{sequence.rate:.3g} frames a second cannot show a step; record at 10 or more")
     steps = find_steps(walk)
     spans, ground = find_spans(walk, steps), Ground(walk, steps, mode.lower())
-    true_scale = sequence.metric and not sequence.centred
-    metres = 1.0 if true_scale else _metres_per_unit(walk.sequence, height)
-    curves = iter(angle_curves(walk, [span for span in spans if not span.left_out]))
-    # One camera guesses the far leg. Once it has mixed the two up, only the rhythm of the other strides holds.
-    guessed = sequence.centred and any(span.left_out == CONFUSED for span in spans)
+    metres, (absent, rough) = trust.metres_per_unit(walk.sequence, height), trust.doubts(walk, spans, height)
+    # Angles are drawn over the stance and the swing, and are no better than those.
+    curves = iter(angle_curves(walk, [span for span in spans if not span.left_out and "stance" not in absent]))
     strides = []
     for span in spans:
         start, off, end = map(walk.time_at, (span.start, span.off, span.end))
-        measures, angles = ({}, {}) if span.left_out else (measure(span, walk, ground, metres), next(curves))
-        if guessed:
-            measures, angles = {name: measures[name] for name in _RHYTHM if name in measures}, {}
+        measures, angles = ({}, {}) if span.left_out else (measure(span, walk, ground, metres), next(curves, {}))
+        measures = {name: value for name, value in measures.items() if name not in absent}
         strides.append(Stride(SIDES[span.side], start, off, end, span.left_out, measures, angles))
-    unused = ["the height was not used, since the recording has a true scale"] if height and true_scale else []
+    unused = bool(height) and trust.has_true_scale(sequence)
     return GaitAnalysis(
         source=sequence.source,
         events=events_of(walk, steps),
         strides=strides,
         mode=ground.mode,
-        estimated=metres is not None and not true_scale,
-        unavailable=_unavailable(sequence, metres, height) | (_BEYOND_RHYTHM if guessed else {}),
-        divergence=None if ground.mode == CENTRED else local_divergence(walk, spans),
-        notes=(*walk.sequence.notes, *unused),
+        unavailable=absent,
+        rough=rough,
+        divergence=None if "divergence" in absent else local_divergence(walk, spans),
+        notes=(*walk.sequence.notes, *["the height was not used, since the recording has a true scale"] * unused),
     )
 
 
@@ -192,25 +185,3 @@ def check_settings(height: float | None, mode: str) -> None:
 
 def _basis(name: str) -> str:
     return ASYMMETRIES.get(name) or VARIABILITIES.get(name) or name
-
-
-def _metres_per_unit(sequence: SkeletonSequence, height: float | None) -> float | None:
-    # The legs alone give the size: seen from the side, the shoulders have no width.
-    legs = [joint for joint in sequence.joints if joint.endswith(("_hip", "_knee", "_ankle"))]
-    if height is None or not legs:
-        return None
-    selected = sequence.select(legs)
-    size = stature(selected.positions, selected.layout)
-    return height / size if size else None
-
-
-def _unavailable(sequence: SkeletonSequence, metres: float | None, height: float | None) -> dict[str, str]:
-    reasons: dict[str, str] = {}
-    if metres is None:
-        remedy = "a height needs hips, knees and ankles" if height else "give the person's height for an estimate"
-        reasons |= dict.fromkeys(LENGTHS, f"the recording has no true scale; {remedy}")
-    if sequence.dimensions == 2:
-        reasons["step_width"] = "needs a 3D recording"
-    if sequence.centred:
-        reasons["divergence"] = "needs the path of the hips, which a hip-centred recording lacks"
-    return reasons

@@ -1,6 +1,7 @@
 """Foot strikes and toe-offs, from motion alone."""
 
 from dataclasses import dataclass
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ DELAYS = {
 
 
 @dataclass(frozen=True)
-class Event:
+class GaitEvent:
     """A foot meets the ground (`strike`) or leaves it (`off`), at seconds on the recording's own clock."""
 
     kind: str
@@ -39,15 +40,15 @@ class Step(NamedTuple):
     strike: float
 
 
-def find_events(sequence: SkeletonSequence) -> list[Event]:
+def find_events(sequence: SkeletonSequence) -> list[GaitEvent]:
     """The strikes and toe-offs of both feet in order of time; none if nobody walks."""
     walk = Walk(sequence)
     return events_of(walk, find_steps(walk))
 
 
-def events_of(walk: Walk, steps: list[Step]) -> list[Event]:
+def events_of(walk: Walk, steps: list[Step]) -> list[GaitEvent]:
     events = [
-        Event(kind, SIDES[step.side], walk.time_at(frame))
+        GaitEvent(kind, SIDES[step.side], walk.time_at(frame))
         for step in steps
         for kind, frame in (("off", step.off), ("strike", step.strike))
         if np.isfinite(frame)
@@ -70,5 +71,5 @@ def find_steps(walk: Walk) -> list[Step]:
 
 
 def _agreed(walk: Walk, cues: Cues) -> float:
-    frame = float(np.median([frame + DELAYS[name] * RATE for name, frame in cues.items()])) if cues else np.nan
+    frame = median(frame + DELAYS[name] * RATE for name, frame in cues.items()) if cues else np.nan
     return frame if 0 <= frame <= len(walk.times) - 1 and walk.tracked[round(frame)] else np.nan

@@ -12,6 +12,8 @@ OVERGROUND, TREADMILL, CENTRED = "overground", "treadmill", "hip-centred"
 _BELT_SMOOTHING_STEPS = 2
 # The shares of a stance between which the forefoot and the heel lie still.
 _FOREFOOT_STILL, _HEEL_STILL = (0.18, 0.75), (0.1, 0.4)
+# One camera loses the standing foot while the other passes it, so only these two moments of a stance count.
+_LEGS_APART = (0.15, 0.82)
 
 
 class Ground:
@@ -62,9 +64,10 @@ def _stances(walk: Walk, steps: list[Step]) -> list[tuple[int, float, float]]:
 
 def _speeds(walk: Walk, side: int, strike: float, frames: float) -> tuple[float, float, float]:
     """The middle frame of a stance, the speed at which the standing foot slides back, and that of the hips."""
-    first, last = np.round(strike + np.multiply(_FOREFOOT_STILL, frames)).astype(int)
+    centred = walk.sequence.centred
+    first, last = np.round(strike + np.multiply(_LEGS_APART if centred else _FOREFOOT_STILL, frames)).astype(int)
     forward = walk.forward[(first + last) // 2]
     paths = np.stack([-walk.feet[first : last + 1, side, -1], walk.hips[first : last + 1]], axis=1) @ forward
     seconds = (np.arange(first, last + 1) - (first + last) / 2) / RATE
-    belt, travel = seconds @ paths / (seconds @ seconds)
+    belt, travel = (paths[-1] - paths[0]) / np.ptp(seconds) if centred else seconds @ paths / (seconds @ seconds)
     return (first + last) / 2, belt, travel

@@ -35,14 +35,15 @@ def pool(analyses: Sequence[GaitAnalysis]) -> GaitAnalysis:
     """The strides of several walks by one person, summarised together. Times stay on each recording's own clock."""
     if not analyses:
         raise InputError("there is no walk to pool")
+    counted = [analysis for analysis in analyses if analysis.used]
     divergences = [analysis.divergence for analysis in analyses if analysis.divergence is not None]
     return GaitAnalysis(
         source=", ".join(analysis.source for analysis in analyses if analysis.source) or None,
         events=[event for analysis in analyses for event in analysis.events],
         strides=[stride for analysis in analyses for stride in analysis.strides],
         mode=" and ".join(dict.fromkeys(analysis.mode for analysis in analyses)),
-        estimated=any(analysis.estimated for analysis in analyses),
-        unavailable={name: why for analysis in analyses for name, why in analysis.unavailable.items()},
+        unavailable={name: why for analysis in counted for name, why in analysis.unavailable.items()},
+        rough={name: why for analysis in counted for name, why in analysis.rough.items()},
         divergence=float(np.mean(divergences)) if divergences else None,
         notes=tuple(dict.fromkeys(note for analysis in analyses for note in analysis.notes)),
     )

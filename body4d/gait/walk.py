@@ -5,6 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
+from body4d.quality import jitter
 from body4d.skeleton.cleaning import clean, filter_by_confidence, repair_swaps
 from body4d.skeleton.segments import in_3d
 from body4d.temporal.clips import interpolate
@@ -72,11 +73,7 @@ class Walk:
     @cached_property
     def jitter(self) -> float:
         """The noise of a foot's position, in legs, as a density: its variance times the seconds between frames."""
-        if len(self._recorded_feet) < 4:
-            return 0.0
-        # Third differences of white noise have 20 times its variance, and their median size is 0.6745 deviations.
-        deviation = finite_median(np.abs(np.diff(self._recorded_feet, 3, axis=0)).ravel()) / 0.6745 / np.sqrt(20)
-        return float(np.nan_to_num(deviation / self.leg) ** 2 * self.interval)
+        return ((jitter(self._recorded_feet) or 0) / self.leg) ** 2 * self.interval
 
     @cached_property
     def gap(self) -> Array:

@@ -1,126 +1,132 @@
 """`body4d gait`."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from tasks.commands.options import Csv, Height, Json, Reading, Report, reads_recordings
+from tasks.commands.options import Csv, Height, Json, Reading, Report, Scheduler, reads_recordings
+from tasks.commands.working import working
 from tasks.outputs import check_page, check_table, save_table
 from tasks.terminal import Terminal
 
 if TYPE_CHECKING:
-    from body4d.gait import GaitAnalysis
+    from body4d.gait import Entry
 
-Walked = tuple[dict[str, Any], "GaitAnalysis"]
+# A walk or a visit, and the earlier visit that it is compared with.
+Pair = tuple["Entry", "Entry | None"]
 
 
 @reads_recordings
 def gait(
     paths: Annotated[
-        list[str], Argument(metavar="PATH...", help="Recordings of walks, or a study's folder or manifest.")
+        list[str], Argument(metavar="PATH...", help="Recordings of walks, a folder of subject/visit, or a manifest.")
     ],
     reading: Reading,
     height: Height = None,
     mode: Annotated[str, Option(help="overground or treadmill. By default, worked out from the feet.")] = "auto",
-    pool: Annotated[bool, Option("--pool", help="Summarise the walks together, as one visit of one person.")] = False,
+    pool: Annotated[bool, Option("--pool", help="Summarise the walks of each visit together.")] = False,
     compare: Annotated[
         list[str] | None, Option(metavar="PATH", help="Walks of an earlier visit, to compare with. Repeatable.")
     ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="VISIT", help="In a study, the visit that each person's others are compared with.")
+    ] = None,
     report: Report = None,
     csv: Csv = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Measure walks: foot strikes, speed, cadence, symmetry and joint curves."""
-    from body4d import gait as library
+    """Measure walks: foot strikes, speed, cadence, symmetry and joint curves.
+
+    With {subject} or another column in the name of the report, each gets a page of its own.
+    """
+    from body4d.gait import study
     from body4d.gait.analysis import check_settings
-    from sensors.cache import caching
     from tasks.reports import gait_tables as tables
 
-    with Terminal(as_json) as terminal, caching():
+    with Terminal(as_json) as terminal, working(scheduler):
         check_settings(height, mode)
         check_page(report)
         check_table(csv, [tables.LAST_COLUMN])
-        analyse = partial(_analyse, reading=reading, height=height, mode=mode, terminal=terminal)
-        walks, earlier = analyse(paths), analyse(compare or [])
-        visits = [analysis for _, analysis in walks]
-        if visits and (pool or compare):
-            visits = [library.pool(visits)]
-        before = library.pool([analysis for _, analysis in earlier]) if earlier and visits else None
-        _show(visits, before, terminal)
-        save_table(csv, tables.study_records([*walks, *earlier]), terminal)
-        if report and visits:
-            from tasks.reports.gait import write_gait
+        visits, earlier = (_analyse(each or [], reading, height, mode, terminal) for each in (paths, compare))
+        if pool or compare or baseline:
+            visits, earlier = study.pool_visits(visits), study.pool_visits(earlier)
+        records = tables.study_records([*earlier, *visits])
+        if baseline and visits:
+            first, visits = study.split_baseline(visits, baseline)
+            earlier += first
+        pairs = [(visit, study.earlier_visit(visit, earlier)) for visit in visits]
+        compared = {id(before) for _, before in pairs}
+        pairs += [(visit, None) for visit in earlier if id(visit) not in compared]
+        for visit, before in pairs:
+            if earlier and not before:
+                terminal.note(f"{visit.analysis.source}: no visit of the same subject to compare with.")
+        _show(pairs, terminal)
+        save_table(csv, records, terminal)
+        if report:
+            _report(pairs, report, terminal)
 
-            write_gait(visits, report, before)
-            terminal.say(f"Report: {report}")
 
-
-def _analyse(paths: list[str], reading: Reading, height: float | None, mode: str, terminal: Terminal) -> list[Walked]:
-    from body4d.gait import analyse_gait
+def _analyse(paths: list[str], reading: Reading, height: float | None, mode: str, terminal: Terminal) -> list["Entry"]:
+    from body4d.gait import analyse_study, load_study
 
     walks = []
     for path in paths:
-        with terminal.attempt(path), terminal.progress(f"Analysing {Path(path).name}"):
-            for row, read in _recordings(path, reading):
-                with terminal.attempt(row["path"]):
-                    analysis = analyse_gait(read(), stated_height(row) or height, mode)
-                    terminal.emit({"path": row["path"], **analysis.to_dict()})
-                    walks.append((row, analysis))
+        with terminal.attempt(path), terminal.progress("Analysing"):
+            for walk in analyse_study(load_study(path, **reading), height, mode, terminal.fail):
+                if terminal.as_json:
+                    terminal.emit({"path": walk.facts["path"], **walk.analysis.to_dict()})
+                walks.append(walk)
     return walks
 
 
-def _recordings(path: str, reading: Reading) -> Iterator[tuple[dict[str, Any], Callable[[], Any]]]:
-    """The metadata and the reader of one recording, or of each in a study."""
-    from sensors import InputError, load, load_dataset
-    from sensors.files import visible_entries
-    from sensors.formats import is_recording
-    from sensors.formats.manifest import read_manifest
-
-    location = Path(path)
-    try:
-        sequence = load(path, **reading)
-    except InputError:
-        if not (
-            location.is_dir() or (location.is_file() and location.suffix.lower() == ".csv" and read_manifest(location))
-        ):
-            raise
-    else:
-        yield {"path": path}, lambda: sequence
-        return
-    try:
-        study = load_dataset(path, folders="folder", **reading)
-    except InputError:
-        loose = list(filter(is_recording, visible_entries(location))) if location.is_dir() else []
-        if not loose or any(entry.name.lower() == "manifest.csv" for entry in location.iterdir()):
-            raise
-        yield from (({"path": str(entry)}, partial(load, entry, **reading)) for entry in loose)
-    else:
-        yield from ((dict(row), partial(study.__getitem__, place)) for place, row in enumerate(study.rows))
-
-
-def stated_height(row: dict[str, Any]) -> float | None:
-    from sensors import InputError
-
-    try:
-        return float(str(row["height"]).replace(",", ".")) if row.get("height") else None
-    except ValueError:
-        raise InputError(f"its height {row['height']!r} is no number; give metres, such as 1.72") from None
-
-
-def _show(visits: list["GaitAnalysis"], before: "GaitAnalysis | None", terminal: Terminal) -> None:
+def _show(pairs: Sequence[Pair], terminal: Terminal) -> None:
     from tasks.reports import gait_tables as tables
 
-    if len(visits) > 1:
-        terminal.table(*tables.overview(visits))
+    if len(pairs) > 1:
+        shown = {id(entry): entry.analysis for pair in pairs for entry in pair[::-1] if entry}
+        terminal.table(*tables.overview(list(shown.values())))
+        for line in dict.fromkeys(line for each in shown.values() for line in tables.estimate_lines(each)):
+            terminal.say(line)
         return
-    for visit in visits:
+    for (_, visit), before in pairs:
         terminal.say(f"{visit.source}: {tables.headline(visit)}")
         if before:
-            terminal.say(f"Before, {before.source}: {tables.headline(before)}")
+            terminal.say(f"Before, {before.analysis.source}: {tables.headline(before.analysis)}")
         terminal.say()
-        terminal.table(*(tables.changes(before, visit) if before else tables.measures(visit)))
+        terminal.table(*(tables.changes(before.analysis, visit) if before else tables.measures(visit)))
         for line in tables.remarks(visit):
             terminal.say(line)
+
+
+def _report(pairs: Sequence[Pair], template: str, terminal: Terminal) -> None:
+    from tasks.reports.gait import write_gait
+
+    pages: dict[str, list[Pair]] = {}
+    for pair in pairs:
+        # Some file systems take names that differ in case for one.
+        pages.setdefault(_page_name(template, pair[0]).casefold(), []).append(pair)
+    for own in pages.values():
+        with terminal.attempt(path := _page_name(template, own[0][0])):
+            write_gait([visit.analysis for visit, _ in own], path, [before and before.analysis for _, before in own])
+            terminal.say(f"Report: {path}")
+
+
+def _page_name(template: str, entry: "Entry") -> str:
+    """Each {column} filled in. Only letters, digits, spaces and hyphens stay as they are, so none leaves its folder."""
+    from sensors import InputError
+
+    def filled(field: re.Match[str]) -> str:
+        if (fact := entry.facts.get(field[1].lower())) is None:
+            raise InputError(f"has no {field[1]} to name its report by; add that column", entry.analysis.source)
+        return re.sub(r"[^\w -]", lambda odd: f"%{ord(odd[0]):02X}", str(fact))
+
+    return re.sub(r"{(\w+)}", filled, template)
+
+
+def stated_height(row: dict[str, object]) -> float | None:
+    from body4d.gait import study
+
+    return study.stated_height(row)

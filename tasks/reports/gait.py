@@ -1,6 +1,7 @@
 """The page of `body4d gait --report`."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 from body4d.gait import GaitAnalysis
@@ -19,15 +20,15 @@ _CURVES_LEGEND = (
 )
 
 
-def write_gait(visits: Sequence[GaitAnalysis], path: PathLike, before: GaitAnalysis | None = None) -> None:
-    """Each visit's measures, curves and strides. With an earlier visit, the changes since then come first."""
+def write_gait(visits: Sequence[GaitAnalysis], path: PathLike, earlier: Sequence[GaitAnalysis | None] = ()) -> None:
+    """Each visit's measures, curves and strides. Where one has an `earlier` visit, the changes come first."""
     blocks = [table(*tables.overview(visits))] if len(visits) > 1 else []
-    for visit in visits:
+    for visit, before in zip_longest(visits, earlier):
         if before:
             blocks += _comparison(before, visit) + _visit(before, "Before: ") + _visit(visit, "After: ")
         else:
             blocks += _visit(visit)
-    write_page(path, "Gait: two visits" if before else "Gait report", blocks)
+    write_page(path, "Gait: change between visits" if any(earlier) else "Gait report", blocks)
 
 
 def _comparison(before: GaitAnalysis, after: GaitAnalysis) -> list[Block]:
@@ -36,6 +37,7 @@ def _comparison(before: GaitAnalysis, after: GaitAnalysis) -> list[Block]:
     caution = "An interval covers the scatter between strides, not that between days or between marker placements."
     different = f"One visit is {before.mode} and the other {after.mode}, which itself changes the measures."
     return [
+        heading(f"From {before.source or 'before'} to {after.source or 'after'}"),
         *[paragraph(different, "warning")] * (before.mode != after.mode),
         table(*tables.changes(before, after)),
         paragraph(caution, "quiet"),
@@ -76,10 +78,11 @@ def _curves(analysis: GaitAnalysis, before: GaitAnalysis | None = None, remark: 
         for side in SIDES:
             drawn = _band(analysis, name, side) + _mean(analysis, name, side, "solid", legend=not column)
             traces += [trace | axes for trace in drawn + (_mean(before, name, side, "dash") if before else [])]
-            if (off := analysis.of_side(side).get("stance")) is not None:
-                place = {"xref": axes["xaxis"], "yref": "paper", "x0": off, "x1": off, "y0": 0, "y1": 1}
+            if (off := analysis.values("stance").get(side)) is not None:
+                place = {"xref": axes["xaxis"], "yref": "paper", "y0": 0, "y1": 1, "x0": off.mean(), "x1": off.mean()}
                 shapes.append({"type": "line", "line": {"color": _COLOURS[side], "width": 1, "dash": "dot"}, **place})
     layout |= {"shapes": shapes, "legend": {"orientation": "h", "y": 1.15, "font": {"color": GREY}}}
+    remark += " Angles from one camera are estimates." * ("stance" in analysis.rough)
     return [figure(traces, layout, height=300), paragraph(f"{_CURVES_LEGEND} {remark}", "quiet")]
 
 

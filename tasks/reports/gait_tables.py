@@ -1,10 +1,10 @@
 """Gait results as lines and tables, for the terminal, the report and the study's CSV."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from body4d.gait import MEASURES, GaitAnalysis, compare_visits
+from body4d.gait import MEASURES, Entry, GaitAnalysis, compare_visits
 from body4d.gait.measures import PER_STRIDE
 from sensors.joints import SIDES
 
@@ -23,22 +23,31 @@ def headline(analysis: GaitAnalysis) -> str:
 
 def remarks(analysis: GaitAnalysis) -> list[str]:
     """What is estimated, what is absent and why, and the reader's notes."""
-    lines = ["~ marks an estimate from the height that was given."] * analysis.estimated
+    lines = [] if analysis.reason else [*estimate_lines(analysis), *absence_lines(analysis)]
+    return [*lines, *(f"Note: {note}" for note in analysis.notes)]
+
+
+def estimate_lines(analysis: GaitAnalysis) -> list[str]:
+    reasons = dict.fromkeys(analysis.rough[name] for name in analysis.estimates)
+    return [f"~ marks an estimate, {' or '.join(reasons)}."] * bool(reasons)
+
+
+def absence_lines(analysis: GaitAnalysis) -> list[str]:
     labels = defaultdict(list)
     for name, why in analysis.absent.items():
         labels[why].append(MEASURES[name].label.lower())
-    lines += [f"No {', '.join(names)}: {why}." for why, names in labels.items()]
-    return [*([] if analysis.reason else lines), *(f"Note: {note}" for note in analysis.notes)]
+    return [f"No {', '.join(names)}: {why}." for why, names in labels.items()]
 
 
 def measures(analysis: GaitAnalysis) -> Table:
-    columns: list[Mapping[str, float | None]] = [analysis.summary, *map(analysis.of_side, SIDES)]
+    sides = {side.title(): values for side in SIDES if (values := analysis.of_side(side))}
+    columns: list[Mapping[str, float | None]] = [analysis.summary, *sides.values()]
     rows = [
         [_title(name), *(_cell(analysis, name, values.get(name)) for values in columns)]
         for name, value in analysis.summary.items()
         if value is not None
     ]
-    return ["Measure", "Both", "Left", "Right"], rows
+    return ["Measure", "Both", *sides], rows
 
 
 def overview(analyses: Sequence[GaitAnalysis]) -> Table:
@@ -69,25 +78,26 @@ def strides(analysis: GaitAnalysis) -> Table:
     return ["Foot", "Strike (s)", *map(_title, names), "Left out"], rows
 
 
-def study_records(walks: Sequence[tuple[Mapping[str, Any], GaitAnalysis]]) -> Iterator[dict[str, Any]]:
-    """One row for each walk: its metadata, every measure, and the means of each side."""
+def study_records(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+    """One row for each walk or visit: its metadata, every measure, and the means of each side."""
     records = []
-    for row, analysis in walks:
+    for row, analysis in entries:
         sides = {side: analysis.of_side(side) for side in SIDES}
         values = analysis.summary | {f"{side}_{name}": sides[side].get(name) for name in PER_STRIDE for side in SIDES}
         counts = {"strides_used": len(analysis.used), "strides_left_out": sum(analysis.left_out.values())}
         results = {
             "mode": analysis.mode,
             **counts,
-            "lengths_estimated": "yes" if analysis.estimated else "no",
             **{name: None if value is None else round(value, 4) for name, value in values.items()},
+            "estimates": analysis.estimates,
+            "absent": "" if analysis.reason else " ".join(absence_lines(analysis)),
             LAST_COLUMN: analysis.reason,
         }
         # A study's own `speed` column, say, stays beside the measured one.
-        given = {f"given_{k}" if k in results else k: value for k, value in row.items() if not k.startswith("_")}
+        given = {f"given_{k}" if k in results else k: value for k, value in row.items()}
         records.append((given, results))
     blanks = dict.fromkeys(name for given, _ in records for name in given)
-    yield from (blanks | given | results for given, results in records)
+    return [blanks | given | results for given, results in records]
 
 
 def _title(name: str) -> str:

@@ -1,4 +1,5 @@
 import csv
+import re
 
 import pytest
 
@@ -39,8 +40,9 @@ def test_a_manifest_gives_a_table_with_its_own_columns(cli, study, tmp_path):
     for _ in range(2):
         assert cli("gait", manifest, "--csv", table).exit_code == 0
     video, bow = csv.DictReader(table.read_text().splitlines())
-    assert (video["group"], video["given_speed"], video["lengths_estimated"]) == ("'=1+1", "slow", "yes")
-    assert float(video["left_step_length"]) == pytest.approx(0.63, abs=0.03)
+    assert (video["group"], video["given_speed"], video["estimates"][:20]) == ("'=1+1", "slow", "speed; stride_length")
+    assert float(video["step_length"]) == pytest.approx(0.63, abs=0.03)
+    assert video["left_step_length"] == video["stance_asymmetry"] == "" and "one camera" in video["absent"]
     assert bow["speed"] == "" and "no walking" in bow["no_measures_because"]
 
 
@@ -61,3 +63,48 @@ def test_two_visits_are_compared_in_the_terminal_and_the_report(cli, study, tmp_
 def test_a_report_of_a_study_holds_the_walks_with_no_measures(cli, study, tmp_path):
     assert cli("gait", study, "--report", tmp_path / "study.html").exit_code == 0
     assert "No walking was found" in (tmp_path / "study.html").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def visits(tmp_path_factory):
+    """Ann limps before and not after. Bob, whose name would leave the folder, came once."""
+    folder = tmp_path_factory.mktemp("visits")
+    for subject, visit, style in (
+        ("ann", "pre", "short_left_step"),
+        ("ann", "post", "normal"),
+        ("b..b", "pre", "normal"),
+    ):
+        for trial in (1, 2):
+            save(simulate_walk(style, seed=trial, seconds=5), folder / subject / visit / f"{trial}.csv")
+    return folder
+
+
+def test_a_study_gives_a_row_for_each_visit_and_a_page_for_each_person(cli, visits, tmp_path):
+    table, pages = tmp_path / "visits.csv", tmp_path / "pages"
+    result = cli("gait", visits, "--baseline", "PRE", "--csv", table, "--report", pages / "{subject}.html")
+    assert result.exit_code == 0
+    rows = {(row["subject"], row["visit"]): row for row in csv.DictReader(table.read_text().splitlines())}
+    assert rows.keys() == {("ann", "pre"), ("ann", "post"), ("b..b", "pre")}
+    assert rows["ann", "pre"]["walks"] == "2" and float(rows["ann", "pre"]["step_length_asymmetry"]) < -20
+    assert float(rows["ann", "post"]["left_step_length"]) == pytest.approx(0.63, abs=0.03)
+    assert {page.name for page in pages.iterdir()} == {"ann.html", "b%2E%2Eb.html"}
+    page = (pages / "ann.html").read_text(encoding="utf-8")
+    assert "From ann, pre to ann, post" in page and "b..b" not in page
+    assert "choose from post, pre" in cli("gait", visits, "--baseline", "first").stderr
+
+
+def test_two_people_or_conditions_are_never_pooled_or_compared(cli, visits, tmp_path):
+    def manifest(name, *rows):
+        lines = [f"{visits}/ann/pre/{trial}.csv,{subject},{shoes},{trial}" for subject, shoes, trial in rows]
+        (tmp_path / name).write_text("\n".join(["path,subject,shoes,trial", *lines]))
+        return tmp_path / name
+
+    before = manifest("before.csv", ("ann", "on", 1), ("Ann", "on", 2), ("ann", "off", 1), ("bob", "on", 1))
+    cli("gait", before, "--pool", "--csv", table := tmp_path / "pooled.csv")
+    assert [row["walks"] for row in csv.DictReader(table.read_text().splitlines())] == ["2", "1", "1"]
+    after = manifest("after.csv", ("ann", "off", 2), ("cem", "on", 2))
+    result = cli("gait", after, "--compare", before, "--report", tmp_path / "change.html")
+    assert "cem, on: no visit of the same subject" in result.stderr
+    assert re.findall("From (.*?) to (.*?)</h", (tmp_path / "change.html").read_text(encoding="utf-8")) == [
+        ("ann, off",) * 2
+    ]

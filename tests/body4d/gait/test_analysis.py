@@ -94,7 +94,18 @@ def test_video_gives_timings_and_with_a_height_estimated_lengths(walk, expected,
     assert plain.summary["speed"] is None and "height" in plain.absent["speed"]
     assert_alike(scaled, expected, rel=0.03)
     assert "speed" in scaled.estimates and "cadence" not in scaled.estimates
-    assert (scaled.summary["step_width"] is None) == (kind == "picture")
+    assert "stance" in plain.estimates and scaled.of_side("left") == {}
+    for name in ("step_width", "step_time_asymmetry", "stride_length_cv"):
+        assert "one camera" in scaled.absent[name]
+    assert pool([scaled, expected]).summary["stance_asymmetry"] is None
+
+
+def test_a_walk_towards_one_camera_gives_no_lengths():
+    walk = simulate_walk(seconds=5, heading=0, treadmill=True)
+    joints = [joint.replace("head", "nose") for joint in walk.joints]
+    video = SkeletonSequence(walk.positions - middle(walk.positions, walk.layout, "hip")[:, None], joints, 30)
+    analysis = analyse_gait(video, height=1.72)
+    assert analysis.summary["cadence"] and "from the side" in analysis.absent["speed"]
 
 
 def exchanged(sequence, frames, parts):

@@ -1,0 +1,114 @@
+"""Many people's walks, pooled into visits and paired with earlier ones."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from body4d.gait.analysis import GaitAnalysis, analyse_gait
+from body4d.gait.visits import pool
+from body4d.learning.resuming import attempts
+from sensors.dataset import OnError, Row, SequenceDataset
+from sensors.errors import InputError
+from sensors.files import PathLike
+from sensors.formats.options import ReadOptions
+from sensors.loading import load_recordings
+
+_LEVELS = ("folder", "folder_2", "folder_3", "folder_4")
+_OF_ONE_WALK = {"path", "trial", "take", "walk", "start", "end", "height", "note", "notes", "comment", "comments"}
+_OF_ONE_WALK |= {option.name for option in fields(ReadOptions)}
+
+
+class Entry(NamedTuple):
+    """A walk or a pooled visit in a study, with its columns, such as `subject` and `visit`."""
+
+    facts: Mapping[str, Any]
+    analysis: GaitAnalysis
+
+
+def load_study(path: PathLike, **options: Any) -> SequenceDataset:
+    """The walks at a path: one recording, a manifest, or a folder. Two levels of subfolders are `subject/visit`."""
+    study = load_recordings(path, _LEVELS, **options)
+    if [level for level in _LEVELS if level in study.columns] != list(_LEVELS[:2]):
+        return study
+    names = dict(zip(_LEVELS, ("subject", "visit"), strict=False))
+    return replace(study, rows=[{names.get(key, key): value for key, value in row.items()} for row in study.rows])
+
+
+def analyse_study(
+    study: SequenceDataset, height: float | None = None, mode: str = "auto", on_error: OnError | None = None
+) -> Iterator[Entry]:
+    """`analyse_gait` of each row, on all cores. A row's own `height` comes first.
+
+    With `on_error`, rows that fail go there and are left out.
+    """
+    alone = [study[place : place + 1] for place in range(len(study))]
+    for row, outcome in zip(study.rows, attempts(partial(_analyse, height, mode), alone, keep=False), strict=True):
+        if isinstance(outcome, GaitAnalysis):
+            yield Entry({name: value for name, value in row.items() if not name.startswith("_")}, outcome)
+        elif on_error:
+            on_error(InputError(outcome.reason, outcome.path or row["path"]))
+        else:
+            raise outcome
+
+
+def pool_visits(walks: Iterable[Entry]) -> list[Entry]:
+    """One entry for the walks whose columns all agree, but for those of one walk, such as `path` and `trial`."""
+    groups: dict[frozenset[tuple[str, str]], list[Entry]] = {}
+    for walk in walks:
+        groups.setdefault(_likeness(walk), []).append(walk)
+    visits = []
+    for group in groups.values():
+        facts, pooled = _shared(group[0]), pool([walk.analysis for walk in group])
+        named = replace(pooled, source=", ".join(map(str, facts.values())) or pooled.source)
+        visits.append(Entry({**facts, "walks": len(group)}, named))
+    return visits
+
+
+def split_baseline(visits: Sequence[Entry], name: str) -> tuple[list[Entry], list[Entry]]:
+    """The entries whose `visit` has this name, and the others."""
+    names = [_folded(visit.facts.get("visit") or "") for visit in visits]
+    if _folded(name) not in names:
+        known = ", ".join(dict.fromkeys(filter(None, names)))
+        remedy = f"choose from {known}" if known else "use folders of subject/visit, or a manifest with those columns"
+        raise InputError(f"no walk has the visit {name!r}; {remedy}")
+    marked = [(visit, own == _folded(name)) for visit, own in zip(visits, names, strict=True)]
+    return [visit for visit, first in marked if first], [visit for visit, first in marked if not first]
+
+
+def earlier_visit(visit: Entry, earlier: Sequence[Entry]) -> Entry | None:
+    """The same person's entry that has most columns in common with a visit; None unless there is just one."""
+    own = [each for each in earlier if _person(each) == _person(visit)]
+    common = [len(_likeness(each) & _likeness(visit)) for each in own]
+    return own[common.index(max(common))] if own and common.count(max(common)) == 1 else None
+
+
+def stated_height(row: Row) -> float | None:
+    try:
+        return float(str(row["height"]).replace(",", ".")) if row.get("height") else None
+    except ValueError:
+        raise InputError(f"its height {row['height']!r} is no number; give metres, such as 1.72") from None
+
+
+def _analyse(height: float | None, mode: str, walk: SequenceDataset) -> GaitAnalysis:
+    return analyse_gait(walk[0], stated_height(walk.rows[0]) or height, mode)
+
+
+def _shared(entry: Entry) -> dict[str, Any]:
+    return {
+        name: fact for name, fact in entry.facts.items() if fact is not None and name not in {*_OF_ONE_WALK, "walks"}
+    }
+
+
+def _likeness(entry: Entry) -> frozenset[tuple[str, str]]:
+    return frozenset((name, _folded(fact)) for name, fact in _shared(entry).items())
+
+
+def _person(entry: Entry) -> list[str]:
+    """Where no subject is named, any level of folders may be the person."""
+    names = ["subject"] if entry.facts.get("subject") else _LEVELS
+    return [_folded(entry.facts[name]) for name in names if entry.facts.get(name)]
+
+
+def _folded(fact: Any) -> str:
+    return str(fact).strip().casefold()
