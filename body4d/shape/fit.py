@@ -68,9 +68,10 @@ class BodyFit:
         points, bones = np.r_[linkage.joints, linkage.points], np.r_[np.arange(len(BONES)), linkage.bones]
         frames = located(linkage._replace(points=points, bones=bones), self.poses)
         units = "m" if self.metric else "none"
-        return SkeletonSequence(frames, (*BONES, *_ENDS), times=self.times, units=units, up="y")
+        return SkeletonSequence(frames, (*BONES, *_ENDS), times=self.times, units=units, up="y", handed="right")
 
     def animation(self) -> Animation:
+        """The skinned mesh and its motion, as glTF and BVH hold them."""
         rig, (vertices, joints) = self.rig, self.rig.model.rest(self.shape)
         rotations = rig.rotations(self.poses)
         mesh = vertices, rig.model.triangles, rig.influences, rig.weights

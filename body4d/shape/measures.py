@@ -52,7 +52,10 @@ class Measure:
 
 
 def measure_body(fit: BodyFit) -> dict[str, Measure]:
-    """Each of `MEASURES`. Limbs are the mean of both sides, and girths include whatever was worn."""
+    """Height, limb lengths and girths, by name.
+
+    Limbs are the mean of both sides, and girths include whatever was worn.
+    """
     if not fit.metric:
         return dict.fromkeys(MEASURES, Measure(None, None, "absent", "the recording has no true size; give --height"))
     model = fit.rig.model

@@ -17,6 +17,8 @@ _UP = np.array([0.0, 1, 0])
 _MOST_TRUNKS = 8
 # A misfit under which no other start is tried.
 _GOOD = 0.3
+# The metres by which a second guess at the shape is stouter all round.
+_STOUT = 0.02
 _BACK_TURNED = 0.2
 
 
@@ -66,8 +68,19 @@ def better(*tries: Placed) -> Placed:
 def place_body(rig: Rig, cloud: Cloud, shape: Array | None = None) -> Placed:
     """The best pose found, with the given shape or else a rough one."""
     skin = sampled(rig, COARSE)[0]
-    shapes = [rig.shape_for(height) for height in _heights(rig, cloud)] if shape is None else [shape]
-    trunks = [_trunk(Placed(skin, cloud, each, pose)) for each in shapes for pose in _starts(rig, cloud, each)]
+    if shape is not None:
+        return _search(skin, cloud, [shape], reshape=False)
+    shapes = [rig.shape_for(height) for height in _heights(rig, cloud)]
+    found = _search(skin, cloud, shapes, reshape=True)
+    if found.cost < _GOOD:
+        return found
+    # A usual trunk rattles about in a stout one, and fits as well upside down.
+    stout = _search(skin, cloud, [each + _STOUT * rig.thickening for each in shapes], reshape=True)
+    return min(found, found.reshaped(0.06, 3).settled(0.05, 0.03).mended(), stout, key=_doubt)
+
+
+def _search(skin: Skin, cloud: Cloud, shapes: list[Array], reshape: bool) -> Placed:
+    trunks = [_trunk(Placed(skin, cloud, each, pose)) for each in shapes for pose in _starts(skin.rig, cloud, each)]
     trunks.sort(key=lambda trunk: trunk.cost)
     tried: list[Placed] = []
     found: list[Placed] = []
@@ -77,7 +90,7 @@ def place_body(rig: Rig, cloud: Cloud, shape: Array | None = None) -> Placed:
             continue
         tried.append(trunk)
         whole = _with_limbs(trunk).settled(0.1, 0.08, 0.05)
-        whole = (whole.reshaped(0.05, 3) if shape is None else whole).settled(0.03, 0.03)
+        whole = (whole.reshaped(0.05, 3) if reshape else whole).settled(0.03, 0.03)
         found = sorted([*found, whole], key=_doubt)
         if found[0] is whole:
             # A trunk fits almost as well back to front, and only the whole body tells.

@@ -1,15 +1,16 @@
 """Any body model as the same twenty bones, with anatomical axes and limits."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sensors.arrays import Array, unit
 from sensors.compiling import njit
-from sensors.joints import SIDES
+from sensors.joints import SIDES, both_sides
 from sensors.models.body import BodyModel, free_body
+from sensors.normals import vertex_normals
 
 # Each bone's name in MakeHuman, and the degrees through which it turns about x, y and z: least, usual and most.
 # They count from a T pose with the palms down. The right side mirrors the left.
@@ -104,6 +105,18 @@ class Rig:
         levels = self.model.vertices[:, 1]
         slopes = self.model.shapes[:, levels.argmax(), 1] - self.model.shapes[:, levels.argmin(), 1].astype(float)
         return slopes * (height - np.ptp(levels)) / (slopes @ slopes)
+
+    @cached_property
+    def clothed(self) -> Array:
+        """For each vertex, 1 where clothes lie and 0 on the head, hands and feet."""
+        bare = ("head", "neck", *both_sides("wrist", "ankle"))
+        return 1 - self.model.weights[:, np.isin(BONES, bare)].sum(axis=1)
+
+    @cached_property
+    def thickening(self) -> Array:
+        """The change of shape that best imitates a metre of fat or cloth."""
+        swelling = np.einsum("cvi,vi->vc", self.model.shapes, vertex_normals(self.model.vertices, self.model.triangles))
+        return np.linalg.lstsq(swelling, self.clothed)[0]
 
 
 @cache

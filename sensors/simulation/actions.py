@@ -8,7 +8,7 @@ import numpy as np
 from sensors.arrays import Array
 from sensors.dataset import SequenceDataset
 from sensors.joints import SIDES
-from sensors.simulation.body import Person, observe, planted, pose
+from sensors.simulation.body import Person, chosen, observe, planted, pose
 from sensors.skeleton import SkeletonSequence
 
 Keys = dict[str, tuple[float, ...]]
@@ -62,7 +62,7 @@ def simulate_action(
 ) -> SkeletonSequence:
     """One take of one of `ACTIONS`, with a rest before and after it."""
     rng, person = np.random.default_rng(seed), person or Person.average()
-    seconds, keys = ACTIONS[action]
+    seconds, keys = chosen(ACTIONS, action)
     seconds *= rng.uniform(0.9, 1.1) / person.pace
     before, after = rng.uniform(0.1, 0.5, 2)
     progress = np.clip(np.arange(-before, seconds + after, 1 / rate) / seconds, 0, 1) ** rng.uniform(0.8, 1.25)

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
 from sensors.arrays import Array
+from sensors.errors import InputError
 from sensors.joints import SIDES, both_sides
 from sensors.layouts import LAYOUTS
 from sensors.skeleton import SkeletonSequence
@@ -27,6 +28,7 @@ _SEGMENTS = {
     "foot": 0.075,
 }
 _X, _Y, _Z = range(3)
+Choice = TypeVar("Choice")
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,12 @@ class Person:
             vigour=rng.uniform(0.8, 1.15),
             habits={angle: rng.normal(0, 3) for angle in ANGLES},
         )
+
+
+def chosen(choices: Mapping[str, Choice], name: str) -> Choice:
+    if name not in choices:
+        raise InputError(f"cannot simulate {name!r}; choose from {', '.join(choices)}")
+    return choices[name]
 
 
 def rotation(axis: int, degrees: Array) -> Array:
@@ -118,4 +126,4 @@ def observe(
     placed = positions @ rotation(_Y, turn)[0].T + [rng.uniform(-1, 1), 0, rng.uniform(2, 3.5)]
     placed += rng.normal(0, noise, placed.shape)
     placed[rng.random(placed.shape[:2]) < noise] = np.nan
-    return SkeletonSequence(placed, joints, rate, units="m", up="y", notes=["simulated"])
+    return SkeletonSequence(placed, joints, rate, units="m", up="y", handed="right", notes=["simulated"])

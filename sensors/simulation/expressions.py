@@ -9,6 +9,7 @@ import numpy as np
 from sensors.arrays import Array
 from sensors.dataset import SequenceDataset
 from sensors.models import FaceModel, free_face
+from sensors.simulation.body import chosen
 from sensors.simulation.depth_camera import DepthCamera
 from sensors.simulation.faces import FaceTake, film_face, head_motion
 
@@ -85,7 +86,7 @@ def perform(
         if label != "neutral":
             own = times[:, None] - rng.normal(0, 0.04, len(person.actions))
             shares = np.interp(own, (start, risen, falling, end), (0, 1, 1, 0))
-            strengths = np.minimum(peaks[label] * np.exp(rng.normal(0, 0.12, len(person.actions))), 1)
+            strengths = np.minimum(chosen(peaks, label) * np.exp(rng.normal(0, 0.12, len(person.actions))), 1)
             actions = actions + intensity * strengths * shares**2 * (3 - 2 * shares)
     take = int(rng.integers(2**31))
     poses = head_motion(times, take, tuple(restlessness * _TURN_DEGREES), distance)

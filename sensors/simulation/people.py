@@ -24,13 +24,12 @@ from sensors.surface import Surface, SurfaceSequence
 
 # Standard deviations in metres, of a warp of the whole body and of bulges in its flesh.
 _WARP, _BULGES = 0.006, 0.004
-_BARE = ("head", "neck", "left_wrist", "right_wrist", "left_ankle", "right_ankle")
 _SCANNER = Camera.nominal(300, 300, 50)
 
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """One person's body at rest, and the rotations of the bones that a rig leaves out."""
+    """A whole person of known shape, to film or scan. `habits` turn the bones that a rig leaves out."""
 
     body: BodyModel
     habits: Array
@@ -41,7 +40,7 @@ class Figure:
         vertices, joints = rig.whole.rest(np.clip(rng.standard_normal(len(rig.whole.shapes)), -2.2, 2.2))
         warped = np.r_[vertices, joints]
         warped += _WARP * _waves(warped, 0.25, rng, 3)
-        bulges = _BULGES * _waves(np.c_[np.abs(vertices[:, 0]), vertices[:, 1:]], 0.1, rng) * _clothed()
+        bulges = _BULGES * _waves(np.c_[np.abs(vertices[:, 0]), vertices[:, 1:]], 0.1, rng) * rig.clothed[:, None]
         vertices = warped[: len(vertices)] + bulges * vertex_normals(vertices, rig.whole.triangles)
         body = replace(rig.whole, vertices=vertices, joints=warped[len(vertices) :])
         return cls(body, np.tile(np.eye(3), (len(joints), 1, 1)))
@@ -50,7 +49,7 @@ class Figure:
         """In wrinkled clothes of this mean thickness, and with the spine, shoulders and fingers held a little anew."""
         rng, vertices = np.random.default_rng([seed, 2]), self.body.vertices
         layer = thickness * np.maximum(1 + 0.5 * _waves(vertices, 0.12, rng) + 0.4 * _waves(vertices, 0.025, rng), 0)
-        outer = vertices + layer * _clothed() * vertex_normals(vertices, self.body.triangles)
+        outer = vertices + layer * free_rig().clothed[:, None] * vertex_normals(vertices, self.body.triangles)
         spreads = [
             10 if name.startswith("finger") else 2 * name.startswith(("spine", "sho", "neck"))
             for name in self.body.bone_names
@@ -90,7 +89,7 @@ class Figure:
             pixels, depths = camera.project(mesh.points)
             columns, rows = np.clip(pixels.round().astype(int), 0, camera.width - 1).T
             seen |= depths < render(mesh, camera)[0][rows, columns] + 0.015
-        for centre in rng.choice(mesh.points[_clothed()[:, 0] > 0.5], 6):
+        for centre in rng.choice(mesh.points[free_rig().clothed > 0.5], 6):
             seen &= lengths(mesh.points - centre) > rng.uniform(0.02, 0.05)
         points, triangles = _split(*submesh(mesh.points, mesh.triangles[seen[mesh.triangles].all(axis=1)]))
         points, triangles = clustered(points, triangles, cells_of(points @ turn, rng.uniform(0.01, 0.016)))
@@ -99,11 +98,6 @@ class Figure:
 
     def _among(self, poses: Array, props: tuple[Surface, ...], frame: int) -> Surface:
         return merged([self.posed(poses[frame]), *props])
-
-
-def _clothed() -> Array:
-    model = free_rig().model
-    return 1 - model.weights[:, np.isin(model.bone_names, _BARE)].sum(axis=1, keepdims=True)
 
 
 def _waves(points: Array, length: float, rng: np.random.Generator, count: int = 1) -> Array:

@@ -35,29 +35,26 @@ def _rasterise(
     for number in range(len(triangles)):
         i, j, k = triangles[number, 0], triangles[number, 1], triangles[number, 2]
         a, b, c = _row(points, i), _row(points, j), _row(points, k)
-        if _is_outside(a, b, c, field):
-            continue
         left, right = min(pixels[i, 0], pixels[j, 0], pixels[k, 0]), max(pixels[i, 0], pixels[j, 0], pixels[k, 0])
         top, bottom = min(pixels[i, 1], pixels[j, 1], pixels[k, 1]), max(pixels[i, 1], pixels[j, 1], pixels[k, 1])
-        span = right - left + bottom - top
         # A lens bends edges out of the box of their corners, and long ones by any amount.
-        margin = 0.05 * span if curved else 1e-3
+        margin = 0.05 * (right - left + bottom - top) if curved else 1e-3
         if max(a[2], b[2], c[2]) >= 0 or (curved and _is_wide(a, b, c)):
             left, right, top, bottom, margin = 0.0, float(width), 0.0, float(height), 0.0
+        left, right = max(np.ceil(left - margin), 0), min(np.floor(right + margin) + 1, width)
+        top, bottom = max(np.ceil(top - margin), 0), min(np.floor(bottom + margin) + 1, height)
+        # Most triangles of a fine mesh fall between the pixels.
+        if not ((left < right) & (top < bottom)) or _is_outside(a, b, c, field):
+            continue
         across, facing, along = _cross(b, c), _cross(c, a), _cross(a, b)
         volume = _dot(a, across)
         if not abs(volume) > 0:
             continue
-        for row in range(int(max(np.ceil(top - margin), 0)), int(min(bottom + margin + 1, height))):
-            for column in range(int(max(np.ceil(left - margin), 0)), int(min(right + margin + 1, width))):
+        for row in range(int(top), int(bottom)):
+            for column in range(int(left), int(right)):
                 ray = (float(rays[row, column, 0]), float(rays[row, column, 1]), -1.0)
                 u, v, w = _dot(ray, across), _dot(ray, facing), _dot(ray, along)
-                if (
-                    u * volume >= 0
-                    and v * volume >= 0
-                    and w * volume >= 0
-                    and volume / (u + v + w) < depth[row, column]
-                ):
+                if min(u * volume, v * volume, w * volume) >= 0 and volume / (u + v + w) < depth[row, column]:
                     depth[row, column], hit[row, column] = volume / (u + v + w), number
 
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from sensors.arrays import Array, lengths
 from sensors.dataset import SequenceDataset
+from sensors.errors import InputError
 from sensors.joints import SIDES, both_sides
 from sensors.simulation.actions import population
-from sensors.simulation.body import JOINTS, Person, observe, pose, rotation
+from sensors.simulation.body import JOINTS, Person, chosen, observe, pose, rotation
 from sensors.simulation.footsteps import Footprint, Roll, foot_paths, knee_between
 from sensors.skeleton import SkeletonSequence
 
@@ -86,8 +87,8 @@ def simulate_gait(
         heels: add heels to Kinect's joints.
     """
     if treadmill and (turn or stand):
-        raise ValueError("a treadmill walk has no turn and no standing")
-    manner, rng, person = STYLES[style], np.random.default_rng(seed), person or Person.average()
+        raise InputError("a treadmill walk has no turn and no standing; leave those out")
+    manner, rng, person = chosen(STYLES, style), np.random.default_rng(seed), person or Person.average()
     seconds = seconds or rng.uniform(6, 20)
     plan = _Plan(manner, person, rng, seconds, turn, stand)
     times = np.arange(0, seconds, 1 / rate)
@@ -114,7 +115,7 @@ def simulate_gait(
 
 
 def simulate_walk(*arguments: Any, **options: Any) -> SkeletonSequence:
-    """The recording of `simulate_gait` alone."""
+    """A simulated walk as a plain skeleton sequence. It takes the arguments of `simulate_gait`."""
     return simulate_gait(*arguments, **options).sequence
 
 

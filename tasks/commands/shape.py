@@ -1,6 +1,5 @@
 """`body4d shape`."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from tasks.commands.options import Csv, Force, Height, Json, Paths, Reading, Top, reads_recordings
+from tasks.commands.options import Csv, Force, Height, Json, Reading, Top, reads_recordings
+from tasks.commands.shape_batches import Entry, entries_of, work_through
 from tasks.outputs import check_table, save_table
 from tasks.terminal import Terminal
 
@@ -59,7 +59,7 @@ def fit(
 @app.command()
 @reads_recordings
 def measure(
-    paths: Paths,
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Recordings, folders of them, or a manifest.")],
     reading: Reading,
     model: ModelFile = None,
     height: Height = None,
@@ -67,27 +67,33 @@ def measure(
     as_json: Json = False,
 ) -> None:
     """Measure height, limb lengths and girths, each with how far it can be trusted."""
-    from body4d.shape import measure_body
     from body4d.shape.fitting import check_height, rig_of
 
     with Terminal(as_json) as terminal:
         check_height(height)
         check_table(csv, ("path", "measure", "value", "margin"))
         rig_of(model)
-        records = []
-        for path in paths:
-            with terminal.attempt(path):
-                body = fitted(path, model, height, reading, terminal)
-                measures = measure_body(body)
-                terminal.emit(_record(path, body) | {"measures": {name: asdict(one) for name, one in measures.items()}})
-                terminal.say(f"{path}, from the {body.evidence}")
-                rows = [
-                    (name.replace("_", " "), _centimetres(one.value), _centimetres(one.margin), one.basis, one.reason)
-                    for name, one in measures.items()
-                ]
-                terminal.table(["Measure", "cm", "Give or take", "Basis", "Why"], rows)
-                records += [{"path": path, "measure": name, **asdict(one)} for name, one in measures.items()]
-        save_table(csv, records, terminal)
+        entries, table = [entry for path in paths for entry in entries_of(path, reading)], []
+        work = partial(_measured, model, height, reading, paths)
+        for entry, record in work_through(work, entries, "Measuring", terminal):
+            for note in record["notes"]:
+                terminal.note(f"{entry.path}: {note}")
+            terminal.emit(record)
+            terminal.say(f"{entry.path}, from the {record['evidence']}")
+            rows = [
+                (
+                    name.replace("_", " "),
+                    _centimetres(one["value"]),
+                    _centimetres(one["margin"]),
+                    one["basis"],
+                    one["reason"],
+                )
+                for name, one in record["measures"].items()
+            ]
+            terminal.table(["Measure", "cm", "Give or take", "Basis", "Why"], rows)
+            whose = {"path": entry.path} | ({"subject": entry.subject} if entry.subject else {})
+            table += [{**whose, "measure": name, **one} for name, one in record["measures"].items()]
+        save_table(csv, table, terminal)
 
 
 @app.command()
@@ -110,22 +116,15 @@ def search(
 
     with Terminal(as_json, about=path) as terminal:
         index, subjects = ShapeIndex(method, model), {}
-        wanted = index.describe(load(path, **reading))
-        entries: list[tuple[str, str | None, Callable[[], Any]]] = []
-        for source in among:
-            with terminal.attempt(source):
-                entries += [
-                    entry for entry in _scans(source, reading) if Path(entry[0]).resolve() != Path(path).resolve()
-                ]
-        with terminal.progress("Describing", len(entries)) as tick:
-            for name, subjects[name], read in entries:
-                with terminal.attempt(name):
-                    index.add(name, read())
-                tick()
+        wanted, own = index.describe(load(path, **reading)), Path(path).resolve()
+        entries = [each for source in among for each in entries_of(source, reading) if Path(each.path).resolve() != own]
+        for entry, vector in work_through(lambda entry: index.describe(entry.read()), entries, "Describing", terminal):
+            index.add(entry.path, vector)
+            subjects[entry.path] = entry.subject
         with blaming(path):
             ranking = [
                 {"path": hit.name, "subject": subjects[hit.name], "distance": hit.distance}
-                for hit in index.nearest(wanted)[: top or None]
+                for hit in index.search(wanted)[: top or None]
             ]
         terminal.emit({"path": path, "ranking": ranking})
         terminal.table(
@@ -144,26 +143,19 @@ def fitted(path: str, model: str | None, height: float | None, reading: Reading,
     return body
 
 
+def _measured(
+    model: str | None, height: float | None, reading: Reading, typed: list[str], entry: Entry
+) -> dict[str, Any]:
+    from body4d.shape import fit_body, measure_body
+
+    # Only its file has an AMASS recording's own shape.
+    body = fit_body(entry.path if model and entry.path in typed else entry.read(), model, height, **reading)
+    return _record(entry.path, body) | {"measures": {name: asdict(one) for name, one in measure_body(body).items()}}
+
+
 def _record(path: str, body: "BodyFit") -> dict[str, Any]:
     return {"path": path, "model": body.rig.whole.name, "evidence": body.evidence, "notes": body.notes}
 
 
 def _centimetres(metres: float | None) -> str:
     return "" if metres is None else f"{100 * metres:.1f}"
-
-
-def _scans(source: str, reading: Reading) -> Iterator[tuple[str, str | None, Callable[[], Any]]]:
-    """The name, subject and reader of each. A folder of meshes is many scans here, and not the frames of one."""
-    from sensors import load, load_dataset
-    from sensors.formats import MANIFEST, frame_files, is_recording
-    from sensors.formats.scans import PARSERS
-
-    place = Path(source)
-    files = frame_files(place, *PARSERS) if place.is_dir() and not (place / MANIFEST).exists() else []
-    if files or (place.suffix.lower() != ".csv" and is_recording(place)):
-        yield from ((str(file), None, partial(load, file, **reading)) for file in files or [place])
-    else:
-        dataset = load_dataset(source, folders="subject", **reading)
-        yield from (
-            (row["path"], row.get("subject"), partial(dataset.__getitem__, n)) for n, row in enumerate(dataset.rows)
-        )
