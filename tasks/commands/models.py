@@ -12,7 +12,7 @@ from sensors.formats import candidates
 
 
 def load_recognizer(path: str, neutral: str | None = None, reading: dict[str, Any] | None = None) -> SequenceRecognizer:
-    """The model in a file; with `neutral`, for the person whose face at rest is in that recording."""
+    """The model in a file; with `neutral`, for the person who is at rest, or moves as usual, in that recording."""
     model = load_model(path)
     if not isinstance(model, SequenceRecognizer):
         remedy = "give a model made by `body4d train`; one from `rehab fit` goes to `body4d rehab score`"
@@ -20,7 +20,7 @@ def load_recognizer(path: str, neutral: str | None = None, reading: dict[str, An
     if neutral is None:
         return model
     if not hasattr(model, "with_neutral"):
-        raise InputError("is no model of faces; leave out --neutral", path)
+        raise InputError("is no model of faces or of emotion; leave out --neutral", path)
     with blaming(neutral):
         return model.with_neutral(load(neutral, **reading_for(model.views_.kind, neutral, reading or {})))
 
