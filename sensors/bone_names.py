@@ -9,8 +9,8 @@ _BONES = {
     "knee": "lowleg lowerleg leglower shin calf tibia leg",
     "ankle": "foot",
     "foot": "toebase toes toe toe0 ball",
-    "shoulder": "upperarm uparm armupper humerus shldr arm",
-    "elbow": "forearm lowerarm lowarm armlower radius",
+    "shoulder": "upperarm uparm uarm armupper humerus shldr arm",
+    "elbow": "forearm farm lowerarm lowarm armlower radius",
     "wrist": "hand",
 }
 _PREFIX = re.compile(r"^(.*:|mixamorig\d*_?|bip0*1[ _](?=.)|cc_base_|character\d_)", re.IGNORECASE)

@@ -9,7 +9,7 @@ from sensors.errors import InputError
 from sensors.files import visible_entries
 from sensors.formats import counting_order, is_recording
 from sensors.formats.file_names import compile_pattern, facts_in_name
-from sensors.formats.manifest import spelled_alike, split_name
+from sensors.formats.manifest import composed, spelled_alike, split_name
 
 MAX_FOLDER_DEPTH = 8
 _SPLITS = {"train", "test", "val", "valid", "validation"}
@@ -19,7 +19,7 @@ def rows_of_folders(root: Path, column: str) -> list[dict[str, Any]]:
     """The recordings in each subfolder, whose name fills `column`. They may be sorted into `train` and `test` first."""
     folders = [entry for entry in visible_entries(root) if entry.is_dir()]
     rows = [
-        {"path": str(path), column: folder.name}
+        {"path": str(path), column: composed(folder.name)}
         for folder in folders
         for path in visible_entries(folder)
         if is_recording(path)
@@ -37,7 +37,7 @@ def rows_of_folders(root: Path, column: str) -> list[dict[str, Any]]:
 def rows_below(root: Path, columns: Sequence[str] = ()) -> list[dict[str, Any]]:
     """The recordings at any depth. The names of the folders on the way down fill `columns` in turn."""
     rows = [
-        {"path": str(path), **dict(zip(columns, path.relative_to(root).parts[:-1], strict=False))}
+        {"path": str(path), **dict(zip(columns, map(composed, path.relative_to(root).parts[:-1]), strict=False))}
         for path in _recordings(root, MAX_FOLDER_DEPTH)
     ]
     if not rows:

@@ -113,6 +113,8 @@ def _joint_and_field(name: str) -> tuple[str, str] | None:
     if parts[0] in _FIELDS:
         return "_".join(parts[1:]), _FIELDS[parts[0]]
     stem, axis = "_".join(parts)[:-1], parts[-1][-1]
+    if parts[-1][:-1] in _FILLERS and axis in AXES:
+        return "_".join(parts[:-1]), axis
     return (stem, axis) if axis in AXES and joint_name(stem) in ("pelvis", *PARENTS) else None
 
 

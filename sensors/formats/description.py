@@ -23,6 +23,7 @@ def described(path: Path, options: ReadOptions) -> ReadOptions:
         if not isinstance(facts, dict):
             raise InputError('should hold options, as in {"layout": "kinect-v2", "rate": 30}')
         facts = {key.lower(): ",".join(map(str, v)) if isinstance(v, list) else v for key, v in facts.items()}
+        facts = {key: value for key, value in facts.items() if value not in (None, "")}
         for key, value in facts.items():
             if key not in _TYPES or not isinstance(value, _TYPES[key]):
                 raise InputError(

@@ -1,8 +1,7 @@
-"""Finding the header of a table of joints: on one line, on two, or in a description."""
+"""Finding the header of a table of joints: on one line, on several, or in a description."""
 
 import re
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,8 @@ from sensors.formats.columns import AXES, described_header, parse_header
 from sensors.formats.description import NAME
 from sensors.formats.numbered import fitting_layout, stated_layout
 from sensors.formats.options import ReadOptions
-from sensors.formats.table import HEADER_SEARCH_LINES, Table, read_bare_table, read_table
+from sensors.formats.stacked_headers import is_axes, nexus_section, with_names_above
+from sensors.formats.table import HEADER_SEARCH_LINES, Table, table_in
 from sensors.formats.text import read_lines
 
 _NUMBER = r"\s*(-?\d[\d.eE+-]*|NaN|nan)\s*"
@@ -23,33 +23,21 @@ _QUATERNION = re.compile(rf'"?\((?:{_NUMBER},){{3}}{_NUMBER}\)"?')
 
 def find_table(path: Path, options: ReadOptions) -> Table | None:
     """The table, with a name for each column."""
-    table = read_table(path, lambda header: _is_axes(header) or parse_header(header) is not None)
-    if table is None:
-        return _of_vectors(path) or _headerless(path, options)
-    return _with_names_above(table) if table.above and _is_axes(tuple(table.header)) else table
-
-
-@lru_cache(maxsize=16)
-def _is_axes(header: tuple[str, ...]) -> bool:
-    return [name.lower().partition(" (")[0] for name in header].count("x") > 1
-
-
-def _with_names_above(table: Table) -> Table:
-    """Vicon Nexus and DeepLabCut put each joint's name over its x, y and z."""
-    above = [cell.strip(' "') for cell in table.above[-1].split(table.separator)] + [""] * len(table.header)
-    first = [name.lower()[:1] for name in table.header].index("x")
-    joints = above[first:]
-    for place in range(1, len(joints)):
-        joints[place] = joints[place] or joints[place - 1]
-    leading = ["frame" if name == "coords" else name for name in table.header[:first]]
-    return replace(
-        table, header=leading + [f"{j} {name}" for j, name in zip(joints, table.header[first:], strict=False)]
-    )
-
-
-def _of_vectors(path: Path) -> Table | None:
-    """Unity and Unreal print a position in one cell, as `(0.1, 1.2, 0.3)` or `X=10 Y=120 Z=30`."""
     lines = read_lines(path)
+    table = table_in(lines, _is_header)
+    if (table is None or is_axes(tuple(table.header))) and (section := nexus_section(lines)):
+        table = table_in(lines[section], _is_header, section.start)
+    if table is None:
+        return _of_vectors(lines) or _headerless(lines, options)
+    return with_names_above(table) if table.above and is_axes(tuple(table.header)) else table
+
+
+def _is_header(cells: tuple[str, ...]) -> bool:
+    return is_axes(cells) or parse_header(cells) is not None
+
+
+def _of_vectors(lines: list[str]) -> Table | None:
+    """Unity and Unreal print a position in one cell, as `(0.1, 1.2, 0.3)` or `X=10 Y=120 Z=30`."""
     first = next((place for place, line in enumerate(lines[:HEADER_SEARCH_LINES]) if _VECTOR.search(line)), 0)
     if not first:
         return None
@@ -66,8 +54,8 @@ def _of_vectors(path: Path) -> Table | None:
     return Table(header, rows, separator, first + 1, lines[: first - 1])
 
 
-def _headerless(path: Path, options: ReadOptions) -> Table | None:
-    table = read_bare_table(path)
+def _headerless(lines: list[str], options: ReadOptions) -> Table | None:
+    table = _bare_table(lines)
     if table is None:
         return None
     width, columns, layout = len(table.header), options.columns, options.layout
@@ -85,3 +73,22 @@ def _headerless(path: Path, options: ReadOptions) -> Table | None:
     if len(header) != width:
         raise InputError(f"has {width} columns, but the layout and columns describe {len(header)}; check --columns")
     return replace(table, header=header)
+
+
+def _bare_table(lines: list[str]) -> Table | None:
+    """A table of numbers with no header, which gets one of column numbers; None for other text."""
+    widest = 0
+    for place, line in enumerate(lines[:HEADER_SEARCH_LINES]):
+        separator = next((separator for separator in ";\t|," if separator in line), " ")
+        cells = [cell.strip(' "') for cell in (line.split(separator) if separator != " " else line.split())]
+        width = max((column + 1 for column, cell in enumerate(cells) if cell), default=0)
+        numbers = sum(bool(re.fullmatch(r"\W?\d[-+.,\deE]*\W?|nan", cell, re.IGNORECASE)) for cell in cells)
+        if numbers >= 3 and numbers > 0.6 * sum(map(bool, cells)):
+            rows = lines[place:] if separator != " " else [" ".join(row.split()) for row in lines[place:]]
+            width = max(
+                width, *(row.rstrip(f'{separator}" ').count(separator) + 1 for row in rows[:50] if '"' not in row), 0
+            )
+            header = [f"column {column + 1}" for column in range(width)]
+            return Table(header, rows, separator, place + 1) if widest < width else None
+        widest = max(widest, width if separator != " " else 0)
+    return None

@@ -20,6 +20,7 @@ from sensors.formats.headers import find_table
 from sensors.formats.options import ReadOptions
 from sensors.formats.picture import conventions
 from sensors.formats.row_order import in_order, past_midnight
+from sensors.formats.stacked_headers import nexus_rate
 from sensors.formats.table import Table
 from sensors.formats.table_clock import table_clock
 from sensors.formats.table_joints import named_joints
@@ -32,19 +33,19 @@ _PLACEHOLDERS = (-1, *(sign * (10**digits - 1) for sign in (-1, 1) for digits in
 
 
 def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
-    stated_rate, options = options.rate, described(path, options)
-    table = find_table(path, options)
+    general = described(path, options)
+    table = find_table(path, general)
     if table is None or (columns := parse_header(tuple(table.header))) is None:
         return None
-    remarks = dict(
-        re.findall(r"\b(units|up|handed): *([\w-]+)", " ".join(line for line in table.above if "body4d" in line))
-    )
+    ours = " ".join(line for line in table.above if "body4d" in line)
+    remarks = dict(re.findall(r"\b(units|up|handed): *([\w-]+)", ours))
+    # The user's word comes first, then the file's, then that of its folder.
     options = replace(
-        options,
-        units=options.units or remarks.get("units") or columns.units,
-        up=options.up or remarks.get("up"),
-        handed=options.handed or remarks.get("handed"),
-        rate=stated_rate if "time" in columns.roles else options.rate,
+        general,
+        units=options.units or remarks.get("units") or columns.units or general.units,
+        up=options.up or remarks.get("up") or general.up,
+        handed=options.handed or remarks.get("handed") or general.handed,
+        rate=options.rate or (None if "time" in columns.roles else nexus_rate(table) or general.rate),
     )
     clock = next(
         (role for role in (("frame", "time") if options.rate else ("time", "frame")) if role in columns.roles), None

@@ -71,7 +71,12 @@ def locate(root: Path, name: str) -> Path:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return composed(name).casefold()
+
+
+def composed(text: str) -> str:
+    """The text with each accent joined to its letter, as it is typed. macOS keeps them apart in the names of files."""
+    return unicodedata.normalize("NFC", text)
 
 
 def split_name(text: str) -> str:
@@ -85,7 +90,7 @@ def spelled_alike(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     for column in ("label", "subject", "exercise"):
         usual: dict[str, str] = {}
         counts = Counter(row[column] for row in rows if row.get(column))
-        spellings = {text: usual.setdefault(_meaning(text, column), text) for text, _ in counts.most_common()}
+        spellings = {text: usual.setdefault(_meaning(text, column), composed(text)) for text, _ in counts.most_common()}
         for row in rows:
             if row.get(column):
                 row[column] = spellings[row[column]]

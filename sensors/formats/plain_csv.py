@@ -1,6 +1,7 @@
 """Plain CSV: a header of `time` and `<joint>_x`, `<joint>_y`, `<joint>_z`, then one row a frame."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from sensors.errors import InputError
 from sensors.files import PathLike, atomic_path
 from sensors.formats.clock import ASSUMED_RATE
 from sensors.formats.columns import AXES
+from sensors.formats.description import described
 from sensors.formats.joint_table import read
 from sensors.formats.options import ReadOptions
 from sensors.formats.picture import conventions
@@ -31,16 +33,18 @@ def write_tracks(tracks: Sequence[SkeletonSequence], path: PathLike, overwrite: 
         raise InputError("the tracks have different joints, so one table cannot hold them; save each by itself")
     if len({track.track for track in tracks}) < len(tracks):
         tracks = [track.replace(track=place) for place, track in enumerate(tracks)]
+    folder = described(Path(path), ReadOptions())
     with atomic_path(path, overwrite) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        file.write(heading(tracks[0], several))
+        file.write(heading(tracks[0], several, plain=not (folder.units or folder.up or folder.handed)))
         for track in tracks:
             file.writelines(lines(track, several))
 
 
-def heading(sequence: SkeletonSequence, tracked: bool = False) -> str:
-    """The header, under a remark on units and axes if a reader would take them for others."""
+def heading(sequence: SkeletonSequence, tracked: bool = False, plain: bool = True) -> str:
+    """The header, under a remark on units and axes if a reader would take them for others, or `plain` is off."""
     units = "m" if sequence.metric else NO_UNITS
-    remark = "" if sequence.timed and _reads_as(sequence, units) else f"# body4d units: {units} up: y handed: right\n"
+    plain = plain and sequence.timed and _reads_as(sequence, units)
+    remark = "" if plain else f"# body4d units: {units} up: y handed: right\n"
     header = ["time" if sequence.timed else "frame", *["track"] * tracked, *_names(sequence)]
     return marked(f"{remark}{','.join(header)}\n")
 

@@ -135,7 +135,11 @@ def _fitted(line: str, separator: str, width: int) -> str:
 
 def read_table(path: Path, is_header: Callable[[tuple[str, ...]], bool]) -> Table | None:
     """The table under the first line that `is_header` accepts with some separator; None if there is none."""
-    lines = read_lines(path)
+    return table_in(read_lines(path), is_header)
+
+
+def table_in(lines: list[str], is_header: Callable[[tuple[str, ...]], bool], skipped: int = 0) -> Table | None:
+    """The same for the lines of a file after the first `skipped`."""
     numeric = 0
     for place, line in enumerate(lines[:HEADER_SEARCH_LINES]):
         if _NUMBERS_ONLY.fullmatch(line):
@@ -146,7 +150,9 @@ def read_table(path: Path, is_header: Callable[[tuple[str, ...]], bool]) -> Tabl
             continue
         for separator, header in _splits(line):
             if is_header(header):
-                return _with_units(Table(list(header), lines[place + 1 :], separator, place + 2, lines[:place]))
+                return _with_units(
+                    Table(list(header), lines[place + 1 :], separator, skipped + place + 2, lines[:place])
+                )
     return None
 
 
@@ -172,25 +178,6 @@ def _with_units(table: Table) -> Table:
     units = (cell if cell in _UNITS else "" for cell in [*cells, *[""] * len(table.header)])
     header = [f"{name} ({unit})" if unit else name for name, unit in zip(table.header, units, strict=False)]
     return replace(table, header=header, lines=table.lines[1:], first_line=table.first_line + 1)
-
-
-def read_bare_table(path: Path) -> Table | None:
-    """A table of numbers with no header, which gets one of column numbers; None for other text."""
-    lines, widest = read_lines(path), 0
-    for place, line in enumerate(lines[:HEADER_SEARCH_LINES]):
-        separator = next((separator for separator in ";\t|," if separator in line), " ")
-        cells = [cell.strip(' "') for cell in (line.split(separator) if separator != " " else line.split())]
-        width = max((column + 1 for column, cell in enumerate(cells) if cell), default=0)
-        numbers = sum(bool(re.fullmatch(r"\W?\d[-+.,\deE]*\W?|nan", cell, re.IGNORECASE)) for cell in cells)
-        if numbers >= 3 and numbers > 0.6 * sum(map(bool, cells)):
-            rows = lines[place:] if separator != " " else [" ".join(row.split()) for row in lines[place:]]
-            width = max(
-                width, *(row.rstrip(f'{separator}" ').count(separator) + 1 for row in rows[:50] if '"' not in row), 0
-            )
-            header = [f"column {column + 1}" for column in range(width)]
-            return Table(header, rows, separator, place + 1) if widest < width else None
-        widest = max(widest, width if separator != " " else 0)
-    return None
 
 
 def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]], overwrite: bool = True) -> None:

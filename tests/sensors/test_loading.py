@@ -181,3 +181,10 @@ def test_only_a_table_that_needs_it_has_a_byte_order_mark(tmp_path, name, start)
     write_table(tmp_path / "manifest.csv", ["subject", "path"], [[name, "a.csv"]])
     assert (tmp_path / "manifest.csv").read_bytes().startswith(start)
     assert load_dataset(tmp_path).subjects.tolist() == [name]
+
+
+def test_accents_as_macos_stores_them_give_the_labels_that_people_type(tmp_path):
+    save(CLIP[:5], tmp_path / "plie\u0301" / "a.csv")
+    assert load_dataset(tmp_path).labels.tolist() == ["pli\u00e9"]
+    (tmp_path / "manifest.csv").write_text("path,label\npli\u00e9/a.csv,plie\u0301", encoding="utf-8")
+    assert [(label, len(load_dataset(tmp_path)[0])) for label in load_dataset(tmp_path).labels] == [("pli\u00e9", 5)]

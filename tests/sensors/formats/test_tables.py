@@ -22,7 +22,9 @@ def assert_is_clip(read):
     np.testing.assert_allclose(read.times - read.times[0], CLIP.times, atol=1e-3)
 
 
-@pytest.mark.parametrize("form", ["{j}.{a}", "{a}_{j}", "{j} {a} (m)", "{j}{a}", "{j}_position_{a}", "Ann:{j}-{a}"])
+@pytest.mark.parametrize(
+    "form", ["{j}.{a}", "{a}_{j}", "{j} {a} (m)", "{j}{a}", "{j}_position_{a}", "{j}_pos{a}", "Ann:{j}-{a}"]
+)
 def test_columns_in_any_spelling(tmp_path, form):
     header = ["Timestamp", *(form.format(j=joint, a=axis).upper() for joint in CLIP.joints for axis in "xyz")]
     assert_is_clip(load(table(tmp_path / "a.csv", header, np.c_[CLIP.times, CLIP.positions.reshape(40, -1)])))
@@ -280,3 +282,41 @@ def test_a_transform_in_each_row_of_a_bone(tmp_path):
     header = ["GameTime", "Bone", *(f"{part}.{axis}" for part in ("Scale", "Location") for axis in "XYZ")]
     rows = ([f.times[0], joint, 1, 1, 1, *f.joint(joint)[0]] for f in CLIP for joint in CLIP.joints)
     assert_is_clip(load(table(tmp_path / "a.csv", header, rows)))
+
+
+def test_the_markers_of_a_nexus_export_are_found_among_its_sections(tmp_path):
+    names = ["", "", *(cell for joint in CLIP.joints for cell in (f"Ann:{joint}", "", ""))]
+    forces = [["Devices"], [1000], ["", "", "Plate"], ["Frame", "Sub Frame", "Fx", "Fy", "Fz"], *[[0.123456] * 5] * 60]
+    top = [["Trajectories"], [30], names, ["Frame", "Sub Frame", *"XYZ" * 20], ["", "", *["mm"] * 60]]
+    rows = np.c_[np.arange(40), np.zeros(40), CLIP.positions.reshape(40, -1) * 1000]
+    read = load(table(tmp_path / "a.csv", None, [*forces, [], *top, *rows, [], ["Model Outputs"], [30]]))
+    assert_is_clip(read)
+    assert read.timed
+
+
+def test_a_motive_export_gives_the_positions_of_its_bones(tmp_path):
+    bones = {"pelvis": "Hip", "left_hip": "LThigh", "left_knee": "LShin", "left_ankle": "LFoot"}
+    bones |= {"left_shoulder": "LUArm", "left_elbow": "LFArm", "left_wrist": "LHand"}
+    columns = [
+        (kind, f"Ann:{bone}", 1, part, axis)
+        for bone in bones.values()
+        for kind, part, axes in (
+            ("Bone", "Rotation", "XYZW"),
+            ("Bone", "Position", "XYZ"),
+            ("Marker", "Position", "XYZ"),
+        )
+        for axis in axes
+    ]
+    leading = [("", "Type"), ("", "Name"), ("", "ID"), ("", ""), ("Frame", "Time (Seconds)")]
+    top = [[*start, *cells] for start, cells in zip(leading, zip(*columns, strict=True), strict=True)]
+    clip = CLIP.select(bones)
+    values = np.pad(clip.positions, [(0, 0), (0, 0), (4, 3)], constant_values=0.5).reshape(40, -1)
+    lines = [["Format Version", 1.23, "Take Name", "kick"], [], *top, *np.c_[np.arange(40), clip.times, values]]
+    read = load(table(tmp_path / "a.csv", None, lines))
+    assert read.joints == clip.joints
+    np.testing.assert_allclose(read.positions, clip.positions)
+
+
+def test_a_folders_description_does_not_spoil_what_we_write_below_it(tmp_path):
+    (tmp_path / "body4d.json").write_text('{"units": "cm", "up": "z", "handed": "left", "rate": null}')
+    assert_is_clip(load(save(CLIP, tmp_path / "converted" / "a.csv")[0]))
