@@ -14,8 +14,7 @@ from common import print_header, print_row
 from body4d.gait import MEASURES, analyse_gait, trust
 from sensors import Camera, load
 from sensors.anatomy import stature
-from sensors.simulation import Person, simulate_walk
-from sensors.simulation.flesh import flesh
+from sensors.simulation import Person, flesh, simulate_walk
 from sensors.simulation.rendering import render
 
 RATE, WIDTH, HEIGHT = 30, 320, 400

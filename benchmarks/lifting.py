@@ -12,10 +12,9 @@ from sensors import DepthSequence, Layout
 from sensors.arrays import Array, finite_median, lengths, unit
 from sensors.camera import Camera
 from sensors.lifting import Lifter
-from sensors.simulation import ACTIONS, Person, simulate_action, simulate_walk
+from sensors.simulation import ACTIONS, Person, flesh, simulate_action, simulate_walk
 from sensors.simulation.body import rotation
 from sensors.simulation.depth_camera import DepthCamera
-from sensors.simulation.flesh import flesh
 from sensors.simulation.props import room
 from sensors.simulation.rendering import render
 

@@ -11,6 +11,7 @@ from .expressions import EXPRESSIONS as EXPRESSIONS
 from .expressions import perform as perform
 from .expressions import simulate_expressions as simulate_expressions
 from .faces import film_face as film_face
+from .fleshing import flesh as flesh
 from .people import Figure as Figure
 from .props import room as room
 from .rendering import render as render

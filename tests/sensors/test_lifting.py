@@ -5,10 +5,9 @@ from sensors import Camera, DepthSequence, Surface
 from sensors.arrays import lengths
 from sensors.lifting import Lifter, lift_surface
 from sensors.reprojection import reprojected
-from sensors.simulation import simulate_action
+from sensors.simulation import flesh, simulate_action
 from sensors.simulation.body import rotation
 from sensors.simulation.depth_camera import DepthCamera
-from sensors.simulation.flesh import flesh
 from sensors.simulation.props import merged, room
 from sensors.simulation.rendering import render
 

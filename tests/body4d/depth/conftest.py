@@ -3,9 +3,8 @@ import pytest
 
 from sensors import Camera, DepthSequence
 from sensors.arrays import unit
-from sensors.simulation import Person, simulate_action
+from sensors.simulation import Person, flesh, simulate_action
 from sensors.simulation.depth_camera import DepthCamera
-from sensors.simulation.flesh import flesh
 from sensors.simulation.rooms import furnished_room
 
 

@@ -11,8 +11,8 @@ from sensors import Camera, DepthSequence, InputError, Surface, SurfaceSequence
 from sensors.arrays import lengths
 from sensors.models.rig import USUAL, angles_of, free_rig
 from sensors.pairing import paired
+from sensors.simulation import flesh
 from sensors.simulation.depth_camera import DepthCamera
-from sensors.simulation.flesh import flesh
 from sensors.simulation.people import Figure
 from sensors.simulation.props import room
 

@@ -20,8 +20,7 @@ from sensors.camera import Camera
 from sensors.devices.recording import TakeFolder
 from sensors.formats.options import ReadOptions
 from sensors.formats.video import captures
-from sensors.simulation import simulate_action
-from sensors.simulation.flesh import flesh
+from sensors.simulation import flesh, simulate_action
 from sensors.simulation.rendering import render
 from sensors.simulation.walks import simulate_gait
 
