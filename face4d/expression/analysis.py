@@ -8,18 +8,21 @@ import numpy as np
 from body4d.surface.rigid import angle_between
 from body4d.temporal.signals import bridge, runs, smooth
 from face4d.expression.clip import FaceClip
-from face4d.expression.geometry import mean_seen, size
 from face4d.expression.landmarks import mean_template
-from face4d.expression.measuring import FaceMotion, measure_face
+from face4d.expression.measuring import measure_face
+from face4d.expression.motion import FaceMotion
+from face4d.expression.neutral import LONG
 from face4d.expression.schemes import ACTION_UNITS, DENSE
 from face4d.expression.views import geometry_for
-from sensors.arrays import Array
+from sensors.arrays import Array, finite_mean
 
 _SMOOTHING_SECONDS, _MARGIN = 0.05, 0.25
 # An episode rises by this multiple of the noise and this share of the strongest, and lasts these seconds.
 _FAINTEST, _FAINTEST_SHARE, _SHORTEST = 2.5, 0.15, 0.25
 # It starts and ends at this share of its height above the level around it.
 _FOOT = 0.1
+# What a face and head do later in a long episode says less of which it is than its beginning does.
+_TELLING_SECONDS = 3.0
 # The degrees by which a head may turn before the drift counts.
 _FREE_TURN = 15.0
 
@@ -52,9 +55,17 @@ class ExpressionCurves:
     change: Array
 
     def episode_clips(self) -> list[FaceMotion]:
-        """Each episode with a moment on either side, and with the recording's neutral face, for a recogniser."""
-        motion = self.clip.motion.replace(neutral=self.clip.at_rest)
-        return [motion.between(each.onset - _MARGIN, each.offset + _MARGIN) for each in self.episodes]
+        """Each episode as a clip like those that a recogniser learned from: a few seconds, from the face just before.
+
+        Of one that was under way as the recording began, it is the last seconds instead.
+        """
+        spans = [
+            (onset - _MARGIN, min(offset + _MARGIN, onset + _TELLING_SECONDS))
+            if onset > self.clip.times[0]
+            else (offset + 2 * _MARGIN - LONG, offset + _MARGIN)
+            for onset, _, offset, _ in self.episodes
+        ]
+        return [self.clip.motion.between(*span) for span in spans]
 
 
 def analyse_expression(recording: Any, neutral: Any = None) -> ExpressionCurves:
@@ -73,7 +84,7 @@ def analyse_expression(recording: Any, neutral: Any = None) -> ExpressionCurves:
         return full
 
     change = smoothed(geometry.deformation(clip.shapes, clip.neutral))
-    intensity = size(np.delete(geometry.coarse(change), geometry.eyelids, axis=1)) * np.sqrt(change.shape[2])
+    intensity = geometry.intensity(geometry.coarse(change))
     units = dict(zip(motion.action_names, clip.actions.T, strict=True))
     if motion.scheme == DENSE:
         units = _action_units(motion.action_names, smoothed(clip.actions) - clip.neutral_actions)
@@ -88,7 +99,7 @@ def _turn_from_rest(clip: FaceClip) -> Array | float:
     """The degrees between each frame's pose and the usual one of the neutral face, less those that are free."""
     if clip.at_rest is None or clip.at_rest.pose is None or clip.motion.pose is None:
         return 0.0
-    return (angle_between(clip.motion.pose[clip.seen], mean_seen(clip.at_rest.pose)) - _FREE_TURN).clip(min=0)
+    return (angle_between(clip.motion.pose[clip.seen], finite_mean(clip.at_rest.pose)) - _FREE_TURN).clip(min=0)
 
 
 def episodes(times: Array, intensity: Array, noise: float, drift: Array | float = 0.0) -> list[Episode]:

@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from body4d.temporal.signals import bridge, resample, smooth
-from face4d.expression.geometry import Geometry, head_motion, mean_seen, size
-from face4d.expression.measuring import FaceMotion
+from body4d.temporal.signals import bridge, resample, smooth, without_absences
+from face4d.expression.geometry import Geometry, head_motion, size
+from face4d.expression.motion import FaceMotion
 from face4d.expression.neutral import resting_frames
-from sensors.arrays import Array
+from sensors.arrays import Array, finite_mean
 from sensors.errors import InputError
 
 RATE = 30
@@ -23,13 +23,12 @@ class FaceClip:
 
     Args:
         typical: a neutral shape of people in general.
-        held: whether the face never rests, so that it is set against `guess`, as a single frame is.
+        held: whether the face never rests, so that it is set against the geometry's `guess`, as a single frame is.
 
     Attributes:
         shapes: (frames, points, axes) millimetres.
         neutral, neutral_actions: given with the motion, or else found in it.
         at_rest: the frames that those come from, if any.
-        guess: a neutral shape that does not come from the order of the frames.
     """
 
     def __init__(
@@ -42,15 +41,14 @@ class FaceClip:
             raise InputError("has no frame in which a face was tracked; check that one was in view", motion.source)
         self.times, self.shapes, self.poses = motion.times[self.seen], shapes[self.seen], poses[self.seen]
         self.actions = motion.actions[self.seen]
-        own = geometry.resting(motion)
-        self.guess = typical if own is None else own
+        guess = geometry.guess(motion, typical)
         self.at_rest = None if held else motion.neutral
         if self.at_rest is not None:
             self.neutral, self.neutral_actions = given_rest(self.at_rest, geometry, motion.action_names)
-        elif (held or len(self.times) == 1) and self.guess is not None:
-            self.neutral, self.neutral_actions = self.guess, np.zeros(self.actions.shape[1])
+        elif (held or len(self.times) == 1) and guess is not None:
+            self.neutral, self.neutral_actions = guess, np.zeros(self.actions.shape[1])
         else:
-            resting = find_rest(geometry, self.times, self.shapes, self.guess)
+            resting = find_rest(geometry, self.times, self.shapes, guess)
             self.at_rest = motion[np.flatnonzero(self.seen)[resting]]
             self.neutral, self.neutral_actions = (rest_of(each, resting) for each in (self.shapes, self.actions))
 
@@ -60,7 +58,7 @@ class FaceClip:
 
     def steady(self, values: Array) -> Array:
         """Values of the frames at `RATE` a second, smoothed, with gaps bridged and long ones cut short."""
-        clock = np.concatenate([[0], np.minimum(np.diff(self.times), _LONGEST_GAP).cumsum()])
+        clock = without_absences(self.times, _LONGEST_GAP)
         return smooth(resample(bridge(values, clock), clock, RATE), _SMOOTHING_FRAMES)
 
 
@@ -70,7 +68,7 @@ def find_rest(geometry: Geometry, times: Array, shapes: Array, guess: Array | No
     resting = shown >= _WELL_SEEN * shown.max()
     times, shapes = times[resting], shapes[resting]
     both = shapes if guess is None else np.concatenate([shapes, guess[None]])
-    change = geometry.coarse(geometry.deformation(both, mean_seen(shapes)))
+    change = geometry.coarse(geometry.deformation(both, finite_mean(shapes)))
     change = np.delete(change, geometry.eyelids, axis=1).reshape(len(both), -1)
     strain = geometry.strain(shapes)
     if guess is not None:
@@ -81,11 +79,11 @@ def find_rest(geometry: Geometry, times: Array, shapes: Array, guess: Array | No
 
 def rest_of(values: Array, resting: Array) -> Array:
     """The mean over the resting frames, or over all for what those do not show."""
-    rest = mean_seen(values[resting])
-    return np.where(np.isnan(rest), mean_seen(values), rest)
+    rest = finite_mean(values[resting])
+    return np.where(np.isnan(rest), finite_mean(values), rest)
 
 
 def given_rest(neutral: FaceMotion, geometry: Geometry, action_names: tuple[str, ...]) -> tuple[Array, Array]:
     """The shape in a recording that is all at rest, and the strengths of these actions."""
-    strengths = dict(zip(neutral.action_names, mean_seen(neutral.actions), strict=True))
-    return mean_seen(geometry.steadied(neutral)[0]), np.array([strengths.get(name, 0.0) for name in action_names])
+    strengths = dict(zip(neutral.action_names, finite_mean(neutral.actions), strict=True))
+    return finite_mean(geometry.steadied(neutral)[0]), np.array([strengths.get(name, 0.0) for name in action_names])

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from face4d.expression.measuring import FaceMotion, measure_face
+from face4d.expression.measuring import measure_face
+from face4d.expression.motion import FaceMotion
 from sensors.dataset import Row, SequenceDataset
 
 _MOST_KEPT = 128

@@ -9,7 +9,7 @@ from body4d.surface.rigid import plane_rows
 from body4d.temporal.srvf_curves import to_roots
 from face4d.curves import radial_curves
 from face4d.expression.geometry import Geometry
-from face4d.expression.measuring import FaceMotion
+from face4d.expression.motion import FaceMotion
 from face4d.expression.relief import SPACING, cell_places, heights_of, mean_heights, used_cells
 from face4d.face import face_mask
 from sensors.arrays import Array, lengths
@@ -63,8 +63,8 @@ class DenseGeometry(Geometry):
     def coarse(self, deformation: Array) -> Array:
         return _blurred(deformation[..., 0], self._pooling)[..., None]
 
-    def resting(self, motion: FaceMotion) -> Array | None:
-        return None if motion.reference is None else 1000 * heights_of(motion.reference)[used_cells()][:, None]
+    def guess(self, motion: FaceMotion, typical: Array | None) -> Array | None:
+        return typical if motion.reference is None else 1000 * heights_of(motion.reference)[used_cells()][:, None]
 
     def field(self, shapes: Array, neutral: Array) -> Array:
         """At each point of the radial curves, the shooting vector's part across the neutral curve."""

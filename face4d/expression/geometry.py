@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from face4d.expression.measuring import FaceMotion
+from face4d.expression.motion import FaceMotion
 from sensors.arrays import Array, lengths
 
 
@@ -43,9 +43,13 @@ class Geometry(ABC):
         """The deformation at the fewer points that are learned from."""
         return deformation
 
-    def resting(self, motion: FaceMotion) -> Array | None:
-        """A guess at this person's neutral shape that owes nothing to the order of the frames."""
-        return None
+    def guess(self, motion: FaceMotion, typical: Array | None) -> Array | None:
+        """This person's neutral shape, owing nothing to the order of the frames. `typical` is people's in general."""
+        return typical
+
+    def intensity(self, coarse: Array) -> Array:
+        """(frames,): the root mean square of the millimetres moved, less the eyelids, which blink."""
+        return size(np.delete(coarse, self.eyelids, axis=1)) * np.sqrt(coarse.shape[2])
 
     def strain(self, shapes: Array) -> Array:
         """(frames,): how unlike any face at rest each shape is, in squared millimetres."""
@@ -68,12 +72,6 @@ def size(values: Array) -> Array:
     flat = values.reshape(len(values), -1)
     counts = np.isfinite(flat).sum(axis=1)
     return np.sqrt(np.nansum(flat**2, axis=1) / np.where(counts, counts, np.nan))
-
-
-def mean_seen(values: Array) -> Array:
-    """The mean of the finite values along the first axis; NaN, with no warning, where none is."""
-    counts = np.isfinite(values).sum(axis=0)
-    return np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
 
 
 def head_motion(poses: Array, origin: Array, flat: bool) -> Array:

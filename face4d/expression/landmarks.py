@@ -4,11 +4,10 @@ from itertools import combinations
 
 import numpy as np
 
-from body4d.surface.kendall import best_rotation
-from face4d.expression.geometry import Geometry, mean_seen
-from face4d.expression.measuring import FaceMotion
+from face4d.expression.geometry import Geometry
+from face4d.expression.motion import FaceMotion
 from face4d.expression.schemes import USUAL_68, Anatomy
-from sensors.arrays import Array, lengths
+from sensors.arrays import Array, best_rotation, finite_mean, lengths
 from sensors.errors import InputError
 
 # Every face is given this radius, so that units do not matter. It is about an adult's, in millimetres.
@@ -56,15 +55,15 @@ class LandmarkGeometry(Geometry):
     def gram(self, shapes: Array, neutral: Array) -> Array:
         """The change in the Gram matrix of the centred anchors, which no rotation affects."""
         anchors = np.concatenate([neutral[None], shapes])[:, self._anatomy.anchors]
-        anchors = anchors - mean_seen(anchors.swapaxes(0, 1))[:, None]
+        anchors = anchors - finite_mean(anchors, 1)[:, None]
         entries = (anchors @ anchors.mT)[:, *np.triu_indices(anchors.shape[1])] / _RADIUS
         return entries[1:] - entries[0]
 
 
 def mean_template(faces: Array) -> Array:
     """The mean of (faces, points, axes), turned as they are on average, and symmetric where sides are known."""
-    centred = faces - mean_seen(faces.swapaxes(0, 1))[:, None]
-    template = mean_seen(centred / np.sqrt(np.nansum(centred**2, axis=(1, 2), keepdims=True)))
+    centred = faces - finite_mean(faces, 1)[:, None]
+    template = finite_mean(centred / np.sqrt(np.nansum(centred**2, axis=(1, 2), keepdims=True)))
     if faces.shape[1] < 2 * _FEWEST_RIGID:
         raise InputError(f"has {faces.shape[1]} landmarks; an expression takes at least {2 * _FEWEST_RIGID}")
     for _ in range(3):
@@ -72,7 +71,7 @@ def mean_template(faces: Array) -> Array:
         if len(template) == 68:
             template = (template + template[USUAL_68.opposite] * [-1, 1, 1][: faces.shape[2]]) / 2
         template *= _RADIUS / np.sqrt((template**2).sum(axis=1).mean())
-        laid = mean_seen(_laid_on(faces, template, list(range(len(template))))[0])
+        laid = finite_mean(_laid_on(faces, template, list(range(len(template))))[0])
         template, previous = laid, template
     return previous
 

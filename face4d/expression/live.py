@@ -1,14 +1,15 @@
 """Views of a face that never look ahead, for the online detector."""
 
-from collections import deque
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from body4d.learning.online.views import LiveViews, change
-from face4d.expression.clip import find_rest, given_rest, rest_of
-from face4d.expression.geometry import Geometry, head_motion, size, softened
-from face4d.expression.measuring import FaceMotion, FaceReader, check_alike
+from body4d.learning.online.views import RATE, LiveViews, change
+from face4d.expression.clip import given_rest
+from face4d.expression.geometry import head_motion, size, softened
+from face4d.expression.motion import check_alike
+from face4d.expression.watched import FORGETTING, Watched
 from sensors.arrays import Array
 
 if TYPE_CHECKING:
@@ -19,10 +20,11 @@ _JITTER_MILLIMETRES, _HEAD_JITTER = 0.25, np.array([0.4, 0.4, 0.4, 0.15, 0.15, 0
 _BLINK_SAMPLES = 13
 # Movement of this size is halfway to counting in full.
 _KNEE_IN_NOISES = 3.0
-_PART_SPREAD, _STRENGTH_SPREAD = 0.25, 0.25
-# In seconds: how long every frame is remembered, and after that how often one is, and the neutral face is found anew.
-_SETTLING, _REMEMBERING, _RENEWING = 0.15, 0.2, 1.0
-_REMEMBERED, _FORGETTING = 150, 3.0
+_STRAIN_FLOOR = 1.5
+_PART_SPREAD, _STRENGTH_SPREAD = 0.5, 0.25
+_WANDER, _WANDER_HERTZ = np.array([15, 8, 8, 2, 1, 2]), (0.05, 0.3)
+# This share of varied takes stay at their apex, which is this share of their greatest strain, if it is near their end.
+_KEPT_UP_SHARE, _APEX, _LONGEST_RELEASE = 0.4, 0.85, 1.5 * RATE
 
 
 class LiveFaceViews(LiveViews):
@@ -33,26 +35,31 @@ class LiveFaceViews(LiveViews):
 
     def __init__(self, views: "FaceViews") -> None:
         self._views, self._geometry, self.kind = views, views.geometry, views.kind
-        self._given = views.given
+        self._fixed = given_rest(views.given, self._geometry, ())[0] if views.given else None
+        self._fixed = views.typical_ if views.held else self._fixed
         self._shape = self._geometry.coarse(views.typical_[None]).shape[1:]
         self._width = int(np.prod(self._shape))
-        self._watched: dict[int, _Watched] = {}
+        self._watched: dict[int, Watched] = {}
 
     def snapshots(self, sequence: Any) -> Array:
         check_alike(sequence, self._views.scheme_, "the model")
-        watched = self._watching(sequence)
-        motion = watched.reader.read(sequence)
-        shapes, poses = self._geometry.steadied(motion)
+        watched, geometry = self._watching(sequence), self._geometry
+        motion, people = watched.reader.read(sequence)
+        shapes, poses = geometry.steadied(motion)
         rows = np.full((len(motion), self._width + 6 * self._views.head), np.nan)
-        fixed = self._fixed_neutral(motion)
-        seen = np.flatnonzero(motion.seen & np.isfinite(poses[:, 0, 0]))
+        if not len(seen := np.flatnonzero(motion.seen & np.isfinite(poses[:, 0, 0]))):
+            return rows
+        neutral = given_rest(motion.neutral, geometry, ())[0] if motion.neutral else self._fixed
+        guess = partial(geometry.guess, motion, self._views.typical_)
+        neutrals, origins = [], []
         for frame in seen:
-            watched.see(motion.times[frame], shapes[frame], poses[frame], watched.reader.people[frame])
-            neutral = watched.neutral(self._geometry, motion, self._views.typical_) if fixed is None else fixed
-            deformation = self._geometry.deformation(shapes[frame, None], neutral)
-            rows[frame, : self._width] = self._geometry.coarse(deformation).ravel()
-            if self._views.head:
-                rows[frame, self._width :] = head_motion(poses[frame, None], watched.origin, shapes.shape[2] == 2)
+            watched.see(motion.times[frame], shapes[frame], poses[frame], people[frame])
+            neutrals.append(watched.neutral(geometry, guess) if neutral is None else neutral)
+            origins.append(watched.origin)
+        deformation = geometry.deformation(shapes[seen], np.array(neutrals))
+        rows[seen, : self._width] = geometry.coarse(deformation).reshape(len(seen), -1)
+        if self._views.head:
+            rows[seen, self._width :] = head_motion(poses[seen], np.array(origins), shapes.shape[2] == 2)
         return rows
 
     def jitter(self, samples: Array) -> Array:
@@ -71,55 +78,38 @@ class LiveFaceViews(LiveViews):
             features |= {"head": velocity, "head_speed": np.abs(velocity)}
         return features
 
+    def strain(self, samples: Array) -> Array:
+        face = samples[:, : self._width].reshape(-1, *self._shape)
+        return np.nan_to_num(self._geometry.intensity(face)) + _STRAIN_FLOOR * self._geometry.noise
+
     def vary(self, samples: Array, rng: np.random.Generator) -> Array:
-        """Someone who uses their brows, cheeks and mouth more or less."""
+        """Someone who uses their brows, cheeks and mouth more or less, may not relax, and lets their head wander."""
+        strain = self.strain(samples)
+        apex = np.flatnonzero(strain >= _APEX * strain.max())[-1]
+        if rng.random() < _KEPT_UP_SHARE and len(samples) - apex < _LONGEST_RELEASE:
+            samples = samples.copy()
+            samples[apex:, : self._width] = samples[apex, : self._width]
         gains = np.full(self._shape, rng.normal(0, _STRENGTH_SPREAD))
         for part in self._geometry.parts:
             gains[part] += rng.normal(0, _PART_SPREAD)
-        head = np.full(6 * self._views.head, rng.normal(0, _STRENGTH_SPREAD))
-        return samples * np.exp(np.append(gains, head))
+        samples = samples * np.exp(np.append(gains, np.full(6 * self._views.head, rng.normal(0, _STRENGTH_SPREAD))))
+        if self._views.head:
+            cycles = rng.uniform(*_WANDER_HERTZ, 6) * np.arange(len(samples))[:, None] / RATE + rng.random(6)
+            samples[:, self._width :] += rng.random() * _WANDER * np.sin(2 * np.pi * cycles)
+        return samples
 
-    def _fixed_neutral(self, motion: FaceMotion) -> Array | None:
-        if given := motion.neutral or self._given:
-            return given_rest(given, self._geometry, ())[0]
-        return self._views.typical_ if self._views.held else None
-
-    def _watching(self, sequence: Any) -> "_Watched":
+    def _watching(self, sequence: Any) -> Watched:
         now = sequence.times[0]
         self._watched = {
             track: watched
             for track, watched in self._watched.items()
-            if (watched.source == sequence.source and 0 <= now - watched.time <= _FORGETTING) or track != sequence.track
-            if abs(now - watched.time) <= _FORGETTING + sequence.duration
+            if (watched.source == sequence.source and 0 <= now - watched.time <= FORGETTING) or track != sequence.track
+            if abs(now - watched.time) <= FORGETTING + sequence.duration
         }
         if sequence.track not in self._watched:
-            self._watched[sequence.track] = _Watched(sequence.source, self._given.reference if self._given else None)
+            self._watched[sequence.track] = Watched(sequence.source, self._views.given)
         self._watched[sequence.track].time = sequence.times[-1]
         return self._watched[sequence.track]
-
-
-class _Watched:
-    """What is remembered of one track."""
-
-    def __init__(self, source: str | None, reference: Array | None) -> None:
-        self.source, self.reader, self.time = source, FaceReader(reference), 0.0
-        self._person, self._now = -1, -np.inf
-
-    def see(self, time: float, shape: Array, pose: Array, person: int) -> None:
-        if person != self._person or time - self._now > _FORGETTING:
-            self._past: deque[tuple[float, Array]] = deque(maxlen=_REMEMBERED)
-            self._person, self._start, self._renewed, self.origin = person, time, -np.inf, pose
-        self._now = time
-        if time - self._start <= _SETTLING or time - self._past[-1][0] >= _REMEMBERING:
-            self._past.append((time, shape.copy()))
-
-    def neutral(self, geometry: Geometry, motion: FaceMotion, typical: Array) -> Array:
-        if self._now - self._start <= _SETTLING or self._now - self._renewed >= _RENEWING:
-            times, shapes = map(np.array, zip(*self._past, strict=True))
-            guess = geometry.resting(motion)
-            resting = find_rest(geometry, times, shapes, typical if guess is None else guess)
-            self._neutral, self._renewed = rest_of(shapes, resting), self._now
-        return self._neutral
 
 
 def _running_median(values: Array) -> Array:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from body4d.temporal.clips import squared_distances
-from face4d.expression.geometry import mean_seen
-from sensors.arrays import Array
+from sensors.arrays import Array, finite_mean
 
 # A recording of more seconds than this is at rest in its commonest shape, and a shorter one at its start or end.
 LONG = 8.0
@@ -22,7 +21,7 @@ def resting_frames(times: Array, change: Array, strain: Array) -> Array:
         change: (frames, channels) millimetres from any one shape.
         strain: (frames,) squared millimetres by which each seems, taken alone, to be away from rest.
     """
-    change = np.nan_to_num(change - mean_seen(change))
+    change = np.nan_to_num(change - finite_mean(change))
     if times[-1] - times[0] > LONG:
         step = len(change) // _CANDIDATES + 1
         distances = squared_distances(change[::step], change) / change.shape[1]

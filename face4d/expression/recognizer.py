@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from body4d.learning.holding import OnError, held_at
+from body4d.learning.holding import held_at
 from body4d.learning.moments import MomentClassifier
 from body4d.learning.online.scorer import WindowScorer
 from body4d.learning.recognizer import Member, SequenceRecognizer, choose_members
@@ -18,7 +18,7 @@ from face4d.expression.measuring import measure_face
 from face4d.expression.schemes import DENSE
 from face4d.expression.views import FaceViews, faces_among
 from sensors.arrays import Array
-from sensors.dataset import SequenceDataset
+from sensors.dataset import OnError, SequenceDataset
 
 HEAD = "activity+head+head_energy"
 LANDMARK_MEMBERS: tuple[Member, ...] = (
@@ -36,6 +36,8 @@ DENSE_MEMBERS: tuple[Member, ...] = (
 HELD_MEMBERS: tuple[Member, ...] = (("shape", MomentClassifier()), ("symmetric", MomentClassifier()))
 _RESTING_LABELS = ("neutral", "rest", "none")
 _CLIPS_FOR_HABITS = 120
+# A face at rest is far from any expression, so it can do with a lower threshold than a body.
+_LENIENCE = 0.87
 
 
 class ExpressionRecognizer(SequenceRecognizer):
@@ -70,10 +72,12 @@ class ExpressionRecognizer(SequenceRecognizer):
 
     def window_scorer(self) -> WindowScorer:
         """A class called `neutral` teaches what is no event."""
-        scorer = super().window_scorer()
-        resting = [str(label).strip().lower() in _RESTING_LABELS for label in self.classes_]
-        scorer.coefficients_ = scorer.coefficients_ * ~np.tile(resting, 2)
-        return scorer
+        if "scorer_" not in vars(self):
+            scorer = super().window_scorer()
+            resting = [str(label).strip().lower() in _RESTING_LABELS for label in self.classes_]
+            scorer.coefficients_ = scorer.coefficients_ * ~np.tile(resting, 2)
+            scorer.threshold_ *= _LENIENCE
+        return self.scorer_
 
     def _plan(self, sample: Sequence[Any]) -> tuple[Views, Sequence[Member]]:
         faces = faces_among(sample)
@@ -96,16 +100,9 @@ class ExpressionRecognizer(SequenceRecognizer):
         self._habits = habits([faces[place] for place in sample], codes[sample])
         super()._fit(faces, codes, groups)
 
-    def _logits(self, X: Sequence[Any]) -> Array:
-        return super()._logits(in_context(X))
+    def _in_batches(self, function: Callable[[Any], Any], X: Sequence[Any]) -> list[Any]:
+        return super()._in_batches(function, in_context(X))
 
-    def _fuse(self, clips: list[dict[str, Array]]) -> Array:
+    def _sees(self, view: str, clip: dict[str, Array]) -> bool:
         """A clip without action units, as from a webcam, is left to the members that need none."""
-        logits = super()._fuse(clips)
-        able = np.array(["action" not in view for view, _ in self.members_])
-        lacking = [n for n, clip in enumerate(clips) if any("action" in v and np.isnan(clip[v]).all() for v in clip)]
-        if lacking and able.any():
-            rest = copy(self)
-            rest.weights_ = self.weights_ * able * self.weights_.sum() / self.weights_[able].sum()
-            logits[lacking] = SequenceRecognizer._fuse(rest, [clips[place] for place in lacking])
-        return logits
+        return not any("action" in name and np.isnan(clip[name]).all() for name in view.split("+"))

@@ -1,11 +1,11 @@
 """The views of a face, and the fitted object that gives them to a recogniser."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from body4d.learning.online.views import LiveViews
 from body4d.learning.views import Views
 from face4d.expression.clip import FaceClip
 from face4d.expression.clip_views import ClipViews
-from face4d.expression.geometry import Geometry, mean_seen
+from face4d.expression.geometry import Geometry
 from face4d.expression.landmarks import LandmarkGeometry, mean_template
-from face4d.expression.measuring import FaceMotion, check_alike, measure_face, scheme_of
+from face4d.expression.measuring import measure_face
+from face4d.expression.motion import FaceMotion, check_alike, scheme_of
 from face4d.expression.schemes import DENSE
-from sensors.arrays import Array
+from sensors.arrays import Array, finite_mean
 from sensors.errors import InputError
 
 _CLIPS_FOR_TYPICAL_FACE = 64
@@ -33,6 +34,9 @@ class FaceViews(Views):
         head: whether the online detector watches the head's movement too.
     """
 
+    # A still face's noise is magnified like any movement, and would otherwise get a confident label.
+    moving: ClassVar[Mapping[str, float]] = {"stirring": 1.0}
+
     def __init__(self, magnify: bool = True, held: bool = False, head: bool = True) -> None:
         self.magnify = magnify
         self.held = held
@@ -46,7 +50,7 @@ class FaceViews(Views):
         first_faces = np.array([motion.points[motion.seen.argmax()] for motion in motions])
         self.template_ = None if self.scheme_ == DENSE else mean_template(first_faces)
         vars(self).pop("geometry", None)
-        self.typical_ = mean_seen(np.array([FaceClip(motion, self.geometry).neutral for motion in motions]))
+        self.typical_ = finite_mean(np.array([FaceClip(motion, self.geometry).neutral for motion in motions]))
         self.neutral_: dict[str, Any] | None = None
         return self
 
@@ -88,7 +92,8 @@ class FaceViews(Views):
 
     def compute(self, sequence: Any, names: Iterable[str]) -> dict[str, Array]:
         views = self.of(sequence)
-        return {name: (view := views.named(name)).reshape(len(view), -1) for name in names}
+        found = {name: views.stirring(self.head) if name in self.moving else views.named(name) for name in names}
+        return {name: view.reshape(len(view), -1) for name, view in found.items()}
 
     def live(self) -> LiveViews:
         from face4d.expression.live import LiveFaceViews

@@ -60,9 +60,16 @@ def test_a_resting_blinking_face_is_no_event_even_if_neutral_is_a_class(buhmap, 
 
 
 def test_the_smile_in_a_real_video_is_found_where_it_is(data, bundles, buhmap_model):
-    curves = analyse_expression(load(data / "videos/py-feat/single_face.mp4", kind="face", people=1))
+    curves = analyse_expression(video := load(data / "videos/py-feat/single_face.mp4", kind="face", people=1))
+    assert [event.label for event in OnlineRecognizer(buhmap_model).detect(video)] == ["happiness"]
     assert [each.onset for each in curves.episodes] == [pytest.approx(0.55, abs=0.15)]
     assert buhmap_model.predict(curves.episode_clips()) == "happiness"
+
+
+def test_a_long_smile_in_free_acting_is_labelled_by_its_beginning(data, bundles, buhmap_model):
+    curves = analyse_expression(load(data / "videos/py-feat/WolfgangLanger_Pexels.mp4", kind="face", people=1))
+    assert curves.episodes[-1].offset - curves.episodes[-1].onset > 9
+    assert buhmap_model.predict(curves.episode_clips())[-1] == "happiness"
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -109,6 +116,23 @@ def test_events_do_not_depend_on_how_frames_are_batched(mark_clips, marks):
     whole, singly = list(online.detect(stream)), list(online.detect(list(stream)))
     assert [event.label for event in whole] == ["surprise", "disgust"] * 2
     np.testing.assert_allclose(*([(event.start, event.end) for event in events] for events in (whole, singly)))
+
+
+def test_an_expression_that_is_held_is_one_event_until_it_is_let_go(mark_clips, marks):
+    clip, online = marks(9, "surprise", pause=(1, 1.5)), OnlineRecognizer(ExpressionRecognizer().fit(mark_clips))
+    apex = at_apex(clip)
+    held = SurfaceSequence(landmarks=clip.landmarks[np.r_[:apex, [apex, apex - 1] * 90, apex : len(clip)]], rate=30)
+    (event,) = online.detect(held)
+    assert (event.label, event.end - event.start) == ("surprise", pytest.approx(7.3, abs=0.7))
+    assert online.push(held[: apex + 120]) == []
+    assert online.states[0].held == "surprise"
+    assert [event.label for event in online.finish()] == ["surprise"]
+
+
+def test_a_face_that_does_not_move_gets_no_confident_label(mark_clips, marks):
+    still, moving = ExpressionRecognizer().fit(mark_clips).answers([marks(9, "neutral"), marks(9, "surprise")])
+    assert still.confidence < 0.3 < 0.8 < moving.confidence
+    assert still.notes
 
 
 def test_bodies_and_faces_are_not_taken_for_each_other(model, mark_clips):
