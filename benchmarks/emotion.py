@@ -8,36 +8,39 @@ from common import dataset, print_header, print_row
 
 from body4d import ActionRecognizer, EmotionRecognizer, evaluate
 from body4d.emotion import study_cues
-from body4d.learning.moments import MomentClassifier
-from body4d.skeleton.body import Body
-from body4d.skeleton.manner import manner
-from sensors import SequenceDataset
+from body4d.learning.measures import share_interval
+from body4d.learning.splits import make_splits
 
 clips = dataset("emotion-gait")
 actors = np.unique(clips.subjects.astype(str), return_inverse=True)[1]
-cues = np.array([manner(Body.of(clip, travel=False))[:1] for clip in clips])
-relative = cues - np.array([cues[actors == actor].mean(axis=0) for actor in actors])
+splits, acted = make_splits(clips), clips.labels != "neutral"
 
 
-def table_of(values):
-    return SequenceDataset.from_sequences(values, label=clips.labels, subject=clips.subjects)
+def report(name, hits, rows=slice(None)):
+    shares = (hits[rows].mean(), *share_interval(hits[rows], actors[rows]), hits[rows][actors[rows] % 3 == 0].mean())
+    accuracy, low, high, unseen = (f"{100 * share:.1f}" for share in shares)
+    print_row(name, accuracy, f"{low} to {high}", unseen)
 
+
+alone, helped = np.zeros((2, len(clips), 4))
+for train, test in splits.folds:
+    model = EmotionRecognizer().fit(clips[train])
+    alone[test] = model.predict_proba(clips[test])
+    for actor in np.unique(actors[test]):
+        own = actors == actor
+        helped[own] = model.with_neutral(clips[own & ~acted][0]).predict_proba(clips[own])
 
 print_header("Recogniser", "Accuracy", "95% interval", "The 17 actors kept for reporting")
-for name, model, data in (
-    ("`--task emotion`", EmotionRecognizer(), clips),
-    ("no `--task`", ActionRecognizer(), clips),
-    ("the named cues alone", MomentClassifier(), table_of(cues)),
-    ("the same, less each actor's own mean", MomentClassifier(), table_of(relative)),
-):
-    result = evaluate(model, data)
-    shares = [
-        f"{100 * share:.1f}" for share in (result.accuracy, *result.interval, result.hits[actors % 3 == 0].mean())
-    ]
-    print_row(name, shares[0], f"{shares[1]} to {shares[2]}", shares[3])
+report("`--task emotion`", model.classes_[alone.argmax(axis=1)] == clips.labels)
+report("no `--task`", evaluate(ActionRecognizer(), clips, splits).hits)
+# An actor has one neutral clip, which cannot be both the reference and a test.
+for answers, allowed in (("four answers", 1), ("three answers", model.classes_ != "neutral")):
+    for name, chances in (("alone", alone), ("with `--neutral`", helped)):
+        hits = model.classes_[(chances * allowed).argmax(axis=1)] == clips.labels
+        report(f"angry, happy and sad clips, {answers}, {name}", hits, acted)
 
-study = study_cues(clips)
+study = study_cues(clips, splits)
 print()
 print_header("Kind of cue", "Alone", "Without it")
-for kind, alone in study.alone.items():
-    print_row(kind, f"{100 * alone:.0f}", f"{100 * study.without[kind]:.0f}")
+for kind, accuracy in study.alone.items():
+    print_row(kind, f"{100 * accuracy:.0f}", f"{100 * study.without[kind]:.0f}")

@@ -1,19 +1,26 @@
 """The views and members that suit emotion."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 
 from body4d.action import SYMMETRIC
+from body4d.emotion import departures
 from body4d.gait.recognizer import mean_cycle
 from body4d.learning.moments import MomentClassifier
+from body4d.learning.online.views import NotLiveError
 from body4d.learning.recognizer import Member, choose_members
+from body4d.learning.resuming import each
 from body4d.learning.views import Views
 from body4d.skeleton.body import Body
+from body4d.skeleton.live_views import LiveSkeletonViews
+from body4d.skeleton.manner import manner
 from body4d.skeleton.recognizer import SkeletonRecognizer
 from body4d.skeleton.views import SkeletonViews
 from sensors.arrays import Array
+from sensors.dataset import part_of
 from sensors.errors import InputError
 from sensors.layouts import as_layout
 from sensors.skeleton import SkeletonSequence
@@ -34,20 +41,70 @@ class EmotionRecognizer(SkeletonRecognizer):
     and covariance, and `rhythm` is one more view.
     """
 
+    views_: "EmotionViews"
+    personal_: departures.Learned | None = None
+
     def _plan(self, sample: Sequence[Any]) -> tuple[Views, Sequence[Member]]:
         alone = ("speeds+manner", "symmetric_velocity+rhythm")
         return EmotionViews(self.joints, people=1), choose_members(self.method, self.view, DEFAULT_MEMBERS, alone)
 
+    def _fit(self, X: Sequence[Any], codes: Array, groups: Array | None) -> None:
+        super()._fit(X, codes, groups)
+        self.personal_ = None
+        is_neutral = np.array([str(label).strip().lower() == "neutral" for label in self.classes_])[codes]
+        if groups is None or len(self.classes_) < 2:
+            return
+        places = departures.neutral_places(is_neutral, groups)
+        known = np.flatnonzero(places >= 0)
+        if len(np.unique(codes[known])) == len(self.classes_):
+            cues = np.array(each(self.views_.cues, part_of(X, known)))
+            neutral = cues[np.searchsorted(known, places[known])]
+            self.personal_ = departures.learn_departures(cues, neutral, codes[known], groups[known])
+
+    def with_neutral(self, recording: SkeletonSequence) -> Self:
+        """A copy of the fitted model for one person, who moves in their neutral manner in this recording.
+
+        Half of its answer comes from how a clip departs from that one.
+        """
+        self._require("weights_")
+        if not self.personal_:
+            raise InputError(
+                "the model did not learn from people's own neutral recordings; leave this one out, or train again "
+                "with a `subject` column and a label `neutral`"
+            )
+        personal, (member, level, weight) = self._lean(), self.personal_
+        if self.views_.neutral_ is None:
+            personal.members_ = [*self.members_, (departures.VIEW, member)]
+            personal.levels_ = self.levels_ | {departures.VIEW: level}
+            personal.weights_ = np.append(self.weights_, weight) / 2
+        personal.views_ = copy(self.views_)
+        personal.views_.neutral_ = self.views_.cues(recording)
+        return personal
+
 
 class EmotionViews(SkeletonViews):
-    """The views of a skeleton, and `rhythm`, which is the same in every frame."""
+    """The views of a skeleton, and `rhythm` and `departure`, which are the same in every frame."""
+
+    neutral_: Array | None = None
+
+    def cues(self, sequence: SkeletonSequence) -> Array:
+        return manner(self.body(sequence))[0]
+
+    def live(self) -> LiveSkeletonViews:
+        if self.neutral_ is not None:
+            raise NotLiveError("a neutral recording serves only whole clips; leave it out, or use predict")
+        return super().live()
 
     def compute(self, sequence: SkeletonSequence, names: Iterable[str]) -> dict[str, Array]:
         names = list(names)
-        views = super().compute(sequence, [name for name in names if name != "rhythm"])
-        if "rhythm" in names:
-            views["rhythm"] = np.tile(self.rhythm(sequence), (max(map(len, views.values()), default=1), 1))
-        return views
+        views = super().compute(sequence, [name for name in names if name not in ("rhythm", departures.VIEW)])
+        steady = {"rhythm": self.rhythm(sequence)} if "rhythm" in names else {}
+        if departures.VIEW in names:
+            if self.neutral_ is None:
+                raise InputError(f"the view {departures.VIEW!r} needs a neutral recording; choose another")
+            steady[departures.VIEW] = departures.departure(self.cues(sequence), self.neutral_)
+        frames = max(map(len, views.values()), default=1)
+        return views | {name: np.tile(values, (frames, 1)) for name, values in steady.items()}
 
     def rhythm(self, sequence: SkeletonSequence) -> Array:
         """The time of a stride, and each joint's first harmonics over the mean one, with left and right averaged.

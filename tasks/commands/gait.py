@@ -124,9 +124,3 @@ def _page_name(template: str, entry: "Entry") -> str:
         return re.sub(r"[^\w -]", lambda odd: f"%{ord(odd[0]):02X}", str(fact))
 
     return re.sub(r"{(\w+)}", filled, template)
-
-
-def stated_height(row: dict[str, object]) -> float | None:
-    from body4d.gait import study
-
-    return study.stated_height(row)

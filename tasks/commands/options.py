@@ -19,7 +19,7 @@ Task = Annotated[
 ]
 View = Annotated[list[str] | None, Option(help="Views in place of the usual ones, such as bones+velocity. Repeatable.")]
 Neutral = Annotated[
-    str | None, Option(metavar="PATH", help="A recording of this person's face at rest. By default, it is found.")
+    str | None, Option(metavar="PATH", help="This person's face at rest or, for emotion, their neutral walk.")
 ]
 Sources = Annotated[
     list[str], Argument(metavar="SOURCE...", help="webcam, azure, realsense (as in webcam:1), or recordings.")

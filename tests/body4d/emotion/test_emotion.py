@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from body4d import EmotionRecognizer, evaluate, load_model
+from body4d import EmotionRecognizer, OnlineRecognizer, evaluate, load_model
 from body4d.emotion import study_cues
 from body4d.learning.splits import make_splits
 from body4d.skeleton.body import Body
 from body4d.skeleton.manner import manner_cues
 from body4d.temporal import METHODS
-from sensors import SequenceDataset, SkeletonSequence, load_dataset
+from sensors import InputError, SequenceDataset, SkeletonSequence, load_dataset
 from sensors.simulation import Person, simulate_walks
 from sensors.simulation.body import JOINTS, pose
 
@@ -61,3 +61,20 @@ def test_the_study_finds_the_cue_that_differs(walks):
 def test_acted_walks(data):
     clips = load_dataset(data / "emotion-gait").loaded()
     assert evaluate(EmotionRecognizer(), clips, make_splits(clips, "subject", folds=2)).accuracy > 0.45
+
+
+def test_a_neutral_walk_tells_a_slow_person_from_a_sad_one(tmp_path):
+    base = simulate_walks(people=7, takes=3, styles=("normal",), seconds=3, noise=0.003)
+    labels, paces = ["Neutral", "Neutral", "sad"] * 7, np.repeat([0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4], 3)
+    clips = [
+        w.replace(times=w.times * p * (1.3 if x == "sad" else 1)) for w, p, x in zip(base, paces, labels, strict=True)
+    ]
+    EmotionRecognizer().fit(clips[:18], labels[:18], base.subjects[:18]).save(tmp_path / "model")
+    model, (neutral, *probes) = load_model(tmp_path / "model"), clips[18:]
+    personal = model.with_neutral(neutral)
+    assert list(model.predict(probes)) == ["sad", "sad"] and list(personal.predict(probes)) == labels[19:]
+    np.testing.assert_allclose(personal.predict_proba(probes[:1]), personal.predict_proba(clips)[19:20], atol=1e-6)
+    with pytest.raises(InputError, match="only whole clips"):
+        OnlineRecognizer(personal)
+    with pytest.raises(InputError, match="`subject` column"):
+        EmotionRecognizer().fit(clips[:3], labels[:3]).with_neutral(neutral)
