@@ -63,11 +63,13 @@ print_row("learned from their enrolled walks, as a gallery does", *map(percent, 
 print_row("learned from the other 82 people only", *map(percent, borrowed.values()))
 
 print()
-print_header("People enrolled", "Walks each", "Galleries", "Strangers accepted", "Enrolled people named")
+print_header(
+    "People enrolled", "Walks each", "Galleries", "Strangers accepted", "Enrolled people named", "Claims: false", "true"
+)
 rng = np.random.default_rng(0)
-for size, draws in ((1, 82), (5, 60), (16, 20), (40, 10), (150, 10)):
+for size, draws in ((1, 82), (5, 60), (10, 40), (16, 40), (40, 40), (150, 10)):
     for count in (1, 4):
-        named, accepted = [], []
+        named, accepted, false, true = [], [], [], []
         for draw in range(draws):
             pool = np.unique(people[even] if size < 82 else people)
             known = np.isin(people, pool[draw] if size == 1 else rng.choice(pool, size, replace=False))
@@ -79,5 +81,7 @@ for size, draws in ((1, 82), (5, 60), (16, 20), (40, 10), (150, 10)):
                 (scores.max(axis=1) > matcher.search_threshold_) & (names[scores.argmax(axis=1)] == people[probes])
             )
             strangers = rng.permutation(np.flatnonzero(np.isin(people, pool) & ~known))[:200]
-            accepted += list(matcher.scores(pick(strangers)).max(axis=1) > matcher.search_threshold_)
-        print_row(size, count, draws, percent(accepted), percent(named))
+            accepted += list((others := matcher.scores(pick(strangers))).max(axis=1) > matcher.search_threshold_)
+            false += list(others.ravel() > matcher.claim_threshold_)
+            true += list(scores[names == people[probes, None]] > matcher.claim_threshold_)
+        print_row(size, count, draws, *map(percent, (accepted, named, false, true)))

@@ -15,6 +15,7 @@ from .rehab.live import LiveScorer as LiveScorer
 from .rehab.mobility import measure_mobility as measure_mobility
 from .rehab.scorer import ExerciseScorer as ExerciseScorer
 from .reid.gallery import Gallery as Gallery
+from .reid.gallery import evaluate_reid as evaluate_reid
 from .shape.fitting import fit_body as fit_body
 from .shape.measures import measure_body as measure_body
 from .shape.search import ShapeIndex as ShapeIndex

@@ -1,12 +1,13 @@
 """The commands that every biometric has: enroll, identify, verify, forget, list and evaluate."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pkgutil import resolve_name
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from tasks.commands.options import Csv, Json, Paths, Reading, Report, Top, reads_recordings
+from tasks.commands.options import Csv, Json, Paths, Reading, Report, Scheduler, Top, reads_recordings
 from tasks.commands.rows import without_test_rows
 from tasks.outputs import check_page, check_table, save_table
 from tasks.terminal import Terminal
@@ -49,10 +50,11 @@ def identity_commands(
         reading: Reading,
         subject: Annotated[str | None, Option(help="Whose recordings these are.")] = None,
         method: Method = None,
+        scheduler: Scheduler = None,
         as_json: Json = False,
     ) -> None:
         """Add people to a gallery, which is made if there is none. Ask for their consent first."""
-        with Terminal(as_json, about=gallery) as terminal:
+        with Terminal(as_json, about=gallery) as terminal, _workers(scheduler):
             _enroll(opened(gallery, method), data, subject, reading, terminal)
 
     @app.command()
@@ -133,13 +135,14 @@ def identity_commands(
         protocol: Protocol = usual_protocol,
         method: Annotated[str, Option(help="How recordings are compared.")] = "default",
         report: Report = None,
+        scheduler: Scheduler = None,
         as_json: Json = False,
     ) -> None:
         """Measure how well people are told apart, and strangers kept out."""
         from body4d.learning.identity import evaluate_identity
         from sensors import load_dataset
 
-        with Terminal(as_json, about=data) as terminal:
+        with Terminal(as_json, about=data) as terminal, _workers(scheduler):
             check_page(report)
             dataset, kind = load_dataset(data, folders="subject", **reading), resolve_name(modality)()
             with terminal.progress("Evaluating"):
@@ -150,6 +153,13 @@ def identity_commands(
                 terminal.say(f"Report: {report}")
 
     return app
+
+
+def _workers(scheduler: str | None) -> AbstractContextManager[Any]:
+    """As `working`, but with no cache."""
+    from body4d.temporal.dask_cluster import cluster
+
+    return cluster(scheduler) if scheduler else nullcontext()
 
 
 def _enroll(gallery: Any, sources: list[str], subject: str | None, reading: Reading, terminal: Terminal) -> None:
