@@ -9,9 +9,7 @@ from common import best_time, data_folder, print_header, print_row
 from body4d.shape import fit_body, measure_body
 from sensors import DepthSequence, SurfaceSequence, load, load_dataset
 from sensors.models.rig import USUAL
-from sensors.simulation.depth_camera import DepthCamera
-from sensors.simulation.people import Figure
-from sensors.simulation.props import room
+from sensors.simulation import DepthCamera, Figure, room, simulate_walk
 
 figure = Figure.random(7).dressed(0.002)
 filmed = DepthCamera().record(figure.moving(figure.turn(120, (0, -1, -2.5)), 30, [room()]))
@@ -19,6 +17,7 @@ recordings = {
     "Kinect v1, a gesture": load_dataset(data_folder("utd-mhad"))[300],
     "Kinect v2, an exercise": load_dataset(data_folder("kimore"))[20][:1000],
     "Markers, a walk": load(data_folder("clinical-gait") / "aged" / "ExampleFile.c3d"),
+    "Ten minutes of walking, simulated": simulate_walk(seconds=600),
     "Depth, 640 x 576, simulated": DepthSequence(np.array([filmed.raw(n) for n in range(120)]), filmed.camera, 30),
     "A scan, simulated": SurfaceSequence([figure.scan(USUAL)]),
 }

@@ -34,9 +34,9 @@ class Animation:
         """Each joint at rest from its parent's, and the first from the origin."""
         return np.r_[self.joints[:1], self.joints[1:] - self.joints[self.parents[1:]]]
 
-    def moves(self) -> Array:
+    def moves(self, frames: slice = slice(None)) -> Array:
         """(frames, bones, 3, 4) matrices that carry each bone from rest."""
-        turns, places = chained(self.rotations, self.path, self.joints, self.parents)
+        turns, places = chained(self.rotations[frames], self.path[frames], self.joints, self.parents)
         return moves_from_rest(turns, places, self.joints)
 
 
@@ -57,6 +57,9 @@ def moves_from_rest(turns: Array, places: Array, joints: Array) -> Array:
 
 def quaternions(rotations: Array) -> Array:
     """(..., 4) as x, y, z and a w that is not negative. SciPy takes longer to import than a fit takes to run."""
+    if rotations.ndim > 3:
+        # Bone by bone, a long recording needs a twentieth of the memory.
+        return np.stack([quaternions(bone) for bone in np.moveaxis(rotations, -3, 0)], axis=-2)
     trace = np.einsum("...ii->...", rotations)
     products = np.empty((*trace.shape, 4, 4))
     products[..., :3, :3] = rotations + rotations.mT + (1 - trace[..., None, None]) * np.eye(3)

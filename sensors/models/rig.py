@@ -93,7 +93,8 @@ class Rig:
         turns = np.empty((*poses.shape[:-1], len(BONES), 3, 3))
         for frame in np.ndindex(poses.shape[:-1]):
             turns[frame] = self.chain(poses[frame], self.model.joints)[0]
-        turns[..., 1:, :, :] = turns[..., self.model.parents[1:], :, :].mT @ turns[..., 1:, :, :]
+        for bone in range(len(BONES) - 1, 0, -1):
+            turns[..., bone, :, :] = turns[..., self.model.parents[bone], :, :].mT @ turns[..., bone, :, :]
         return turns
 
     def vertices_of(self, *bones: str) -> Array:

@@ -7,11 +7,14 @@ import numpy as np
 
 from body4d.skeleton.body import Body
 from body4d.skeleton.segments import in_3d
+from body4d.temporal.signals import bridge, smooth
 from sensors import SkeletonSequence
-from sensors.arrays import Array, unit
+from sensors.arrays import Array, finite_mean, lengths, unit
 from tasks.reports.page import BLUE, GREY, ORANGE, RED, Block, figure_text
 
 MAX_FRAMES = 3000
+# A path of this many times the mean distance of a body's points from their centre, or about 4 m, is too long to show.
+_ROAMING = 9
 _SIDE_COLOURS = {"left": BLUE, "right": ORANGE, "middle": GREY}
 _PALE = dict.fromkeys(_SIDE_COLOURS, "#c3c9d1")
 
@@ -33,7 +36,9 @@ def player(
     main = tracks[0]
     mask = marked if isinstance(marked, np.ndarray) else np.isin(main.joints, list(marked))
     marks = [main.replace(positions=np.where(mask[..., None], main.positions, np.nan))] if mask.any() else []
-    points = to_plotly_axes(np.concatenate([_at(track, times) for track in (*tracks, *marks)], axis=1))
+    points = np.concatenate([_at(track, times) for track in (*tracks, *marks)], axis=1)
+    path, remark = path_to_follow(points[:, : len(main.joints)])
+    points = to_plotly_axes(points - path[:, None])
     traces, offset = [], 0
     for number, track in enumerate(tracks):
         traces += _traces(track, offset, _PALE if ghost and number else _SIDE_COLOURS, legend=number == 0)
@@ -49,7 +54,19 @@ def player(
     }
     digits = 4 - int(np.log10(max(np.nanmax(np.abs(points)), 1e-9)))
     motion = {"times": times.round(4), "frames": points.round(digits), "traces": traces, "layout": layout}
-    return {"kind": "player", "caption": caption, "motion": motion}
+    return {"kind": "player", "caption": " ".join(filter(None, (caption, remark))), "motion": motion}
+
+
+def path_to_follow(points: Array) -> tuple[Array, str]:
+    """Where the view goes with (frames, points, 3) of someone who would be a speck on their own path, and a caption.
+
+    For anyone else it stays at the origin.
+    """
+    centres = bridge(finite_mean(points, axis=1), np.arange(len(points)))
+    radius = finite_mean(lengths(points - centres[:, None]).ravel())
+    if lengths(np.ptp(centres, axis=0) * [1, 0, 1]) > _ROAMING * radius > 0:
+        return smooth(centres, 2) * [1, 0, 1], "The view follows the person."
+    return np.zeros(centres.shape), ""
 
 
 def latest_frames(own: Array, times: Array) -> tuple[Array, Array]:
@@ -105,9 +122,12 @@ def scene(points: Array, metric: bool, eye: Array) -> dict[str, Any]:
     low, high = np.nanpercentile(points.reshape(-1, 3), [0.05, 99.95], axis=0)
     longest = (high - low).max() or 1.0
     sizes = np.maximum(high - low, 0.6 * longest) + 0.1 * longest
+    starts = (low + high - sizes) / 2
+    # The floor of the box is drawn, so the feet must be on it.
+    starts[2] = low[2] - 0.01 * longest
     axes: dict[str, Any] = {
         f"{axis}axis": {
-            "range": [centre - size / 2, centre + size / 2],
+            "range": [start, start + size],
             "title": {"text": ""},
             "showticklabels": axis == "z" and metric,
             "ticksuffix": " m",
@@ -116,7 +136,7 @@ def scene(points: Array, metric: bool, eye: Array) -> dict[str, Any]:
             "showbackground": axis == "z",
             "backgroundcolor": "#f3f5f7",
         }
-        for axis, centre, size in zip("xyz", (low + high) / 2, sizes, strict=True)
+        for axis, start, size in zip("xyz", starts, sizes, strict=True)
     }
     camera = {"eye": dict(zip("xyz", 1.8 * unit(to_plotly_axes(eye)), strict=True))}
     ratios = dict(zip("xyz", sizes / sizes.max(), strict=True))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from sensors import InputError
 from sensors.arrays import lengths
 from sensors.simulation import STYLES, Person, simulate_gait
 
@@ -28,3 +29,8 @@ def test_the_stated_speed_is_that_of_the_hips():
 def test_a_treadmill_and_a_u_turn_end_near_the_start(route):
     pelvis = simulate_gait(seconds=10, noise=0, **route).sequence.joint("pelvis")
     assert lengths(pelvis[-1] - pelvis[0]) < 1.2
+
+
+def test_an_unknown_style_names_the_known_ones():
+    with pytest.raises(InputError, match="choose from normal"):
+        simulate_gait("limp")

@@ -3,10 +3,7 @@ import pytest
 
 from body4d.shape import fit_body
 from sensors import Camera, DepthSequence
-from sensors.simulation import simulate_walk
-from sensors.simulation.depth_camera import DepthCamera
-from sensors.simulation.people import Figure
-from sensors.simulation.props import room
+from sensors.simulation import DepthCamera, Figure, room, simulate_walk
 
 
 @pytest.fixture(scope="package")

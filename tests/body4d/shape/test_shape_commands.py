@@ -5,10 +5,13 @@ import numpy as np
 import pytest
 import trimesh
 
+from body4d.shape import fit_body
 from sensors import SurfaceSequence, load, save
 from sensors.formats.gltf import read_animation
 from sensors.models.rig import BONES, USUAL
-from sensors.simulation.people import Figure
+from sensors.simulation import Figure, simulate_walk
+from tasks.reports.body_player import body_player
+from tasks.reports.player import player
 
 
 def test_fit_writes_three_forms_of_one_movement(cli, walk, tmp_path):
@@ -73,3 +76,24 @@ def test_search_takes_subjects_or_plain_files(cli, tmp_path):
 def test_a_fitted_body_is_not_measured_as_a_scan(cli, walker, tmp_path):
     walker.save(tmp_path / "body.glb")
     assert "fitted already" in cli("shape", "measure", tmp_path / "body.glb").stderr
+
+
+def test_a_folder_of_scans_is_measured_person_by_person(cli, tmp_path):
+    people = [Figure.random(person) for person in (1, 2)]
+    for number, person in enumerate(people):
+        save(person.scan(USUAL), tmp_path / "scans" / f"p{2 * number}.ply")
+    (tmp_path / "scans" / "p1.ply").write_text("not a scan")
+    first, bad, last = cli("shape", "measure", tmp_path / "scans", "--json").records
+    assert (bad["path"], "error" in bad) == (str(tmp_path / "scans" / "p1.ply"), True)
+    for record, person in zip((first, last), people, strict=True):
+        assert record["measures"]["height"]["value"] == pytest.approx(np.ptp(person.body.vertices[:, 1]), abs=0.02)
+
+
+def test_the_view_follows_only_a_long_walk():
+    for seconds, follows in ((2, False), (30, True)):
+        sequence = simulate_walk(seconds=seconds)
+        for block in (player([sequence]), body_player(fit_body(sequence).animation())):
+            axes = block["motion"]["layout"]["scene"]
+            assert ("follows" in block["caption"]) == follows
+            assert max(np.ptp(axes[f"{axis}axis"]["range"]) for axis in "xy") < 4
+            assert axes["zaxis"]["range"][0] == pytest.approx(0, abs=0.12)

@@ -6,6 +6,8 @@ from body4d.shape import fit_body, measure_body
 from body4d.shape.markers import marker_skin
 from body4d.shape.matching import sampled
 from body4d.shape.polishing import SOLES
+from body4d.shape.reaching import Linkage, reached
+from body4d.shape.solving import RELAXED, Pulls, fit_pose
 from sensors import LAYOUTS, InputError, SkeletonSequence, load_dataset
 from sensors.arrays import lengths
 from sensors.models.animation import rotation_vectors
@@ -24,6 +26,30 @@ def test_derivatives_agree_with_differences():
     differences = [(posed(values + step).points - posed(values - step).points) / 2e-6 for step in 1e-6 * np.eye(87)]
     expected = np.einsum("pni,ni->np", differences, directions)
     np.testing.assert_allclose(skin.rows(posed(values), chosen, directions, True), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_compiled_steps_are_those_of_the_dense_solver(seed):
+    rng, skin = np.random.default_rng(seed), marker_skin(free_rig(), LAYOUTS["kinect-v2"])
+    shape = rng.normal(0, 1, skin.basis.shape[2])
+    start = np.clip(USUAL + rng.normal(0, 0.3, 63), LOWEST, HIGHEST)
+    places = skin.posed(start + rng.normal(0, 0.2, 63), skin.shaped(shape)).points
+    places[seed] = np.nan
+    seen, leaning = np.delete(np.arange(len(places)), seed), RELAXED.towards(start, 0.2)
+
+    def evidence(posed):
+        gaps = (places - posed.points)[seen].ravel()
+        return Pulls(seen.repeat(3), np.tile(np.eye(3), (len(seen), 1)), gaps, np.full(len(gaps), 0.01**-2))
+
+    spreads, each = np.full((1, len(places)), 0.01), leaning._replace(pose=leaning.pose[None])
+    ours = reached(Linkage.of(skin, shape), start[None], places[None], spreads, each)[0]
+    np.testing.assert_allclose(ours, fit_pose(skin, skin.shaped(shape), start, evidence, 3, leaning), atol=1e-7)
+
+
+def test_blocks_on_several_threads_join_without_a_seam(walk, walker, monkeypatch):
+    monkeypatch.setattr("body4d.shape.reaching._BLOCK", 35)
+    monkeypatch.setenv("BODY4D_THREADS", "2")
+    np.testing.assert_allclose(fit_body(walk).skeleton().positions, walker.skeleton().positions, atol=0.003)
 
 
 def test_rotation_vectors_agree_with_scipy():

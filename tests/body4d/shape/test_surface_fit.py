@@ -6,15 +6,15 @@ import trimesh
 
 from body4d.reid.gallery import GaitModality
 from body4d.shape import ShapeIndex, fit_body, measure_body
+from body4d.shape.ground import without_ground
 from body4d.shape.measures import tape
+from body4d.surface import samples
 from sensors import Camera, DepthSequence, InputError, Surface, SurfaceSequence
 from sensors.arrays import lengths
 from sensors.models.rig import USUAL, angles_of, free_rig
 from sensors.pairing import paired
-from sensors.simulation import flesh
-from sensors.simulation.depth_camera import DepthCamera
-from sensors.simulation.people import Figure
-from sensors.simulation.props import room
+from sensors.simulation import DepthCamera, Figure, flesh, room
+from sensors.simulation.props import merged
 
 SITTING = USUAL.copy()
 SITTING[4], SITTING[angles_of("left_hip", "right_hip", "left_knee", "right_knee")[::3]] = 2, (-1.4, -1.2, 1.5, 1.2)
@@ -124,3 +124,32 @@ def test_a_height_without_feet_or_floor_is_only_estimated(figure):
     height = measure_body(fit_body(SurfaceSequence([cut])))["height"]
     assert height.basis == "estimated"
     assert height.value == pytest.approx(truth(figure)["height"], abs=height.margin)
+
+
+@pytest.mark.parametrize("setting", ["mat", "turntable", "corner", "noisy cloud"])
+def test_a_scan_is_cut_from_its_ground(figure, setting):
+    scan, floor = figure.scan(USUAL), figure.posed(USUAL).points[:, 1].min()
+    disc = trimesh.creation.cylinder(0.4, 0.08)
+    corner = room(floor, -0.7)
+    ground = {
+        "turntable": Surface(disc.vertices[:, [1, 2, 0]] + [0, floor - 0.04, 0], disc.faces),
+        "corner": Surface(corner.points.clip(-1.2, 1.2), corner.triangles),
+    }.get(setting, Surface([(x, floor, z) for x in (-0.3, 0.3) for z in (-0.3, 0.3)], [(0, 1, 3), (0, 3, 2)]))
+    scan = merged([scan, ground])
+    if setting == "noisy cloud":
+        scan = Surface(np.random.default_rng(0).normal(samples(scan.points, scan.triangles, 150_000)[0], 0.003))
+    measures = measure_body(fit_body(SurfaceSequence([scan])))
+    for name in ("height", "waist_girth"):
+        assert measures[name].value == pytest.approx(truth(figure)[name], abs=0.03)
+
+
+def test_no_part_of_a_body_is_taken_for_the_ground():
+    for person in range(12):
+        assert not without_ground(Figure.random(person).posed(SITTING if person % 2 else USUAL))[1]
+
+
+def test_a_stout_person_is_fitted_the_right_way_up():
+    stout = Figure.random(1004).dressed(0.004)
+    fit = fit_body(SurfaceSequence([stout.scan(USUAL)]))
+    assert fit.distance < 0.005
+    assert fit.rig.rotations(fit.poses[0])[0, 1, 1] > 0.9

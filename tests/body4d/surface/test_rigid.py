@@ -79,3 +79,10 @@ def test_a_cloud_is_seen_as_its_mesh_is(hills):
     cloud = Surface(np.r_[hills.points, [(0, 0, 0.08)]])
     mesh, splats = (Viewer(scan).view(np.eye(4), 0.002, 80).depth for scan in (hills, cloud))
     assert np.abs(mesh - splats).max() < 0.001
+
+
+def test_cloud_normals_agree_with_an_eigensolver():
+    points = np.random.default_rng(0).normal(0, [1e-3, 1e-2, 3e-4], (20, 3)) @ Rotation.random(1, 0).as_matrix()[0]
+    thinnest = np.linalg.eigh(np.cov(points.T))[1][:, 0]
+    np.testing.assert_allclose(np.abs(cloud_normals(points, 20) @ thinnest), 1)
+    assert np.isfinite(cloud_normals(np.ones((5, 3)))).all()
