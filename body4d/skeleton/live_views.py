@@ -8,6 +8,7 @@ import numpy as np
 from body4d.learning.online.views import LiveViews, change
 from body4d.skeleton.body import Body, level_axes
 from body4d.skeleton.cleaning import filter_by_confidence
+from body4d.skeleton.matching import source_kind
 from body4d.skeleton.motion_views import sideless
 from body4d.skeleton.segments import in_3d
 from sensors.anatomy import segments_of
@@ -42,7 +43,7 @@ class LiveSkeletonViews(LiveViews):
         self._model = Body(np.zeros((1, count, 3)), layout)
         self._bones = np.array(layout.bones or [(self._root[0], joint) for joint in range(count)]).T
         self._has_limbs = bool(len(segments_of(layout)[0]))
-        self.kind = "hands" if not self._has_limbs and any("thumb" in j for j in layout.joints) else "skeleton"
+        self.kind = source_kind(layout)
         trunk = [both_sides(part) for part in ("hip", "shoulder") if all(j in layout for j in both_sides(part))]
         sides: Array = np.array([layout.indices(pair) for pair in trunk]).T if trunk else np.array(self._model.pairs)
         self._lefts, self._rights = sides[0], sides[1]

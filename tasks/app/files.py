@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from body4d.gait import analyse_gait
+from body4d.gait.study import stated_height
 from sensors import InputError, load, load_tracks
 from sensors.converting import convert
 from sensors.formats import candidates, video
 from sensors.formats.options import ReadOptions
 from tasks.app.jobs import Job
 from tasks.app.workspace import Row, Shelf, key_of
-from tasks.commands.gait import stated_height
 from tasks.reports.gait import write_gait
 from tasks.reports.recording import write_recording
 

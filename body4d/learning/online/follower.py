@@ -29,7 +29,7 @@ class Follower:
         self.sampler, self.decider = Sampler(time, snapshot), Decider(thresholds, scorer.held_)
         self.last, self._recent = snapshot, np.empty((0, len(snapshot)))
         self._sums: Array | None = None
-        self._times, self._forgotten = np.empty(0), 0
+        self._times, self._strains, self._forgotten = np.empty(0), np.empty(0), 0
 
     def feed(self, times: Array, snapshots: Array) -> Iterator[tuple[Candidate, float]]:
         """What these frames begin or decide, each with the time of the frame that did so."""
@@ -52,13 +52,15 @@ class Follower:
             sums = rows[:1] * 0 if self._sums is None else self._sums
             self._sums = np.concatenate([sums, sums[-1] + np.cumsum(rows, axis=0)])
             self._times = np.append(self._times, times[moving])
+            self._strains = np.append(self._strains, self._views.strain(np.concatenate(samples[moving])))
             scores = iter(self._scorer.scores(self._sums, firsts[moving], filled[moving]))
         for tick, (end, after) in enumerate(zip(times[:, -1].tolist(), filled.tolist(), strict=True)):
             if moving[tick]:
                 scored, starts = next(scores), np.maximum(self._times[firsts[tick]] - 0.5 / RATE, self.sampler.origin)
                 if after < SHORTEST:
                     continue
-                news = self.decider.step(scored, firsts[tick] + self._forgotten, after + self._forgotten, starts, end)
+                window = firsts[tick] + self._forgotten, after + self._forgotten
+                news = self.decider.step(scored, *window, starts, end, self._strains[:after])
             else:
                 # A window that starts in the stillness that was kept starts just before the next movement.
                 self._times[after - len(_SECONDS_BEFORE) : after] = end - _SECONDS_BEFORE
@@ -70,6 +72,6 @@ class Follower:
         """Drop the samples that no window can reach, and return how many are left."""
         surplus = len(self._times) - max(int(self._scorer.scales_[-1]) + CONTEXT, MEMORY)
         if surplus > 0 and self._sums is not None:
-            self._sums, self._times = self._sums[surplus:], self._times[surplus:]
+            self._sums, self._times, self._strains = (a[surplus:] for a in (self._sums, self._times, self._strains))
             self._forgotten += surplus
         return len(self._times)

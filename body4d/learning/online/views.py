@@ -50,6 +50,10 @@ class LiveViews(ABC):
         """The same movement as another person or sensor might show it."""
         return samples + rng.normal(0, _HABIT_IN_JITTERS, samples.shape[1]) * self.jitter(samples)
 
+    def strain(self, samples: Array) -> Array:
+        """How far each sample is from rest, where that is known. An action lasts while its strain is kept up."""
+        return np.zeros(len(samples))
+
     def leaps(self, snapshots: Array, seconds: Array) -> Array:
         """Which of the steps from one snapshot to the next, taking `seconds`, must be a change of person."""
         return np.zeros(len(seconds), dtype=bool)
