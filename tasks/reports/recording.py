@@ -32,6 +32,7 @@ def write_body(
 ) -> None:
     """A page that plays a fitted body."""
     about = f"A fitted body, {len(animation.times)} frames, {np.ptp(animation.times):.1f} s. Drag to turn it."
+    about += " If it was fitted to a skeleton, its build is a guess."
     warnings = [paragraph(note, "warning") for note in notes]
     write_page(path, title, [paragraph(about, "quiet"), *warnings, body_player(animation, metric)])
 
