@@ -113,9 +113,9 @@ def evaluate_scorer(
     if len(set(truth[np.isfinite(truth)])) < 2:
         wanted = "a `label` column with correct and incorrect" + ", or a `score` column" * (not correct_only)
         raise InputError(f"there is nothing to compare the scores with; give {wanted}", dataset.name)
-    splits, answers, warnings = make_splits(dataset, protocol, folds, seed), {}, []
+    splits, warnings, untested = make_splits(dataset, protocol, folds, seed), [], 0
     known = [e if by_score else replace(e, score=None) for e in compress(entries, np.isfinite(truth))]
-    untested = 0
+    answers: dict[int, tuple[float, bool, float]] = {}
     for outcomes in each_exercise(partial(_test_folds, splits.folds, truth, correct_only), dataset, known, on_error):
         answers |= {place: answer for outcome in outcomes for place, answer in outcome.answers.items()}
         warnings += [outcome.warning for outcome in outcomes if outcome.warning][:1]

@@ -106,7 +106,7 @@ def steady_positions(sequence: SkeletonSequence) -> tuple[Array, Array, Array]:
     lost = ~trusted.seen if trusted.seen.all() else ~fill_gaps(trusted).seen
     latest = np.searchsorted(clock, grid + 1e-6) - 1
     absent = (np.diff(times, append=times[-1])[latest] > LONGEST_FILLED_GAP) & (grid > clock[latest] + 1e-6)
-    steady = smooth(median_of_neighbours(raw, 2), _SMOOTHING_SECONDS * RATE)
+    steady = smooth(_median_of_five(raw), _SMOOTHING_SECONDS * RATE)
     unseen = (lost[latest] | absent[:, None] | _folded_legs(Segments(steady, sequence.layout)))[..., None]
     return np.interp(grid, clock, times), np.where(unseen, np.nan, raw), np.where(unseen, np.nan, steady)
 
@@ -122,9 +122,17 @@ def _folded_legs(body: Segments) -> Array:
 
 
 def median_of_neighbours(values: Array, reach: int) -> Array:
-    """The median of each frame and `reach` frames on either side, mirrored at the ends."""
-    padded = values[np.pad(np.arange(len(values)), reach, mode="reflect")]
-    return np.sort(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, axis=0).copy())[..., reach]
+    """The median of each frame of a signal and `reach` frames on either side, mirrored at the ends."""
+    places = np.pad(np.arange(len(values)), reach, mode="reflect")
+    return np.sort(values[places[np.arange(len(values))[:, None] + np.arange(2 * reach + 1)]])[:, reach]
+
+
+def _median_of_five(values: Array) -> Array:
+    """`median_of_neighbours` with a reach of 2, for many channels at once and with no sorting."""
+    padded = values[np.pad(np.arange(len(values)), 2, mode="reflect")]
+    a, b, c, d, e = (padded[shift : shift + len(values)] for shift in range(5))
+    inner = np.maximum(np.minimum(a, b), np.minimum(c, d)), np.minimum(np.maximum(a, b), np.maximum(c, d))
+    return np.clip(e, np.minimum(*inner), np.maximum(*inner))
 
 
 class _LevelSegments(Segments):

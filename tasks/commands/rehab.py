@@ -141,13 +141,18 @@ def _each_recording(
     """The path and `function` of each recording in `paths`, in order. Bad ones are reported."""
     from body4d.learning.resuming import attempts
     from sensors import InputError
+    from sensors.formats import DataSetError
 
     for given, outcomes in zip(paths, attempts(partial(_outcomes, function, reading), paths, keep=False), strict=True):
         for path, outcome in [(given, outcomes)] if isinstance(outcomes, InputError) else outcomes:
             with terminal.attempt(path):
-                if isinstance(outcome, InputError):
+                # The table of an earlier run is often kept among the recordings.
+                if isinstance(outcome, DataSetError) and path != given:
+                    terminal.note(f"Left out {path}, which is no recording.")
+                elif isinstance(outcome, InputError):
                     raise outcome
-                yield path, outcome
+                else:
+                    yield path, outcome
 
 
 def _outcomes(function: Callable[[Any], Any], reading: Reading, path: str) -> list[tuple[str, Any]]:

@@ -9,7 +9,7 @@ from body4d.rehab.reference import Reference
 from body4d.skeleton import clean
 from sensors import SkeletonSequence
 from sensors.files import PathLike
-from tasks.reports.page import Block, columns, heading, paragraph, table, write_page
+from tasks.reports.page import MOST_SCENES, Block, columns, heading, paragraph, table, write_page
 from tasks.reports.player import player
 from tasks.reports.rehab_figures import curves_figure, progress_figure
 from tasks.reports.rehab_tables import REPETITION_HEADER, headline, repetition_rows
@@ -41,13 +41,15 @@ def write_report(scorer: ExerciseScorer, visits: Sequence[Visit], path: PathLike
 
 def report_blocks(scorer: ExerciseScorer, visits: Sequence[Visit]) -> list[Block]:
     """All the visits in a table; then for each exercise its last visit in full, the progress, and the earlier ones."""
-    blocks = _summary(visits[-1]) if visits[-1].assessment.score is None else []
+    blocks = [] if visits[-1].assessment.attempts else _summary(visits[-1])
     if len(visits) > 1:
         rows = [[each.name, headline(each.assessment), "; ".join(each.assessment.feedback[:1])] for each in visits]
         blocks.append(table(["Recording", "Result", "Main fault"], rows))
     for reference in scorer.references_:
         if own := [part for visit in visits if (part := _part_of(visit, reference.name)).assessment.attempts]:
             *earlier, last = own
+            if sum(block["kind"] == "player" for block in blocks) >= MOST_SCENES:
+                last = replace(last, recording=None)
             blocks += [heading(reference.name)] * (len(scorer.references_) > 1)
             blocks += [*_summary(last), *_details(reference, last), *_repetitions("Each repetition", last)]
             blocks += _progress(reference, own) if earlier else []

@@ -63,6 +63,7 @@ def test_a_folder_of_visits_follows_each_exercise_by_itself(cli, tmp_path):
         for week, reach in ((2, 0.7), (10, 1)):
             save(simulate_exercise(name, [reach] * 2, seed=week), tmp_path / f"patient/week {week}/{name}.csv")
     (tmp_path / "patient/week 2/spoiled.c3d").write_text("spoiled")
+    (tmp_path / "patient/table.csv").write_text("path,repetition,score\nsquat.csv,1,50\n")
     (model,) = cli("rehab", "fit", tmp_path / "taught", "-o", tmp_path / "model", "--json").records
     assert [(each["learned_from"], each["references"]) for each in model["exercises"]] == [("labels", 2)] * 2
     result = cli("rehab", "score", tmp_path / "model", tmp_path / "patient", "--report", tmp_path / "r.html", "--json")
