@@ -1,4 +1,4 @@
-"""Depth as one array in a `.npy` or `.mat` file."""
+"""Depth as one array in a `.npy`, `.npz` or `.mat` file."""
 
 from functools import lru_cache, partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from sensors.depth import DepthSequence
 from sensors.errors import InputError, refusing
 from sensors.formats.clock import counted
 from sensors.formats.intrinsics import find_intrinsics, read_intrinsics
-from sensors.formats.matlab import read_variables
+from sensors.formats.matlab import MAX_UNPACKED_BYTES, read_variables
 from sensors.formats.options import ReadOptions
 from sensors.sequence import LazyFrames
 
@@ -21,6 +21,8 @@ _CAMERA_SIZES = {
     *((360, 640), (480, 848), (720, 1280), (768, 1024), (192, 256)),
 }
 _FARTHEST_METRES = 20
+# A smaller `.npy` is read whole, which is quicker than mapping it.
+_MAPPED_BYTES = 128 * 1024**2
 
 
 def read(path: Path, options: ReadOptions) -> list[DepthSequence] | None:
@@ -48,23 +50,35 @@ def read(path: Path, options: ReadOptions) -> list[DepthSequence] | None:
 
 # Sequences keep only the file's name, so that a whole data set need not fit in memory.
 @lru_cache(maxsize=2)
-def _array(path: Path, *_version: int) -> Array | None:
+def _array(path: Path, *version: int) -> Array | None:
     """The array in a file that has the shape of one picture or several; the one called depth, if there are more."""
-    if path.suffix.lower() == ".mat":
+    _require_unchanged(path, *version)
+    if from_matlab := path.suffix.lower() == ".mat":
         arrays = read_variables(path)
     else:
         with refusing("is damaged, or is not an array of numbers; save it again"):
-            arrays = {"": np.load(path, mmap_mode="r", allow_pickle=False)}
+            arrays = _numpy_arrays(path)
     pictures = {}
     for name, values in arrays.items():
         if isinstance(values, np.ndarray) and values.dtype.kind in "iuf":
             values = np.asarray(values).squeeze()
-            if values.ndim in (2, 3) and min(values.shape[:2] if name else values.shape[-2:]) >= _LEAST_SIDE:
+            if values.ndim in (2, 3) and min(values.shape[:2] if from_matlab else values.shape[-2:]) >= _LEAST_SIDE:
+                values.flags.writeable = False
                 pictures[name] = values
     names = [name for name in pictures if "depth" in name.lower()] or list(pictures)
     if len(names) > 1:
         raise InputError(f"holds several pictures ({', '.join(names[:4])}); call the one with the depth `depth`")
     return pictures[names[0]] if names else None
+
+
+def _numpy_arrays(path: Path) -> dict[str, Array]:
+    content = np.load(path, "r" if path.stat().st_size > _MAPPED_BYTES else None, allow_pickle=False)
+    if isinstance(content, np.ndarray):
+        return {"": content}
+    with content:
+        if sum(member.file_size for member in content.zip.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(f"unpacks to over {MAX_UNPACKED_BYTES >> 30} GB; save the depth as .npy")
+        return dict(content)
 
 
 def _time_axis(shape: tuple[int, ...], path: Path, calibration: Path | None) -> int:
@@ -82,10 +96,16 @@ def _by_frame(array: Array, time_axis: int) -> Array:
 
 
 def _frame(identity: tuple[Path, int, int], time_axis: int, frame: int) -> Array:
-    status = identity[0].stat()
-    if (status.st_mtime_ns, status.st_size) != identity[1:] or (array := _array(*identity)) is None:
+    # A mapped file that has been cut short would crash the process.
+    if mapped := identity[2] > _MAPPED_BYTES:
+        _require_unchanged(*identity)
+    picture = _by_frame(np.asarray(_array(*identity)), time_axis)[frame]
+    return picture.copy() if mapped else picture
+
+
+def _require_unchanged(path: Path, *version: int) -> None:
+    if ((status := path.stat()).st_mtime_ns, status.st_size) != version:
         raise InputError("has changed since it was opened; open it again")
-    return _by_frame(array, time_axis)[frame].copy()
 
 
 def _guess_units(volume: Array, calibrated: bool) -> str:
