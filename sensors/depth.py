@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sensors.arrays import Array
+from sensors.arrays import LARGEST, Array
 from sensors.camera import MAX_PIXELS, Camera
 from sensors.conventions import METRES_PER_UNIT, parse_units
 from sensors.errors import InputError, blaming
@@ -93,14 +93,15 @@ class DepthSequence(TimeSequence):
                 raise InputError(f"the frame at {self.times[frame]:g} s is {found}, not {wanted}; keep one size")
         if picture.dtype == np.uint16:
             return np.ascontiguousarray(picture)
-        picture = np.where((picture > 0) & (picture < 1e15), picture, 0)
+        picture = np.where((picture > 0) & (picture < LARGEST), picture, 0)
         fits = picture.dtype.kind != "f" and picture.max() < 2**16
         return picture.astype(np.uint16 if fits else np.float32, order="C")
 
     def depth(self, frame: int = 0) -> Array:
         """A (height, width) float32 frame in metres along the camera's axis, with NaN for missing."""
-        depth = self.raw(frame) * np.float32(self.scale)
-        np.putmask(depth, depth == 0, np.nan)
+        depth = (raw := self.raw(frame)) * np.float32(self.scale)
+        # Some cameras mark what they could not measure with the largest 16-bit number.
+        np.putmask(depth, (raw == 0) | (raw == 2**16 - 1), np.nan)
         return depth
 
     def points(self, frame: int = 0) -> Array:

@@ -69,10 +69,14 @@ def tidied(folder: Path) -> Path:
 
 
 def visible_entries(folder: Path) -> list[Path]:
-    """A folder's entries in order, less those that systems and editors leave behind."""
+    return [folder / name for name in visible_names(folder)]
+
+
+def visible_names(folder: Path) -> list[str]:
+    """The names in a folder, in order, less those that systems and editors leave behind."""
     litter = {"thumbs.db", "desktop.ini", "__macosx"}
     names = (name for name in os.listdir(folder) if not name.startswith((".", "~$")) and name.lower() not in litter)
-    return [folder / name for name in sorted(names, key=os.path.normcase)]
+    return sorted(names, key=os.path.normcase)
 
 
 def _prefix() -> str:

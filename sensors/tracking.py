@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sensors.arrays import Array, finite_mean, lengths
-from sensors.prominence import extents, main_first, points_of, prominence  # noqa: F401
+from sensors.prominence import extents, prominence
 
 # Distances are in radii: a body's root-mean-square distance from its middle, about a third of its height.
 _REACH, _REACH_PER_SECOND = 1.5, 5.0

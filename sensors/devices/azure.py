@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,7 @@ def stream(index: int, colour: bool) -> Frames:
         _release(device, k4a)
 
 
+@lru_cache(maxsize=8)
 def calibrated_rig(text: str, depth_size: tuple[int, int], colour_size: tuple[int, int] | None, rate: float) -> Rig:
     """The cameras of a factory calibration, in the modes that have these (width, height)."""
     if depth_size not in _DEPTH_MODES:

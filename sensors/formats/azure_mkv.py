@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import dropwhile, islice, repeat
+from itertools import chain, dropwhile, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import av
 import numpy as np
 
 from sensors.arrays import Array
+from sensors.depth import DepthSequence
 from sensors.devices.azure import calibrated_rig
 from sensors.devices.frame import Frames
 from sensors.devices.rgbd import Rig, Shot, Shots, recorded_depth, require_colour
@@ -21,35 +22,37 @@ from sensors.formats.options import ReadOptions
 
 
 def read(path: Path, options: ReadOptions) -> list[Any] | None:
-    try:
-        container = _open(path)
-    except (av.InvalidDataError, av.EOFError):
+    if (container := _open(path)) is None:
         return None
     with container:
         if (rig := _rig(container, with_colour=False)) is None:
             return None
         if options.kind not in (None, "depth"):
             return read_people(path, options)
-        times = [time for time, _, _ in _packets(container, ("DEPTH",), -math.inf)]
+        packets = _packets(container, ("DEPTH",), -math.inf)
+        head = list(islice(packets, 2))
+        times = [time for time, _, _ in chain(head, packets)]
+        # A still is decoded at once, which costs less than opening the file again.
+        if len(times) == 1 and (still := _decoded(head[0][2], True)) is not None:
+            return [DepthSequence(still, rig.depth, times=[0.0] if options.rate else times, units=options.units)]
     return [recorded_depth(rig, times, partial(_depth_from, path.absolute(), np.array(times)), options)]
 
 
 def captures(path: Path, options: ReadOptions, start: float = -math.inf) -> Frames | None:
     """Colour with its depth from about `start` seconds on; None where depth alone is wanted, or for a plain video."""
-    if options.kind in (None, "depth"):
+    if options.kind in (None, "depth") or (container := _open(path)) is None:
         return None
-    try:
-        with _open(path) as container:
-            rig = _rig(container, with_colour=True)
-    except (av.InvalidDataError, av.EOFError):
-        return None
+    with container:
+        rig = _rig(container, with_colour=True)
     return require_colour(rig).frames(_shots(path, ("DEPTH", "COLOR"), start)) if rig else None
 
 
 def _open(path: Path) -> Any:
+    """None for a file that is no Matroska, which the reader of videos may know or else refuses."""
     # The header says all that is needed, so no pictures are decoded to probe the streams.
     probing = {"probesize": "32", "analyzeduration": "0"}
-    return av.open(str(path.absolute()), format="matroska", container_options=probing, metadata_errors="replace")
+    with suppress(av.FFmpegError):
+        return av.open(str(path.absolute()), format="matroska", container_options=probing, metadata_errors="replace")
 
 
 def _titled(container: Any) -> dict[str, Any]:
@@ -64,6 +67,8 @@ def _rig(container: Any, with_colour: bool) -> Rig | None:
     if not attached:
         raise InputError("has lost its calibration; use the file as the camera's recorder wrote it")
     depth, colour = streams["DEPTH"], streams.get("COLOR") if with_colour else None
+    if depth.codec_context is None or (colour and colour.codec_context is None):
+        raise InputError("its pictures are in no known coding; use the file as the camera's recorder wrote it")
     if depth.name not in ("rawvideo", "ffv1") or (depth.format and not depth.format.name.startswith("gray16")):
         raise InputError("its depth is no longer exact in 16 bits; use the file as the camera's recorder wrote it")
     sizes = (depth.width, depth.height), colour and (colour.width, colour.height)
@@ -71,7 +76,9 @@ def _rig(container: Any, with_colour: bool) -> Rig | None:
 
 
 def _shots(path: Path, titles: tuple[str, ...], start: float = -math.inf) -> Shots:
-    with _open(path) as container:
+    if (container := _open(path)) is None:
+        return
+    with container:
         for time, is_depth, packet in _packets(container, titles, start):
             if is_depth and packet.stream.name == "ffv1":
                 # Each of its frames is needed to decode the next, so none can be left for later.
@@ -90,7 +97,7 @@ def _packets(container: Any, titles: tuple[str, ...], start: float) -> Iterator[
         stream.thread_type = "SLICE"
     stated = container.metadata.get("K4A_START_OFFSET_NS", "")
     offset = int(stated) / 1e9 if stated.isdecimal() else 0.0
-    with suppress(av.InvalidDataError, av.EOFError):
+    with suppress(av.FFmpegError):
         if start > offset + 1:
             container.seek(int(min(start - offset - 0.1, 1e9) / streams[0].time_base), stream=streams[0])
         for packet in container.demux(streams):

@@ -14,6 +14,14 @@ from sensors.formats.json_text import read_json
 
 NAME = "intrinsics.json"
 _SYNONYMS = {"ppx": "cx", "ppy": "cy", "coeffs": "distortion", "rate": "fps", "w": "width", "h": "height"}
+_SYNONYMS |= {
+    "k": "intrinsic_matrix",
+    "camera_matrix": "intrinsic_matrix",
+    "d": "distortion",
+    "dist_coeffs": "distortion",
+}
+# The others are what Open3D's recorders write.
+_NAMES = (NAME, "intrinsic.json", "camera_intrinsic.json")
 _FORM = 'write it as {"fx": 525, "fy": 525, "cx": 319.5, "cy": 239.5}, in pixels'
 
 
@@ -34,7 +42,7 @@ def find_intrinsics(path: Path) -> Path | None:
     """The nearest such file: in a folder of frames, beside the recording, or in the folder above."""
     path = path.resolve() if ".." in path.parts else path.absolute()
     folders = [path, *path.parents[:2]] if path.is_dir() else path.parents[:2]
-    return next((file for folder in folders if (file := folder / NAME).is_file()), None)
+    return next((file for folder in folders for name in _NAMES if (file := folder / name).is_file()), None)
 
 
 def read_intrinsics(file: Path | None, size: tuple[int, ...]) -> Intrinsics:

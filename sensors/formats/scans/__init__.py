@@ -17,7 +17,7 @@ from sensors.surface import Surface, SurfaceSequence
 MAX_SCAN_BYTES = 2 * 1024**3
 # The module whose `parse(path)` gives the `Scan` in each kind of file.
 PARSERS = {".obj": "obj", ".ply": "ply", ".pcd": "pcd", ".wrl": "vrml", ".bnt": "bnt"}
-PARSERS |= dict.fromkeys((".stl", ".off", ".glb", ".xyz"), "others")
+PARSERS |= dict.fromkeys((".stl", ".off", ".glb"), "others") | dict.fromkeys((".xyz", ".asc"), "xyz")
 
 
 def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:

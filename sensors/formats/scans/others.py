@@ -1,5 +1,6 @@
-"""STL, OFF, binary glTF and XYZ, through trimesh."""
+"""STL, OFF and binary glTF, through trimesh."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,9 @@ import numpy as np
 import trimesh
 
 from sensors.formats.scans.placing import Scan
+
+# With no handler, Python prints the tracebacks that trimesh logs of a damaged file.
+logging.getLogger("trimesh").addHandler(logging.NullHandler())
 
 
 def parse(path: Path) -> Scan:

@@ -14,6 +14,8 @@ from sensors.surface import Surface
 
 # Longest sides in metres. A whole body is at most `_SLENDER` times as thick as it is long; a face or bust is not.
 _BODY_SIZES, _HEAD_SIZES, _SLENDER = (0.75, 2.5), (0.07, 0.7), 0.27
+# A body with the floor and walls that were scanned around it.
+_BOOTH_SIZES = (0.75, 6.0)
 _CAMERA_RANGE = (0.15, 12.0)
 # Points this many times as far from the middle as nearly all others are scraps, and say nothing of size or axes.
 _STRAY = 2
@@ -47,6 +49,8 @@ class Placing:
         return self.units != NO_UNITS
 
     def points(self, points: Array) -> Array:
+        if (self.up, METRES_PER_UNIT.get(self.units, 1.0)) == ("y", 1.0):
+            return points
         placed = np.multiply(turn_y_up(points[None], self.up)[0], METRES_PER_UNIT.get(self.units, 1.0), dtype=float)
         placed.flags.writeable = False
         return placed
@@ -92,6 +96,12 @@ def placing_of(scan: Scan, options: ReadOptions) -> Placing:
         else:
             units = _fitting_unit(size, _BODY_SIZES) if slender else None
             units = units or _fitting_unit(size, _HEAD_SIZES)
+            # A flat floor is thin along y or z, and takes a good share of the points.
+            if (
+                not units
+                and (points[:, 1:] < np.percentile(points[:, 1:], 2, axis=0) + size / 100).mean(0).max() > 0.15
+            ):
+                units = _fitting_unit(size, _BOOTH_SIZES)
         if units:
             notes.append(f"read in {units}, which makes it {size * METRES_PER_UNIT[units]:.2f} m long; see --units")
         else:

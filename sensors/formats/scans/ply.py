@@ -38,7 +38,7 @@ def parse(path: Path) -> Scan:
         else:
             columns, lines = _text(lines[: element.count], element), lines[element.count :]
         if element.name == "vertex":
-            points = np.stack([columns[axis] for axis in "xyz"], axis=1)
+            points = _side_by_side([columns[axis] for axis in "xyz"], np.float64)
         elif element.name == "face":
             triangles = columns["vertex_indices" if "vertex_indices" in columns else "vertex_index"]
     return Scan(points, triangles, **stamped(head))
@@ -98,11 +98,20 @@ def _binary(data: memoryview, element: _Element, order: str) -> tuple[dict[str, 
         if len(types) == 1:
             columns[name] = runs[0][name] if len(runs) == 1 else np.concatenate([rows[name] for rows in runs])
         elif name.startswith("vertex_ind") and len(runs) == 1 and runs[0][name].shape[1] == 3:
-            columns[name] = runs[0][name]
+            columns[name] = _side_by_side(list(runs[0][name].T), np.int64)
         elif name.startswith("vertex_ind"):
             corners = np.concatenate([rows[name].ravel() for rows in runs]).astype(np.int64)
             columns[name] = fans(corners, np.concatenate([rows[f"{name} length"] for rows in runs]).astype(np.int64))
     return columns, offset
+
+
+def _side_by_side(columns: list[Array], kind: type) -> Array:
+    """Read-only, so that a `Surface` need not copy it."""
+    table = np.empty((len(columns[0]), len(columns)), kind)
+    for place, column in enumerate(columns):
+        table[:, place] = column
+    table.flags.writeable = False
+    return table
 
 
 def _row_type(data: memoryview, element: _Element, order: str) -> np.dtype:

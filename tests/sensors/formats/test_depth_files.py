@@ -1,11 +1,14 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-from scipy.io import savemat
+from scipy.io import loadmat, matlab, savemat
 
-from sensors import Camera, DepthSequence, InputError, load
+from sensors import Camera, DepthSequence, InputError, load, load_dataset
+from sensors.formats import depth_volume
+from sensors.formats.matlab import read_variables
 from sensors.saving import save
 
 VOLUME = np.random.default_rng(0).integers(500, 3000, (3, 24, 32)).astype(np.uint16)
@@ -127,3 +130,48 @@ def test_real_depth(data):
     assert 0.7 < np.nanmedian(load(data / "rap3df/v1/p00/0.png").depth()) < 0.9
     head = np.fromfile(data / "format-samples/biwi/frame_00200_pose.bin", "<f4")[:3] * [1, -1, -1] / 1000
     assert np.linalg.norm(load(data / "format-samples/biwi").cloud(1) - head, axis=1).min() < 0.08
+
+
+@pytest.mark.parametrize("suffix", ["png", "tiff", "pgm"])
+def test_a_take_as_recorders_save_it_beside_its_colour(tmp_path, suffix):
+    for frame, picture in enumerate(VOLUME):
+        for part, image in {"depth": picture, "color": np.zeros((24, 32, 3), np.uint8)}.items():
+            (folder := tmp_path / "wave/take" / part).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(image).save(folder / f"{frame}.{suffix if part == 'depth' else 'png'}")
+    (tmp_path / "wave/take/camera_intrinsic.json").write_text('{"K": [[30, 0, 15], [0, 31, 11], [0, 0, 1]]}')
+    (take,) = dataset = load_dataset(tmp_path)
+    assert (dataset.labels.tolist(), take.camera) == (["wave"], CAMERA)
+    np.testing.assert_array_equal([frame.raw() for frame in take], VOLUME)
+
+
+def test_a_pgm_whose_numbers_would_be_stretched_is_refused(tmp_path):
+    (tmp_path / "a.pgm").write_bytes(b"P5 32 24 4095\n" + VOLUME[0].astype(">u2").tobytes())
+    with pytest.raises(InputError, match="65535"):
+        load(tmp_path / "a.pgm")
+
+
+def test_the_largest_number_marks_a_hole(tmp_path):
+    np.savez_compressed(tmp_path / "a.npz", depth=np.where(VOLUME > 2000, 65535, VOLUME).astype(np.uint16))
+    np.testing.assert_array_equal(np.isnan(load(tmp_path / "a.npz").depth(1)), VOLUME[1] > 2000)
+
+
+def test_a_mapped_volume_is_refused_once_it_has_changed(tmp_path, monkeypatch):
+    monkeypatch.setattr(depth_volume, "_MAPPED_BYTES", 0)
+    np.save(tmp_path / "a.npy", VOLUME)
+    picture = (take := load(tmp_path / "a.npy")).raw(2)
+    (tmp_path / "a.npy").write_bytes(b"")
+    np.testing.assert_array_equal(picture, VOLUME[2])
+    with pytest.raises(InputError, match="changed"):
+        take.raw(2)
+
+
+def test_matlab_arrays_are_those_that_scipy_reads_from_its_own_samples():
+    """SciPy ships files that MATLAB wrote, in several versions and both byte orders."""
+    files = sorted((Path(matlab.__file__).parent / "tests/data").glob("test*_[67].*.mat"))
+    if not files:
+        pytest.skip("this SciPy has no samples")
+    for file in (file for file in files if "hdf5" not in file.name):
+        theirs = {
+            n: a for n, a in loadmat(file).items() if type(a) is np.ndarray and a.dtype.kind in "iuf" and n[0] != "_"
+        }
+        np.testing.assert_equal({name: array for name, array in read_variables(file).items() if name}, theirs)

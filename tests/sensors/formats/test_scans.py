@@ -106,7 +106,7 @@ def test_broken_scans_are_refused(tmp_path, name, content, cause):
         load(tmp_path / name)
 
 
-def test_real_scans_are_life_size(data):
+def test_real_scans_are_life_size(data, tmp_path):
     scans = data / "head-scans"
     for name, height in {"mediapipe/canonical_face_model.obj": 0.177, "meshmonk/Template.obj": 0.162}.items():
         assert np.ptp(load(scans / name).surface().points[:, 1]) == pytest.approx(height, abs=0.005)
@@ -116,5 +116,24 @@ def test_real_scans_are_life_size(data):
     pixels = Camera(640, 480, 525, 525, 319.5, 239.5).project(load(scans / "pcl-person/person.pcd").surface().points)[0]
     assert np.abs(pixels - pixels.round()).max() < 0.01
     assert (np.diff(pixels[:, 1].round()) >= 0).all()
+    for scan in (scans / "meshmonk").glob("*.obj"):
+        (tmp_path / scan.name).write_bytes(scan.read_bytes())
     with pytest.raises(InputError, match="not frames of one series"):
-        load(scans / "meshmonk")
+        load(tmp_path)
+
+
+@pytest.mark.parametrize("top", ["", "//X Y Z R G B\n", "5\n"])
+@pytest.mark.parametrize(
+    ("separator", "point"), [(" ", "."), (",", "."), (", ", "."), ("  ", ","), (";", ","), ("\t", ",")]
+)
+def test_a_text_cloud_as_scanners_and_spreadsheets_save_it(tmp_path, top, separator, point):
+    lines = (separator.join(f"{value:.3f}".replace(".", point) for value in (*corner, 1, 1, 1)) for corner in CORNERS)
+    (tmp_path / "a.xyz").write_text(top + "\n".join(lines))
+    np.testing.assert_allclose(load(tmp_path / "a.xyz").surface().points, CORNERS)
+
+
+def test_a_body_that_was_scanned_with_its_floor_is_life_size(tmp_path):
+    random = np.random.default_rng(0)
+    floor, body = random.uniform(-1, 1, (600, 3)) * [1, 0.005, 1], random.random((900, 3)) * [0.4, 1.7, 0.25]
+    np.savetxt(tmp_path / "booth.xyz", np.r_[floor, body] * 1000)
+    assert np.ptp(load(tmp_path / "booth.xyz").surface().points[:, 1]) == pytest.approx(1.7, abs=0.02)
