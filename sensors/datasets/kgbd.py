@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from sensors.datasets.listing import Listing, subfolders
+from sensors.datasets.skeletons import conventions
 from sensors.errors import InputError
 from sensors.files import visible_entries
 from sensors.formats import is_recording
@@ -20,18 +21,20 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     if table is None:
         return None
     lines = [table.separator.join(table.header), *table.lines]
-    table = Table(["joint", "x", "y", "z", *table.header[4:]], lines, table.separator, table.first_line - 1)
-    names = [str(name).lower() for name in table.keys(0).tolist()]
-    joints = names[:JOINT_COUNT]
-    if names != joints * (len(names) // JOINT_COUNT):
+    starts, _, rests = zip(*(line.partition(table.separator) for line in lines), strict=True)
+    table = Table(["x", "y", "z", *table.header[4:]], list(rests), table.separator, table.first_line - 1)
+    spelled = {start: start.strip(' "').lower() for start in set(starts)}
+    names = list(filter(None, map(spelled.get, starts)))
+    joints, positions = names[:JOINT_COUNT], table.numbers([0, 1, 2])
+    if len(names) != len(positions) or names != joints * (len(names) // JOINT_COUNT):
         raise InputError(
             f"is cut short or damaged: each frame should list the same {JOINT_COUNT} joints; copy it again"
         )
-    positions = table.numbers([1, 2, 3]).reshape(-1, JOINT_COUNT, 3)
-    return [SkeletonSequence(positions, joints, options.rate or 30, units=options.units or "m", up=options.up or "y")]
+    positions = positions.reshape(-1, JOINT_COUNT, 3)
+    return [SkeletonSequence(positions, joints, options.rate or 30, **conventions(options))]
 
 
-def _opens_a_frame(cells: list[str]) -> bool:
+def _opens_a_frame(cells: tuple[str, ...]) -> bool:
     """There is no header, so a joint's line stands in. The second joint counts, or a spoiled first frame is lost."""
     return len(cells) >= 4 and cells[0].lower() in ("head", "shoulder-center") and not any(cells[4:])
 

@@ -11,7 +11,7 @@ from sensors.camera import Camera
 from sensors.datasets.listing import Listing, first_enrols
 from sensors.depth import DepthSequence
 from sensors.errors import InputError
-from sensors.formats import depth_png
+from sensors.formats import depth_pictures
 from sensors.formats.intrinsics import find_intrinsics, read_intrinsics
 from sensors.formats.options import ReadOptions
 from sensors.sequence import LazyFrames
@@ -26,7 +26,7 @@ def read(path: Path, options: ReadOptions) -> list[DepthSequence] | None:
     if not _NAME.fullmatch(path.name):
         return None
     if path.is_dir():
-        frames = depth_png.read(path, options)[0].frames  # type: ignore[index]
+        frames = depth_pictures.read(path, options)[0].frames  # type: ignore[index]
     else:
         count, rest = divmod(path.stat().st_size, _FRAME_BYTES)
         if rest:

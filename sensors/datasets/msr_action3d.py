@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sensors.datasets.listing import Listing, matching_files, odd_subjects_train
-from sensors.datasets.numbers import read_frames
+from sensors.datasets.skeletons import conventions, read_frames
 from sensors.formats.options import ReadOptions
 from sensors.joints import both_sides
 from sensors.skeleton import SkeletonSequence
@@ -31,9 +31,7 @@ LEFT_OUT = (
 def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
     values = read_frames(path, 4 * len(JOINTS)).reshape(-1, len(JOINTS), 4)
     # Joints of confidence 0 are still usable in this set, so the column is not passed on.
-    return [
-        SkeletonSequence(values[..., :3], JOINTS, options.rate or 15, units=options.units or "m", up=options.up or "y")
-    ]
+    return [SkeletonSequence(values[..., :3], JOINTS, options.rate or 15, **conventions(options))]
 
 
 def find(folder: Path) -> Listing:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sensors.dataset import Protocol
 from sensors.datasets.listing import Listing, matching_files
+from sensors.datasets.skeletons import conventions
 from sensors.errors import InputError
 from sensors.formats.json_text import read_json
 from sensors.formats.options import ReadOptions
@@ -36,7 +37,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     except (ValueError, TypeError):
         raise InputError("`skeletons` should be frames of 20 joints of 3 numbers; copy the file again") from None
     rate = options.rate or ASSUMED_RATE
-    return [SkeletonSequence(positions, "kinect-v1", rate, units=options.units or "m", up=options.up or "y")]
+    return [SkeletonSequence(positions, "kinect-v1", rate, **conventions(options))]
 
 
 def find(folder: Path) -> Listing:

@@ -8,6 +8,7 @@ import numpy as np
 
 from sensors.dataset import Protocol
 from sensors.datasets.listing import Listing, matching, subfolders, unwrapped
+from sensors.datasets.skeletons import conventions
 from sensors.errors import InputError
 from sensors.formats.detections import as_tracks
 from sensors.formats.number_rows import parse_spaced_rows
@@ -50,8 +51,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
         np.arange(count) / (options.rate or 30),
         ids,
         values[..., 3] / 2,
-        units=options.units or "m",
-        up=options.up or "y",
+        **conventions(options),
     )
 
 

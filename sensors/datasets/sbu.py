@@ -6,7 +6,7 @@ import numpy as np
 
 from sensors.dataset import Protocol
 from sensors.datasets.listing import Listing, matching_files, subfolders
-from sensors.datasets.numbers import read_frames
+from sensors.datasets.skeletons import conventions, read_frames
 from sensors.formats.options import ReadOptions
 from sensors.skeleton import SkeletonSequence
 
@@ -25,9 +25,8 @@ _ORIGIN, _SCALE = np.array([1.28, 0.96, 0]), np.array([-2.56, -1.92, 1.28])
 def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
     people = read_frames(path, 91)[:, 1:].reshape(-1, 2, 15, 3).swapaxes(0, 1)
     people = np.where(people.any(axis=3, keepdims=True), _ORIGIN + people * _SCALE, np.nan)
-    rate, units, up = options.rate or 15, options.units or "m", options.up or "y"
     return [
-        SkeletonSequence(positions, "openni", rate, units=units, up=up, track=track)
+        SkeletonSequence(positions, "openni", options.rate or 15, track=track, **conventions(options))
         for track, positions in enumerate(people)
         if np.isfinite(positions).any()
     ]

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL.PngImagePlugin import PngImageFile
 
 from sensors.datasets.listing import Listing, first_enrols, matching_files
-from sensors.errors import InputError
+from sensors.errors import InputError, refusing
 from sensors.formats.options import ReadOptions
-from sensors.surface import Surface, SurfaceSequence
+from sensors.surface import MAX_POINTS, Surface, SurfaceSequence
 
 # The metres in a pixel, and in a grey level.
 _STEP = 0.00032
@@ -16,13 +16,12 @@ _NAME = r"Clean_(\d{4})_(\d{3})_\d+_Range\.png"
 
 
 def read(path: Path, options: ReadOptions) -> list[SurfaceSequence] | None:
-    try:
-        with Image.open(path, formats=["PNG"]) as image:
-            if image.mode.startswith("I"):
-                return None
-            levels = np.asarray(image.convert("L"))
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError("is cut short or damaged; take it from the data set again") from error
+    with refusing("is cut short or damaged; take it from the data set again"), PngImageFile(path) as image:
+        if image.mode.startswith("I"):
+            return None
+        if image.width * image.height > MAX_POINTS:
+            raise InputError(f"is over the limit of {MAX_POINTS:,} points; take it from the data set again")
+        levels = np.asarray(image.convert("L"))
     rows, columns = np.nonzero(levels)
     points = np.column_stack([columns - levels.shape[1] / 2, levels.shape[0] / 2 - rows, levels[rows, columns] - 255.0])
     return [SurfaceSequence([Surface(_STEP * points)], times=[0.0])]

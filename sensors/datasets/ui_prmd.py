@@ -11,6 +11,7 @@ import numpy as np
 from sensors.arrays import Array
 from sensors.dataset import Protocol
 from sensors.datasets.listing import Listing, matching_files, subfolders, unwrapped
+from sensors.datasets.skeletons import conventions
 from sensors.errors import InputError
 from sensors.formats.options import ReadOptions
 from sensors.formats.text import read_text
@@ -48,7 +49,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     for joint, parent in enumerate(_PARENTS, 1):
         positions[:, joint] = positions[:, parent] + (turns[:, parent] @ offsets[:, joint, :, None])[..., 0]
         turns[:, joint] = turns[:, parent] @ turns[:, joint]
-    return [SkeletonSequence(positions, JOINTS, options.rate or 30, units=options.units or "cm", up=options.up or "y")]
+    return [SkeletonSequence(positions, JOINTS, options.rate or 30, **conventions(options, "cm"))]
 
 
 def _triples(path: Path) -> Array | None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from sensors.datasets.listing import Listing, matching_files, odd_subjects_train
+from sensors.datasets.skeletons import conventions
 from sensors.formats.matlab import read_variables
 from sensors.formats.options import ReadOptions
 from sensors.layouts import LAYOUTS
@@ -17,11 +18,11 @@ ACTIONS = (
 
 
 def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
-    values = read_variables(path, ["d_skel"]).get("d_skel")
-    if values is None or values.shape[:2] != (len(JOINTS), 3) or values.dtype.kind not in "iuf":
+    values = read_variables(path).get("d_skel")
+    if values is None or values.shape[:2] != (len(JOINTS), 3):
         return None
     positions = values.reshape(len(JOINTS), 3, -1).transpose(2, 0, 1)
-    return [SkeletonSequence(positions, JOINTS, options.rate or 30, units=options.units or "m", up=options.up or "y")]
+    return [SkeletonSequence(positions, JOINTS, options.rate or 30, **conventions(options))]
 
 
 def find(folder: Path) -> Listing:

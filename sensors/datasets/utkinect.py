@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sensors.datasets.listing import Listing, matching, matching_files
-from sensors.datasets.numbers import read_frames
+from sensors.datasets.skeletons import conventions, read_frames
 from sensors.formats.options import ReadOptions
 from sensors.formats.text import read_text
 from sensors.skeleton import SkeletonSequence
@@ -23,8 +23,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
     values = values[np.diff(values[:, 0], append=np.inf) != 0]
     times = None if options.rate else values[:, 0] / TICKS_A_SECOND
     positions = values[:, 1:].reshape(-1, 20, 3)
-    units, up = options.units or "m", options.up or "y"
-    return [SkeletonSequence(positions, "kinect-v1", options.rate, times=times, units=units, up=up)]
+    return [SkeletonSequence(positions, "kinect-v1", options.rate, times=times, **conventions(options))]
 
 
 def find(folder: Path) -> Listing | None:

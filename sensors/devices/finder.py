@@ -58,7 +58,9 @@ class PeopleFinder:
         self.kind = kind
         self._landmarker = Landmarker(MODELS[kind], 2 if kind == "hands" else people or DEFAULT_PEOPLE, bundle)
         layout = _HANDS if kind == "hands" else _BODY
-        self._template = SkeletonSequence(np.ones((1, len(layout.joints), 3)), layout, 1, units="m", up="y")
+        self._template = SkeletonSequence(
+            np.ones((1, len(layout.joints), 3)), layout, 1, units="m", up="y", handed="right"
+        )
         self._tracker = Tracker()
         # MediaPipe steadies a body only when it looks for no other.
         self._unsteady = people != 1

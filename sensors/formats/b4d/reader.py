@@ -88,6 +88,7 @@ class _Track:
             centred=all(header["centred"] for header in headers),
             source_units=first["units"],
             source_up=first["up"],
+            source_handed="right",
             source=None,
             others=(),
         )
@@ -121,7 +122,9 @@ def _corrected(track: Any, options: ReadOptions) -> Any:
         track = track.replace(times=np.arange(len(track)) / options.rate, timed=True)
     if track.kind == "skeleton" and (options.units or options.up):
         units = options.units or ("m" if track.metric else "none")
-        turned = SkeletonSequence(track.positions, track.layout, times=track.times, units=units, up=options.up or "y")
+        turned = SkeletonSequence(
+            track.positions, track.layout, times=track.times, units=units, up=options.up or "y", handed="right"
+        )
         return track.replace(positions=turned.positions, metric=turned.metric)
     if track.kind == "depth" and options.units:
         stated = DepthSequence(track.frames, times=track.times, units=options.units, size=track.size)

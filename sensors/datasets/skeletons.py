@@ -1,12 +1,19 @@
-"""Text files that hold nothing but a fixed count of numbers for each frame."""
+"""What the readers of the skeleton sets share."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sensors.arrays import Array
 from sensors.errors import InputError
+from sensors.formats.options import ReadOptions
 from sensors.formats.text import read_text
+
+
+def conventions(options: ReadOptions, units: str = "m") -> dict[str, Any]:
+    """A set's own units and axes, which need no guessing, unless the user states others."""
+    return {"units": options.units or units, "up": options.up or "y", "handed": "right"}
 
 
 def read_frames(path: Path, count: int) -> Array:
