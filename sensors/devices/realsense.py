@@ -19,6 +19,7 @@ START_MILLISECONDS, TIMEOUT_MILLISECONDS = 5000, 2000
 _RATE, _WIDTH = 30, 848
 _CHANNELS = {"rgb8": 3, "bgr8": 3, "rgba8": 4, "bgra8": 4}
 _DEPTH_ENCODINGS = ("z16", "mono16", "16uc1")
+_PICTURES = re.compile(r"(/device_\d+/sensor_\d+)/(Depth|Color)_\d+(?=/image/data)")
 
 
 def connected() -> list[str]:
@@ -61,6 +62,14 @@ def between(colour: Camera, to_depth: tuple[Array, Array], to_colour: tuple[Arra
     """The colour camera in place, from the rotation and translation that lead to each stream from a common one."""
     rotation = to_colour[0] @ to_depth[0].T
     return beside(colour, rotation, to_colour[1] - rotation @ to_depth[1])
+
+
+def recorded_streams(topics: Iterable[str], with_colour: bool) -> tuple[str, str, str | None]:
+    """The topics under which a recording keeps its depth sensor, that sensor's depth, and the colour if wanted."""
+    found = {match[2]: match for topic in topics if (match := _PICTURES.match(topic))}
+    if "Depth" not in found:
+        raise InputError("holds no RealSense depth; record it with the RealSense SDK, with depth switched on")
+    return found["Depth"][1], found["Depth"][0], found["Color"][0] if with_colour and "Color" in found else None
 
 
 def image_of(message: Any) -> Array | None:

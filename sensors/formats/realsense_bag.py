@@ -1,7 +1,6 @@
 """RealSense's older `.bag` recordings, through rosbags."""
 
 import math
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -13,13 +12,11 @@ import numpy as np
 
 from sensors.arrays import Array
 from sensors.devices.frame import Frames
-from sensors.devices.realsense import between, image_of, lens_camera
+from sensors.devices.realsense import between, image_of, lens_camera, recorded_streams
 from sensors.devices.rgbd import Rig, Shot, Shots, recorded_depth, require_colour
 from sensors.devices.source import read_people
 from sensors.errors import InputError, require
 from sensors.formats.options import ReadOptions
-
-_STREAM = re.compile(r"(/device_\d+/sensor_\d+)/(Depth|Color)_\d+(?=/image/data$)")
 
 
 def read(path: Path, options: ReadOptions) -> list[Any] | None:
@@ -86,11 +83,8 @@ def _rig(bag: Any, with_colour: bool) -> tuple[Rig, list[str]]:
         cross = np.cross(np.eye(3), axis)
         return np.eye(3) + 2 * transform.rotation.w * cross + 2 * cross @ cross, shift
 
-    found = {match[2]: match for link in bag.connections if (match := _STREAM.match(link.topic))}
-    if "Depth" not in found:
-        raise InputError("holds no RealSense depth; record it with the RealSense SDK, with depth switched on")
-    depth, colour = found["Depth"][0], found["Color"][0] if with_colour and "Color" in found else None
-    scale = float(f"{first(found['Depth'][1] + '/option/Depth Units/value').data:.6g}")
+    sensor, depth, colour = recorded_streams((link.topic for link in bag.connections), with_colour)
+    scale = float(f"{first(sensor + '/option/Depth Units/value').data:.6g}")
     viewer = between(camera(colour), placing(depth), placing(colour)) if colour else None
     topics = [f"{stream}/image/data" for stream in (depth, colour) if stream]
     return Rig(camera(depth), scale, first(f"{depth}/info").fps or 30, viewer), topics

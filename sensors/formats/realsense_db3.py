@@ -16,13 +16,12 @@ from PIL import PngImagePlugin
 
 from sensors.arrays import Array
 from sensors.devices.frame import Frames
-from sensors.devices.realsense import between, image_of, lens_camera
+from sensors.devices.realsense import between, image_of, lens_camera, recorded_streams
 from sensors.devices.rgbd import Rig, Shot, recorded_depth, require_colour
 from sensors.devices.source import read_people
 from sensors.errors import InputError, require
 from sensors.formats.options import ReadOptions
 
-_STREAM = re.compile(r"(/device_\d+/sensor_\d+)/(Depth|Color)_\d+(?=/image/data)")
 _OF_TOPIC = "FROM messages JOIN topics ON topics.id = topic_id WHERE name GLOB ? ORDER BY messages.id"
 
 
@@ -80,16 +79,9 @@ def _contents(path: Path, with_colour: bool) -> tuple[Rig, list[Shot]]:
             )
             return turn.reshape(3, 3).T, shift
 
-        found = {
-            match[2]: match for (name,) in database.execute("SELECT name FROM topics") if (match := _STREAM.match(name))
-        }
-        if "Depth" not in found:
-            raise InputError("holds no RealSense depth; record it with the RealSense SDK, with depth switched on")
-        depth, colour = found["Depth"][0], found["Color"][0] if with_colour and "Color" in found else None
-        scale, rate = (
-            float(texts(f"{found['Depth'][1]}/option/Depth?Units/value")[0]),
-            float(facts(f"{depth}/info")["fps"]),
-        )
+        topics = (name for (name,) in database.execute("SELECT name FROM topics"))
+        sensor, depth, colour = recorded_streams(topics, with_colour)
+        scale, rate = float(texts(f"{sensor}/option/Depth?Units/value")[0]), float(facts(f"{depth}/info")["fps"])
         viewer = between(camera(colour), placing(depth), placing(colour)) if colour else None
         rig = Rig(camera(depth), scale, rate or 30, viewer)
         pictures: list[tuple[int, str, float, bool]] = []
