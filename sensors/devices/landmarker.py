@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -54,12 +55,13 @@ class Landmarker:
                     throwaway.detect_for_video(self._image(blank), 0)
                 _warmed.add(model)
             self._task = self._create(weights, most)
+            self._close = weakref.finalize(self, _close, self._task)
             self._task.detect_for_video(self._image(blank), 0)
 
     def detect(self, colour: Array, time: float) -> list[Detection]:
         """What is in an RGB picture taken at `time` seconds."""
-        # MediaPipe wants whole milliseconds that always rise; true times may repeat or be negative.
-        self._clock += 1000 if self._time is None else max(1, round(1000 * (time - self._time)))
+        # MediaPipe wants whole milliseconds that always rise; true times may repeat, be negative or leap.
+        self._clock += 1000 if self._time is None else round(min(max(1, 1000 * (time - self._time)), 60_000))
         self._time = time
         result = self._task.detect_for_video(self._image(colour), self._clock)
         height, width = colour.shape[:2]
@@ -79,7 +81,7 @@ class Landmarker:
         return found
 
     def close(self) -> None:
-        self._task.close()
+        self._close()
 
     def _create(self, weights: bytes, most: int, least: float = 0.5) -> Any:
         tasks, name = self._mediapipe.tasks, f"{self._model.title()}Landmarker"
@@ -99,6 +101,14 @@ class Landmarker:
             raise InputError(f"a picture must be (height, width, 3) RGB bytes, not {colour.shape} {colour.dtype}")
         # On padded rows MediaPipe silently finds nobody.
         return self._mediapipe.Image(self._mediapipe.ImageFormat.SRGB, np.ascontiguousarray(colour))
+
+
+def _close(task: Any) -> None:
+    try:
+        task.close()
+    except RuntimeError:
+        # Python is ending, and has stopped MediaPipe's thread. It would try again, and print a traceback.
+        task._handle = None
 
 
 def _points(marks: list[Any]) -> Array:

@@ -9,6 +9,7 @@ import pytest
 
 from sensors import InputError, load, load_dataset, load_tracks
 from sensors.devices import Frame, recording, table_recorder
+from sensors.devices import webcam as driver
 from sensors.devices.replay import replay
 from sensors.formats.b4d import recorder
 from sensors.saving import save
@@ -200,3 +201,18 @@ def test_converting_a_video_gives_what_loading_it_gives(cli, squat, write_video,
     converted, loaded = load(video.with_suffix(suffix)), load(video)
     assert converted.centred and converted.joint("left_knee") == pytest.approx(loaded.joint("left_knee"), abs=1e-4)
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_the_webcam_driver_calls_opencv_as_it_is(write_video, tmp_path, monkeypatch):
+    """OpenCV's own capture, on a file in place of a camera."""
+    cv2 = pytest.importorskip("cv2")
+    path, capture = (
+        write_video(tmp_path / "red.mp4", [np.full((48, 64, 3), [200, 0, 0], np.uint8)] * 3),
+        cv2.VideoCapture,
+    )
+    monkeypatch.setattr(cv2, "VideoCapture", lambda index: capture(str(path) * (index == 1)))
+    assert driver.connected()[:3] == [None, "64 x 48", None]
+    frames = driver.stream(1)
+    assert np.array([next(frames).colour[9, 9] for _ in range(3)]) == pytest.approx(np.tile([200, 0, 0], (3, 1)), abs=4)
+    with pytest.raises(InputError, match="gives no pictures"):
+        next(frames)

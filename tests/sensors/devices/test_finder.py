@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 
 import numpy as np
@@ -11,6 +12,7 @@ from sensors.depth import DepthSequence
 from sensors.devices import Frame
 from sensors.devices.finder import PeopleFinder
 from sensors.devices.recording import mirrored
+from sensors.layouts import as_layout
 
 pytestmark = pytest.mark.usefixtures("bundles")
 
@@ -56,6 +58,7 @@ def test_odd_times_and_padded_rows_work_and_what_is_out_of_view_is_missing(squat
         for time in (-1, -1, -0.9999, 0):
             frame = finder.find(Frame(time, colour=squat[0][:340, 20:]))
             assert frame.tracks[0].times.tolist() == [time]
+        assert finder.find(Frame(1e17, colour=squat[0][:340, 20:])).tracks
     body = frame.tracks[0]
     assert np.isnan(body.joint("left_ankle")).all() and np.isfinite(body.joint("left_elbow")).all()
     assert capfd.readouterr().err == ""
@@ -103,3 +106,13 @@ def test_an_empty_room_and_a_missing_extra_each_give_one_line(write_video, tmp_p
     monkeypatch.setitem(sys.modules, "mediapipe", None)
     with pytest.raises(InputError, match=r"pip install .*\[video\]"):
         load(path)
+
+
+def test_joints_are_in_mediapipes_order_and_a_finder_left_open_ends_quietly():
+    script = (
+        "from sensors.devices.finder import PeopleFinder; finder = PeopleFinder()\n"
+        "from mediapipe.tasks.python.vision.pose_landmarker import PoseLandmark\n"
+        "print(*(mark.name for mark in PoseLandmark))"
+    )
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert (list(as_layout("mediapipe").indices(run.stdout.split())), run.stderr) == (list(range(33)), "")
