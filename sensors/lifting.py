@@ -34,8 +34,10 @@ _OFFSETS = np.arange(-130, 131) * _STEP
 _DIFFERENCES = np.arange(-80, 81) * _STEP
 _TURNS = np.arange(21) * np.pi * (3 - np.sqrt(5))
 _DISC = np.sqrt(np.arange(21) / 20)[:, None] * np.stack([np.cos(_TURNS), np.sin(_TURNS)], axis=1)
-# Metres: the patch of depth around a joint, the error of a guess along one bone, and half the trunk's thickness.
-_PATCH, _GUESS_ERROR, _TRUNK = 0.02, 0.06, 0.09
+# Metres: the patch of depth around a joint, and half the trunk's thickness.
+_PATCH, _TRUNK = 0.02, 0.09
+# Metres: how far a guess errs in range, along one bone and for a joint against the whole body.
+_BONE_ERROR, _POSE_ERROR = 0.07, 0.12
 # Metres a second: the spread of a joint's speed towards the camera.
 _SPEED = 1.5
 _LEAST_MEASURED = 0.15
@@ -92,15 +94,18 @@ class Lifter:
         parents, children = links.T
 
         if guess is None:
-            guessed, cover = np.full(len(rays), centre), self._buried
+            guessed, cover, prior = np.full(len(rays), centre), self._buried, np.ones(1)
             couplings = _bell(_DIFFERENCES, np.full((len(links), 1), 0.15))
         else:
             guessed = _guessed_ranges(guess, rays, centre)
             # A tracker's errors last for a while.
             rough = guessed + (0.5 * last.corrections if last else 0)
             cover, steps = self._cover(rays, rough), np.nan_to_num(rough[children] - rough[parents])
-            couplings = _bell(_DIFFERENCES - steps[:, None], _GUESS_ERROR * (1 + self._loose[parents, children, None]))
-        evidence = _evidence(grid, skin, self._buried, cover, confidence)
+            couplings = _bell(_DIFFERENCES - steps[:, None], _BONE_ERROR * (1 + self._loose[parents, children, None]))
+            # Along bones alone, a whole hidden limb could slide forward onto the skin that hides it.
+            shift = finite_median(finite_median(skin.T) + cover - rough)
+            prior = np.nan_to_num(_bell(grid - (rough + shift)[:, None], _POSE_ERROR), nan=1.0)
+        evidence = prior * _evidence(grid, skin, self._buried, cover, confidence)
         if last:
             spread = np.hypot(last.doubts, _SPEED * (time - last.time))
             evidence *= np.nan_to_num(_bell(grid - last.ranges[:, None], spread[:, None]), nan=1.0)
