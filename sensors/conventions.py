@@ -111,7 +111,7 @@ def _legs(positions: Array, layout: Layout) -> Array:
 
 def _share_along(directions: Array, axis: int, cosine: float = 0.7) -> float:
     along = directions[:, axis]
-    return np.count_nonzero(along > cosine) / max(1, np.count_nonzero(along == along))
+    return float(np.count_nonzero(along > cosine) / (np.count_nonzero(along == along) or 1))
 
 
 def _up_of_legs(positions: Array, layout: Layout) -> str | None:

@@ -95,7 +95,7 @@ class _Markers:
     """Looks markers up by their bare names, and remembers those used that are no joint's name."""
 
     def __init__(self, labels: Sequence[str], points: Array) -> None:
-        seen = ~np.isnan(points[..., 0]).all(axis=0)
+        seen: Array = np.logical_not(np.isnan(points[..., 0]).all(axis=0))
         self.labels = tuple(label if kept else "" for label, kept in zip(labels, seen.tolist(), strict=True))
         self.points = points
         self.used: set[int] = set()

@@ -13,6 +13,8 @@ from sensors.formats.options import ReadOptions
 from sensors.layouts import Layout
 
 _SHAPES = {"16:9": 16 / 9, "4:3": 4 / 3, "1:1": 1.0, "3:4": 3 / 4, "9:16": 9 / 16}
+# Few cameras film in these, so they must fit clearly better.
+_RARE_SHAPES, _RARE_COST = ("1:1", "3:4"), 1.3
 
 
 def conventions(positions: Array, layout: Layout, options: ReadOptions) -> dict[str, Any]:
@@ -98,7 +100,13 @@ def _likely_shape(points: Array, layout: Layout) -> str:
     def misfit(shape: str) -> float:
         sizes = np.log(lengths(vectors * [_SHAPES[shape], 1]) + 1e-9)
         excess = sizes - np.percentile(sizes, 60, axis=1, keepdims=True)
-        # A limb looks shorter when it points at the camera, but never longer.
-        return float(np.mean(np.where(excess > 0, excess**2, 0.25 * np.minimum(-excess, 0.4) ** 2)))
+        # Limbs are compared with one another, and each with itself as it turns.
+        own = excess - np.percentile(excess, 70, axis=0)
+        return (_oddness(excess) + _oddness(own)) * (_RARE_COST if shape in _RARE_SHAPES else 1)
 
     return min(_SHAPES, key=misfit) if len(vectors) else "1:1"
+
+
+def _oddness(excess: Array) -> float:
+    """The cost of limbs' log lengths over the usual. One looks shorter when it points at the camera, never longer."""
+    return float(np.mean(np.where(excess > 0, excess**2, 0.25 * np.minimum(-excess, 0.4) ** 2)))

@@ -45,9 +45,9 @@ def read_dataset(path: Path, options: ReadOptions) -> SequenceDataset:
         for place, clip in enumerate(clips):
             name, label = str(clip.get("frame_dir") or clip.get("filename", place)), clip.get("label")
             rows.append({"path": name, "label": None if label is None else str(label), "_clip": clip, **facts_of(name)})
-        for column, members in sides.items():
+        for column, side_of in sides.items():
             for row in rows:
-                row[column] = members.get(row["path"])
+                row[column] = side_of.get(row["path"])
     first = next((column for column, members in sides.items() if len(set(members.values())) == 2), None)
     protocol = Protocol(f"official: the file's {first} split", first, (("test",),)) if first else None
     return SequenceDataset(rows, partial(_main_track, options=options), str(path), protocol)

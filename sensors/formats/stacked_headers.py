@@ -36,7 +36,7 @@ def with_names_above(table: Table) -> Table:
     width = len(table.header)
     above = [([cell.strip(' "') for cell in line.split(table.separator)] + [""] * width) for line in table.above]
     first = [name.lower()[:1] for name in table.header].index("x")
-    joints = _motive_names(above, first) or accumulate(above[-1][first:], lambda last, name: name or last)
+    joints = _motive_names(above, first) or accumulate(above[-1][first:], _own_or_last)
     leading = ["frame" if name == "coords" else name for name in table.header[:first]]
     named = [f"{joint} {name}" if joint else "" for joint, name in zip(joints, table.header[first:], strict=False)]
     return replace(table, header=leading + named)
@@ -52,6 +52,10 @@ def _motive_names(above: list[list[str]], first: int) -> list[str] | None:
         re.sub(r"\bHip$", "Hips", name) if kind == best and part == "Position" and "Unlabeled" not in name else ""
         for kind, name, part in zip(rows["Type"], rows["Name"], above[-1][first:], strict=False)
     ]
+
+
+def _own_or_last(last: str, own: str) -> str:
+    return own or last
 
 
 def _bare(line: str) -> str:

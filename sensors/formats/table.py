@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from sensors.formats.text import read_lines
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 HEADER_SEARCH_LINES = 50
+_BLOCK_ROWS = 250
 _NUMBERS_ONLY = re.compile(r'[-+.,;|"0-9eE \t]*')
 _UNITS = {"s", "sec", "ms", "us", "m", "cm", "mm", "px"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -48,7 +49,7 @@ class Table:
         reader = csv.reader((line + "\n" for line in self.lines), delimiter=self.separator, skipinitialspace=True)
         try:
             for raw in reader:
-                cells = [cell.strip() for cell in raw]
+                cells = list(map(str.strip, raw))
                 comment = bool(cells) and cells[0].startswith("#") and not any(cells[1:])
                 if any(cells) and not comment and cells != self.header:
                     yield self.first_line + reader.line_num - 1, cells
@@ -80,15 +81,24 @@ class Table:
             return self._matrix.take(columns, axis=1)
         with suppress(ValueError):
             return self._some_columns(columns, float)
-        values, least = [], max(columns) + 1
+        blocks, rows = [np.empty((0, len(columns)))], self._whole_rows(max(columns) + 1)
+        while block := list(islice(rows, _BLOCK_ROWS)):
+            blocks.append(np.column_stack([self._column(block, column, meanings or {}) for column in columns]))
+        return np.concatenate(blocks)
+
+    def _whole_rows(self, least: int) -> Iterator[tuple[int, list[str]]]:
         for line, cells in self.rows():
             if self.ragged:
                 cells = (cells + [""] * len(self.header))[: len(self.header)]
             self.check_width(line, cells, least)
-            if meanings:
-                cells = [str(meanings.get(cell.lower().replace("_", ""), cell)) for cell in cells]
-            values.append([self.number(cells[column], line, self.header[column]) for column in columns])
-        return np.array(values, dtype=np.float64).reshape(-1, len(columns))
+            yield line, cells
+
+    def _column(self, rows: list[tuple[int, list[str]]], column: int, meanings: Mapping[str, float]) -> list[float]:
+        with suppress(ValueError):
+            if not self._thousands:
+                return [float(cells[column] or "nan") for _, cells in rows]
+        meant = ((line, str(meanings.get(c[column].lower().replace("_", ""), c[column]))) for line, c in rows)
+        return [self.number(cell, line, self.header[column]) for line, cell in meant]
 
     def number(self, cell: str, line: int, column: str) -> float:
         """One cell, read with the marks that the whole table uses."""

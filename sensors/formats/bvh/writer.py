@@ -30,7 +30,7 @@ def write(sequence: SkeletonSequence, path: PathLike, overwrite: bool = False) -
 
     def add(joint: int, origin: Array, frame: Array) -> None:
         children = [child for child, parent in parents.items() if parent == joint]
-        own = _orientation(positions[:, children] - positions[:, [joint]], frame)
+        own = _orientation(positions[:, children] - positions[:, [joint]], frame) if children else frame
         shift = np.einsum("tji,tj->ti", frame, positions[:, joint] - origin)
         lines.extend(
             [f"JOINT {sequence.joints[joint]}", "{", "OFFSET {:.6f} {:.6f} {:.6f}".format(*shift[0]), _CHANNELS]
