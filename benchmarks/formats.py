@@ -1,6 +1,7 @@
 """How often the readers' guesses and repairs are right, on real recordings."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,33 +14,51 @@ from sensors import SkeletonSequence, load, load_dataset
 from sensors.arrays import finite_median, lengths
 from sensors.formats.options import ReadOptions
 from sensors.formats.picture import conventions
+from sensors.handedness import guess_handed
 from sensors.joints import both_sides
 from sensors.markers import joint_centres
 
-SETS = "msr-action3d utd-mhad n-ucla utkinect precog kgbd emotion-gait kimore ui-prmd".split()
+SETS = "msr-action3d utd-mhad n-ucla utkinect precog kgbd emotion-gait kimore ui-prmd sbu".split()
 FROM_Y_UP = {"y": ([0, 1, 2], [1, 1, 1]), "-y": ([0, 1, 2], [1, -1, -1]), "z": ([0, 2, 1], [1, -1, 1])}
 MODELLED = {"hip": "FEP", "knee": "FEO", "ankle": "TIO", "shoulder": "CLO", "elbow": "HUO", "wrist": "RAO"}
 
 
-def sample(name: str) -> list[SkeletonSequence]:
-    dataset = load_dataset(data_folder(name))
-    return list(dataset[:: max(1, len(dataset) // 40)])
+def clips_of(name: str) -> list[SkeletonSequence]:
+    return list(load_dataset(data_folder(name)))
+
+
+def sample(clips: list[SkeletonSequence]) -> list[SkeletonSequence]:
+    return clips[:: max(1, len(clips) // 40)]
 
 
 def guesses(clips: list[SkeletonSequence]) -> None:
     print_header("Saved in mm with up along", "Clips", "Units right", "Up right", "Up in doubt", "Up wrong")
     for up, (order, signs) in FROM_Y_UP.items():
-        read = [SkeletonSequence(clip.positions[..., order] * signs * 1000, clip.layout, 30) for clip in clips]
-        doubt = sum(bool(clip.notes) for clip in read)
-        right = sum(clip.source_up == up and not clip.notes for clip in read)
+        read = (clip.positions[..., order] * signs * 1000 for clip in clips)
+        guessed = [
+            SkeletonSequence(points, clip.layout, 30, handed="right") for points, clip in zip(read, clips, strict=True)
+        ]
+        doubt = sum(bool(clip.notes) for clip in guessed)
+        right = sum(clip.source_up == up and not clip.notes for clip in guessed)
         print_row(
-            up, len(read), sum(clip.source_units == "mm" for clip in read), right, doubt, len(read) - right - doubt
+            up, len(clips), sum(clip.source_units == "mm" for clip in guessed), right, doubt, len(clips) - right - doubt
         )
+
+
+def handedness(sets: dict[str, list[SkeletonSequence]]) -> None:
+    """The rule is symmetric, so what it makes of each clip it makes the opposite of the clip's mirror image."""
+    print_header("Data", "Clips", "Told", "In doubt", "Told the other way")
+    for name, clips in sets.items():
+        guessed = Counter(
+            guess_handed(clip.positions * [-1 if clip.source_handed == "left" else 1, 1, 1], clip.layout)[0]
+            for clip in clips
+        )
+        print_row(name, len(clips), guessed["right"], guessed[None], guessed["left"])
 
 
 def picture_shapes(clips: list[SkeletonSequence]) -> None:
     print_header("Picture", "Clips", "Shape right, %")
-    for name, shape in {"16:9": 16 / 9, "4:3": 4 / 3, "9:16": 9 / 16}.items():
+    for name, shape in {"16:9": 16 / 9, "4:3": 4 / 3, "1:1": 1, "3:4": 3 / 4, "9:16": 9 / 16}.items():
         flat = [
             (clip.positions[..., :2] - np.nanmean(clip.positions[..., :2], axis=(0, 1))) / [4 * shape, -4] + 0.5
             for clip in clips
@@ -83,12 +102,14 @@ def from_the_side(walk: SkeletonSequence, rng: np.random.Generator) -> SkeletonS
 
 def main() -> None:
     files, rng = sorted(data_folder("clinical-gait").glob("*/*.c3d")), np.random.default_rng(1)
-    walks, sets = list(map(load, files)), {name: sample(name) for name in SETS}
+    walks, sets = list(map(load, files)), {name: clips_of(name) for name in SETS}
     rigs = list(map(load, sorted(data_folder("format-samples").rglob("*.bvh"))))
-    clips = [clip for part in sets.values() for clip in part]
-    guesses(clips + walks + rigs)
+    sets |= {"laboratory walks": walks, "BVH files": rigs}
+    guesses([clip for part in sets.values() for clip in part])
     print()
-    picture_shapes(clips)
+    handedness(sets)
+    print()
+    picture_shapes([clip for name in SETS for clip in sample(sets[name])])
     print()
     errors = [error for file in files for error in centre_errors(file)]
     print_header("Joint", "Sides compared", "Median distance, mm")
@@ -101,7 +122,7 @@ def main() -> None:
     print_header("Walks", "Count", "Swaps found as recorded", "Made 4-frame swaps undone exactly, %")
     swaps("Laboratory, about 30 frames/s", slow, rng)
     swaps("The same from the side in 2D, 1 cm of noise", [from_the_side(walk, rng) for walk in slow], rng)
-    swaps("Kinect (KGBD)", sets["kgbd"], rng)
+    swaps("Kinect (KGBD)", sample(sets["kgbd"]), rng)
 
 
 if __name__ == "__main__":
