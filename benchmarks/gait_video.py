@@ -1,6 +1,6 @@
 """Gait from one camera: simulated walks are rendered, tracked by MediaPipe, and set beside the same walks' skeletons.
 
-It measures what `analyse_gait` would give if it trusted video fully, to show which measures it may give.
+It also measures the errors of what `analyse_gait` withholds.
 """
 
 import tempfile
@@ -20,14 +20,9 @@ from sensors.simulation.rendering import render
 RATE, WIDTH, HEIGHT = 30, 320, 400
 # Trousers, shirt, skin and hair, and the shares of the body's height at which they meet.
 COLOURS, HEMS = np.array([[50, 70, 130], [190, 60, 50], [225, 175, 145], [60, 40, 25]]), [0.45, 0.83, 0.96]
-WALKS = [
-    ("normal", 90),
-    ("normal", 60),
-    ("normal", 0),
-    ("short_left_step", 90),
-    ("short_left_step", 270),
-    ("normal", 300),
-]
+# Styles and headings; at 90 and 270 degrees the camera sees the walk from the side.
+WALKS = [("normal", 270), ("normal", 100), ("normal", 240), ("short_left_step", 80), ("stiff_left_knee", 120)]
+WALKS += [("short_left_step", 285), ("normal", 10), ("normal", 180)]
 
 
 def film(walk, path):
@@ -47,21 +42,29 @@ def film(walk, path):
 
 
 def tracked_and_true(seed, style, heading):
-    walk = simulate_walk(style, Person.average(), seed, 7, RATE, 0, heading=heading, treadmill=True)
+    walk = simulate_walk(style, Person.average(), 10 + seed, 7, RATE, 0, heading=heading, treadmill=True)
     with tempfile.TemporaryDirectory() as folder:
         film(walk, path := Path(folder) / "walk.mp4")
         return load(path, people=1), walk
 
 
 def errors(tracked, walk):
+    """For each measure: its error, and whether it is given by default."""
+    height, true = stature(walk.positions, walk.layout), analyse_gait(walk).summary
+    given = analyse_gait(tracked, height).summary
     with patch.object(trust, "doubts", return_value=({}, {})):
-        found = analyse_gait(tracked, stature(walk.positions, walk.layout)).summary
-    return {name: found[name] - true for name, true in analyse_gait(walk).summary.items() if found[name] is not None}
+        found = analyse_gait(tracked, height).summary
+    both = [name for name in MEASURES if found[name] is not None and true[name] is not None]
+    return {name: (abs(found[name] - true[name]), given[name] is not None) for name in both}
 
 
-if __name__ == "__main__":
-    results = [errors(*tracked_and_true(seed, *walk)) for seed, walk in enumerate(WALKS)]
-    print_header("Measure", "Walks", "Mean error", "Largest error")
-    for name, (label, unit, decimals) in MEASURES.items():
-        if sizes := [abs(result[name]) for result in results if name in result]:
-            print_row(f"{label}, {unit}", len(sizes), f"{np.mean(sizes):.{decimals}f}", f"{max(sizes):.{decimals}f}")
+def sizes(found, decimals):
+    return f"{np.mean(found):.{decimals}f} ({max(found):.{decimals}f}) in {len(found)}" if found else ""
+
+
+results = [errors(*tracked_and_true(seed, *walk)) for seed, walk in enumerate(WALKS)]
+print_header("Mean error (largest) in so many walks", "Given", "Withheld")
+for name, (label, unit, decimals) in MEASURES.items():
+    if pairs := [result[name] for result in results if name in result]:
+        cells = (sizes([error for error, given in pairs if given == kind], decimals) for kind in (True, False))
+        print_row(f"{label}, {unit}", *cells)

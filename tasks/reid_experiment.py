@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from body4d.reid import Gallery, evaluate_reid
+from body4d import Gallery, evaluate_reid
 from sensors import load_dataset
 from sensors.simulation import simulate_walks
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +26,7 @@ from body4d.gait.measures import (
 )
 from body4d.gait.stability import BLOCK_STRIDES, local_divergence
 from body4d.gait.strides import find_spans
+from body4d.skeleton.cleaning import describe_gaps
 from sensors.arrays import Array
 from sensors.errors import InputError, blaming
 from sensors.joints import SIDES
@@ -120,7 +121,7 @@ class GaitAnalysis:
     def to_dict(self) -> dict[str, Any]:
         """Everything but the curves, as `body4d gait --json` prints it."""
         return {
-            "events": list(map(asdict, self.events)),
+            "events": [dict(vars(event)) for event in self.events],
             "summary": self.summary,
             **{side: self.of_side(side) for side in SIDES},
             "reason": self.reason,
@@ -163,7 +164,9 @@ def analyse_gait(sequence: SkeletonSequence, height: float | None = None, mode: 
         measures, angles = ({}, {}) if span.left_out else (measure(span, walk, ground, metres), next(curves, {}))
         measures = {name: value for name, value in measures.items() if name not in absent}
         strides.append(Stride(SIDES[span.side], start, off, end, span.left_out, measures, angles))
-    unused = bool(height) and trust.has_true_scale(sequence)
+    notes = [*walk.sequence.notes, *describe_gaps(sequence)]
+    if height and trust.has_true_scale(sequence):
+        notes.append("the height was not used, since the recording has a true scale")
     return GaitAnalysis(
         source=sequence.source,
         events=events_of(walk, steps),
@@ -172,7 +175,7 @@ def analyse_gait(sequence: SkeletonSequence, height: float | None = None, mode: 
         unavailable=absent,
         rough=rough,
         divergence=None if "divergence" in absent else local_divergence(walk, spans),
-        notes=(*walk.sequence.notes, *["the height was not used, since the recording has a true scale"] * unused),
+        notes=tuple(dict.fromkeys(notes)),
     )
 
 

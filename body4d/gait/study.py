@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from body4d.gait.analysis import GaitAnalysis, analyse_gait
+from body4d.gait.trust import has_true_scale
 from body4d.gait.visits import pool
 from body4d.learning.resuming import attempts
 from sensors.dataset import OnError, Row, SequenceDataset
@@ -13,7 +14,10 @@ from sensors.errors import InputError
 from sensors.files import PathLike
 from sensors.formats.options import ReadOptions
 from sensors.loading import load_recordings
+from sensors.skeleton import SkeletonSequence
 
+# A smaller number could be inches.
+_LEAST_CENTIMETRES = 90
 _LEVELS = ("folder", "folder_2", "folder_3", "folder_4")
 _OF_ONE_WALK = {"path", "trial", "take", "walk", "start", "end", "height", "note", "notes", "comment", "comments"}
 _OF_ONE_WALK |= {option.name for option in fields(ReadOptions)}
@@ -84,14 +88,18 @@ def earlier_visit(visit: Entry, earlier: Sequence[Entry]) -> Entry | None:
 
 
 def stated_height(row: Row) -> float | None:
+    """The metres in a row's `height`, which may be in centimetres."""
     try:
-        return float(str(row["height"]).replace(",", ".")) if row.get("height") else None
+        height = float(str(row["height"]).replace(",", ".")) if row.get("height") else None
     except ValueError:
         raise InputError(f"its height {row['height']!r} is no number; give metres, such as 1.72") from None
+    return height / 100 if height and height >= _LEAST_CENTIMETRES else height
 
 
 def _analyse(height: float | None, mode: str, walk: SequenceDataset) -> GaitAnalysis:
-    return analyse_gait(walk[0], stated_height(walk.rows[0]) or height, mode)
+    # A study lists heights also for walks that need none.
+    needed = isinstance(sequence := walk[0], SkeletonSequence) and not has_true_scale(sequence)
+    return analyse_gait(sequence, (stated_height(walk.rows[0]) if needed else None) or height, mode)
 
 
 def _shared(entry: Entry) -> dict[str, Any]:

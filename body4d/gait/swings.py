@@ -63,9 +63,11 @@ def _with_ends(swings: list[Swing], start: int, stop: int) -> list[Swing]:
 
 def _bursts(gaining: Array) -> list[tuple[int, int]]:
     """The quick stretches of a rise. There are several when the same foot ends one walk and begins the next."""
-    quick = runs(gaining > 0.3 * gaining.max())
-    apart = np.flatnonzero(quick[1:, 0] - quick[:-1, 1] > _LONGEST_FALTER * RATE) + 1
-    return [(int(group[0, 0]), int(group[-1, 1])) for group in np.split(quick, apart) if len(group)]
+    bursts: list[tuple[int, int]] = []
+    for first, after in runs(gaining > 0.3 * gaining.max()).tolist():
+        joined = bursts and first - bursts[-1][1] <= _LONGEST_FALTER * RATE
+        bursts.append((bursts.pop()[0] if joined else first, after))
+    return bursts
 
 
 def _bouts(swings: Iterable[Swing]) -> list[list[Swing]]:

@@ -54,6 +54,7 @@ def doubts(walk: Walk, spans: list[Span], height: float | None) -> tuple[dict[st
         if any(span.left_out == CONFUSED for span in spans):
             remedy = "film from nearer, with the whole body large in the picture"
             absent |= dict.fromkeys(_BEYOND_RHYTHM, f"the pose tracker confused the legs; {remedy}")
+            rough |= dict.fromkeys(RHYTHM, "from the few strides in which the legs were told apart")
     return absent, rough
 
 

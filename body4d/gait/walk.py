@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 
 from body4d.quality import jitter
-from body4d.skeleton.cleaning import clean, filter_by_confidence, repair_swaps
+from body4d.skeleton.cleaning import fill_gaps, filter_by_confidence, repair_swaps
 from body4d.skeleton.segments import in_3d
 from body4d.temporal.clips import interpolate
 from body4d.temporal.signals import bridge, derivative, resample, smooth, without_absences
@@ -45,7 +45,7 @@ class Walk:
             raise InputError(f"gait analysis takes a skeleton, not a {type(sequence).__name__}")
         trusted = repair_swaps(filter_by_confidence(sequence))
         self.parts = _foot_parts(trusted)
-        self.sequence = clean(trusted)
+        self.sequence = fill_gaps(trusted)
         hips = middle(self.sequence.positions, sequence.layout, "hip", "pelvis", "spine")
         if hips is None:
             raise MissingJointsError(both_sides("hip"), "gait analysis")

@@ -36,7 +36,7 @@ def test_estimates_are_marked(cli, study):
 
 def test_a_manifest_gives_a_table_with_its_own_columns(cli, study, tmp_path):
     manifest, table = tmp_path / "visits.csv", tmp_path / "measures.csv"
-    manifest.write_text(f"path,group,speed,height\n{study}/video.csv,=1+1,slow,1.72\n{study}/bow.csv,b,fast,\n")
+    manifest.write_text(f"path,group,speed,height\n{study}/video.csv,=1+1,slow,172\n{study}/bow.csv,b,fast,n/a\n")
     for _ in range(2):
         assert cli("gait", manifest, "--csv", table).exit_code == 0
     video, bow = csv.DictReader(table.read_text().splitlines())

@@ -57,6 +57,13 @@ def test_evaluate(cli, folder, tmp_path):
     assert "3 of 3 searches" in cli("reid", "evaluate", folder, "--protocol", "split", "--method", "DTW").stdout
 
 
+def test_dask_gives_the_same_answers(cli, folder, caplog):
+    pytest.importorskip("distributed")
+    here = cli("reid", "evaluate", folder, "--json").records
+    assert cli("reid", "evaluate", folder, "--json", "--scheduler", "local").records == here
+    assert "worker failed" not in caplog.text
+
+
 def test_the_emotion_report_shows_the_cues(cli, folder, tmp_path):
     assert cli("evaluate", folder, "--task", "emotion", "--report", tmp_path / "page.html").exit_code == 0
     assert "Which cues mattered" in (tmp_path / "page.html").read_text(encoding="utf-8")

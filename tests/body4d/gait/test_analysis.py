@@ -224,5 +224,5 @@ def test_video_with_confused_legs_gives_the_rhythm_alone(walk, expected):
     late = whole.times > 0.6 * whole.duration
     analysis = analyse_gait(exchanged(pinned, behind & late, ("hip", "knee", "ankle", "heel", "foot")), height=1.75)
     assert analysis.summary["cadence"] == pytest.approx(expected.summary["cadence"], rel=0.03)
-    assert analysis.summary["speed"] is None
+    assert analysis.summary["speed"] is None and analysis.estimates == ["cadence", "stride_time"]
     assert "confused the legs" in analysis.absent["step_time_asymmetry"]

@@ -97,4 +97,4 @@ def test_real_walks(data):
     np.testing.assert_array_equal(kgbd[0].joint("pelvis")[0], [-0.0024, 0.1206, 2.3233])
     result = evaluate_reid(kgbd.filter(lambda row: 20 < int(row["subject"][-3:]) <= 44))
     assert result.trials.rank1 > 0.93 and result.trials.rank1 >= max(cue.rank1 for cue in result.cues.values())
-    assert result.open_set.calibrated and result.open_set.false_accepts <= 0.03 and result.open_set.true_accepts > 0.4
+    assert result.open_set.calibrated and result.open_set.false_accepts <= 0.03 and result.open_set.true_accepts > 0.5
