@@ -1,4 +1,4 @@
-"""Small valid files of most formats that we parse, all of simulated people or of plain shapes."""
+"""Small valid files of the formats that we parse ourselves, all of simulated people or of plain shapes."""
 
 import json
 import pickle
@@ -19,6 +19,7 @@ _PLY = (
     "ply\nformat ascii 1.0\nelement vertex 5\nproperty float x\nproperty float y\nproperty float z\n"
     "element face 2\nproperty list uchar int vertex_index\nend_header\n{}4 0 1 2 3\n3 0 1 4\n"
 )
+_BIWI = struct.pack("<IIII3HII", 4, 2, 2, 3, 900, 910, 920, 3, 0)
 _VRML = "#VRML V2.0\nIndexedFaceSet { coord Coordinate { point [ %s ] } coordIndex [ 0 1 2 3 -1 0 1 4 ] }"
 
 
@@ -50,6 +51,31 @@ def write_seeds(root: Path) -> Iterator[tuple[Path, Path]]:
     np.savetxt(folder / "bare.txt", bow.positions.reshape(len(bow), -1), "%.3f")
     yield folder / "bare.txt", folder / "bare.txt"
     yield folder / "body4d.json", folder / "bare.txt"
+    for place, files in enumerate(_public_sets(bow.positions.round(3))):
+        for name, text in files.items():
+            (file := root / str(place) / "set" / name).parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(text.encode() if isinstance(text, str) else text)
+        yield from ((root / str(place) / "set" / name, root / str(place) / "set") for name in files)
+
+
+def _public_sets(joints: Any) -> list[dict[str, Any]]:
+    """Sets whose recordings are read with the help of another file, or of their folder."""
+    names = ["Head", *(name for name in LAYOUTS["kinect-v1"] if name != "head")]
+    offsets, frames = np.resize(joints * 10, (3, 66)).round(2), np.c_[np.arange(9), joints[:9].reshape(9, -1)]
+    return [
+        {
+            "Person001/1.txt": "".join(
+                f"{n};{x};{y};{z}\n" for p in joints[:3] for n, (x, y, z) in zip(names, p, strict=True)
+            )
+        },
+        {f"Kinect/{part}/m01_s01_e01_{part.lower()}.txt": _rows(offsets) for part in ("Positions", "Angles")},
+        {"actionLabel.txt": "s01_e01\nwalk: 0 3\nsitDown: 4 8\n", "joints/joints_s01_e01.txt": _rows(frames)},
+        {
+            "01/depth.cal": "5 0 2\n0 5 1\n0 0 1\n0 0 0 0\n1 0 0\n0 1 0\n0 0 1\n0 0 0\n4 2\n",
+            "01/frame_00001_depth.bin": _BIWI,
+        },
+        {"001_Kinect_NU_1DEPTH.RAW": b"\x84\x03" * 512 * 424},
+    ]
 
 
 def _rows(values: Any, start: str = "") -> str:
@@ -71,7 +97,7 @@ def _scans() -> dict[str, Any]:
         "marks.lm3": "Nose tip\n1 2 3\nChin middle\n4 5 6\n",
         "02463d452.abs": "2 rows\n2 columns\npixels (flag X Y Z):\n1 0 1 1\n" + "10 -999999 20 30\n" * 3,
         "depth_0001_s1_Smile.txt": "192 74 900\n372 187 1000\n",
-        "frame_00001_depth.bin": struct.pack("<IIII3HII", 4, 2, 2, 3, 900, 910, 920, 3, 0),
+        "cloud.xyz": f"//X Y Z\n{points}",
     }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from sensors.arrays import Array
 from sensors.camera import MAX_PIXELS, Camera
 from sensors.depth import DepthSequence
-from sensors.errors import InputError, blaming
+from sensors.errors import InputError, blaming, refusing
 from sensors.formats.frame_folders import clock, frames_of, numbered_files
 from sensors.formats.options import ReadOptions
 from sensors.formats.text import read_text
@@ -27,11 +27,8 @@ def read(path: Path, options: ReadOptions) -> list[DepthSequence] | None:
 
 
 def _camera(file: Path) -> Camera:
-    with blaming(file):
-        try:
-            fx, _, cx, _, fy, cy, *rest, width, height = map(float, read_text(file).split())
-        except ValueError as error:
-            raise InputError("is not a Biwi calibration; take it from the data set again") from error
+    with blaming(file), refusing("is not a Biwi calibration; take it from the data set again"):
+        fx, _, cx, _, fy, cy, *rest, width, height = map(float, read_text(file).split())
         return Camera(int(width), int(height), fx, fy, cx, cy, tuple(rest[3:7]))
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sensors.arrays import Array
-from sensors.errors import InputError, blaming
+from sensors.arrays import LARGEST, Array
+from sensors.errors import blaming, refusing
 from sensors.files import PathLike, atomic_path
 from sensors.models.animation import Animation, quaternions
 
@@ -80,10 +80,8 @@ def read_animation(path: PathLike) -> Animation | None:
     with blaming(path), open(path, "rb") as file:
         if _GENERATOR.encode() not in (data := file.read(128)):
             return None
-        try:
+        with refusing("is cut short or damaged; fit the body again"), np.errstate(all="raise"):
             return _parsed(data + file.read())
-        except (ValueError, LookupError, TypeError) as error:
-            raise InputError("is cut short or damaged; fit the body again") from error
 
 
 def _parsed(data: bytes) -> Animation:
@@ -102,8 +100,18 @@ def _parsed(data: bytes) -> Animation:
         parents[node.get("children", [])] = bone
     rotations = np.stack([Rotation.from_quat(turn.astype(float)).as_matrix() for turn in turns], axis=1)
     mesh = vertices, triangles.reshape(-1, 3).astype(np.int64), influences, weights
-    rig = tuple(node["name"] for node in nodes), parents, -unbinding[:, 12:15]
-    return Animation(*mesh, *rig, times[:, 0].astype(float) + document["asset"]["extras"]["start"], path, rotations)
+    rig = tuple(str(node["name"]) for node in nodes), parents, -unbinding[:, 12:15]
+    times = times[:, 0].astype(float) + float(document["asset"]["extras"]["start"])
+    fitting = (
+        vertices.shape[1] == 3 and influences.shape == weights.shape == (len(vertices), 4),
+        path.shape == (len(times), 3) and len(rotations) == len(times) > 0,
+        len(nodes) == len(unbinding) == len(turns) > influences.max() and influences.dtype == np.uint8,
+        triangles.max() < len(vertices) and (parents < np.arange(len(parents))).all(),
+        all((np.abs(values) < LARGEST).all() for values in (*arrays, times)),
+    )
+    if not all(fitting):
+        raise ValueError("the arrays do not fit each other")
+    return Animation(*mesh, *rig, times, path, rotations)
 
 
 class _Buffer:

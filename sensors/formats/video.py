@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +72,7 @@ def _pictures(path: Path, rate: float | None, start: float) -> Frames:
 
 def _seek_point(path: Path, start: float) -> int:
     """A timestamp from which decoding reaches `start`. Indexes go by decoding order, so a seek can overshoot."""
-    with _open(path) as container:
+    with _open(path) as container, suppress(av.FFmpegError):
         stream, lead = container.streams.best("video"), 0.0
         while lead < start:
             stamp = int(min((start - lead) / stream.time_base, 2**62))

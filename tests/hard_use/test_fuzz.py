@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 from body4d import Gallery
 from sensors import DepthSequence, InputError, SurfaceSequence, load, save
 from sensors.formats.b4d.blocks import START, block, blocks
 from tools import fuzz
+from tools.fuzz_containers import write_containers
 
 HUGE = 10**400
 PCD = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F {}\nWIDTH 1\nHEIGHT 1\nDATA ascii\n0 0 1\n"
@@ -24,6 +26,11 @@ def zipped(**members):
         for name, content in members.items():
             archive.writestr(f"{name}.npy", content)
     return data.getvalue()
+
+
+@pytest.fixture(scope="module")
+def containers(tmp_path_factory):
+    return next(write_containers(tmp_path_factory.mktemp("containers")))[0].parent
 
 
 def test_damaged_files_give_a_result_or_a_clear_error():
@@ -56,6 +63,28 @@ def test_found_inputs_are_refused(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=cause):
         load(tmp_path / name)
+
+
+def test_a_matlab_array_of_no_known_type_which_crashes_scipy(tmp_path):
+    savemat(path := tmp_path / "a.mat", {"d": np.ones((16, 16), np.uint16)})
+    path.write_bytes(path.read_bytes().replace(b"\4\0\0\0\0\2\0\0", b"\xff\x7f\0\0\0\2\0\0"))
+    with pytest.raises(InputError, match="damaged"):
+        load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "cause"),
+    [
+        ("azure.mkv", b"FFV1", b"XXXX", "no known coding"),
+        ("fitted.glb", b'{"name":"a"', b'7,{"n":"a" ', "damaged"),
+        ("fitted.glb", b'"children":[1]', b'"children":[0]', "damaged"),
+        ("Clean_0001_001_20050913115022_Range.png", b"IHDR\0\0", b"IHDR\xff\0", "damaged"),
+    ],
+)
+def test_found_changes_are_refused(containers, name, old, new, cause, tmp_path):
+    (tmp_path / name).write_bytes((containers / name).read_bytes().replace(old, new))
+    with pytest.raises(InputError, match=cause):
+        fuzz.use(tmp_path / name)
 
 
 def test_a_c3d_whose_frames_start_past_its_end(gestures, tmp_path):
