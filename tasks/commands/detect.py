@@ -54,7 +54,7 @@ def detect(
         online = OnlineRecognizer(recognizer, overall, own, cooldown, parse_zone(zone) if zone else None)
         sender = OscSender(osc) if osc else None
         truth_of = read_truth(truth, reading) if truth else lambda _: []
-        timelines, unseen = [], _NO_FACE if hasattr(recognizer, "with_neutral") else _NO_BODY
+        timelines, unseen = [], _NO_FACE if hasattr(recognizer.views_, "scheme_") else _NO_BODY
         for name in sources:
             watch = Watch(name, online, terminal, sender, keep=bool(report or truth or csv))
             with terminal.attempt(name):

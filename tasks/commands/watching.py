@@ -15,6 +15,8 @@ from sensors.devices.source import Source, nobody_in
 from sensors.errors import InputError
 from tasks.terminal import Terminal
 
+_CUT_OFF = "part of the person was mostly out of view, so actions may be missed; frame them as in the takes"
+
 
 class Watch:
     """With `keep`, the times and events are kept for `timelines`. Without it, memory stays flat."""
@@ -29,7 +31,7 @@ class Watch:
 
     def run(self, source: Source, show: Callable[[float], None], unseen: str) -> None:
         first: Any = None
-        followed_before = self.online.frames_followed
+        self.online.frames.clear()
         try:
             for stretch in stretches(source):
                 first = first or next((part for part, _ in stretch.parts.values()), None)
@@ -40,13 +42,15 @@ class Watch:
             self.interrupted = True
         finally:
             self._announce(self.online.finish())
-        followed = self.online.frames_followed > followed_before
+        followed = self.online.frames.total()
         if first is None and not self.interrupted:
             raise nobody_in(source)
         if first and not followed and not self.online.zone:
             raise InputError(unseen)
         notes = [*(first.notes if first else ()), *source.notes]
-        for note in notes + ["nobody was seen in the zone"] * bool(self.online.zone and not followed):
+        notes += ["nobody was seen in the zone"] * bool(self.online.zone and not followed)
+        notes += [_CUT_OFF] * (self.online.frames["part"] > followed / 2)
+        for note in notes:
             self.terminal.note(f"{self.name}: {note}")
         if not self.count:
             self.terminal.say(f"{self.name}: no events")

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from body4d.learning.online.decisions import Candidate, Decider
+from body4d.learning.online.decisions import Decider, Verdict, Windows
 from body4d.learning.online.lessons import SHORTEST
 from body4d.learning.online.sampling import TICK, Sampler
 from body4d.learning.online.scorer import WindowScorer
 from body4d.learning.online.stillness import still_samples
 from body4d.learning.online.views import MEMORY, RATE, LiveViews
-from body4d.learning.online.windows import CONTEXT
+from body4d.learning.online.windows import CONTEXT, summands
 from sensors.arrays import Array
 
 _TICKS_AT_ONCE = 32
@@ -26,12 +26,13 @@ class Follower:
 
     def __init__(self, views: LiveViews, scorer: WindowScorer, thresholds: Array, time: float, snapshot: Array) -> None:
         self._views, self._scorer = views, scorer
-        self.sampler, self.decider = Sampler(time, snapshot), Decider(thresholds, scorer.held_)
+        self.sampler, self.decider = Sampler(time, snapshot), Decider(thresholds, scorer.held_, scorer.likeness, time)
         self.last, self._recent = snapshot, np.empty((0, len(snapshot)))
-        self._sums: Array | None = None
+        self._features = np.empty((0, scorer.axes_.shape[1]))
+        self._sums = summands(np.zeros((1, scorer.axes_.shape[1])))
         self._times, self._strains, self._forgotten = np.empty(0), np.empty(0), 0
 
-    def feed(self, times: Array, snapshots: Array) -> Iterator[tuple[Candidate, float]]:
+    def feed(self, times: Array, snapshots: Array) -> Iterator[tuple[Verdict, float]]:
         """What these frames begin or decide, each with the time of the frame that did so."""
         self.last = snapshots[-1]
         ticks, first = self.sampler.feed(times, snapshots), 0
@@ -41,26 +42,22 @@ class Follower:
             yield from self._follow(*(values[first:after] for values in ticks))
             first = after
 
-    def _follow(self, samples: Array, times: Array, known: Array) -> Iterator[tuple[Candidate, float]]:
+    def _follow(self, samples: Array, times: Array, known: Array) -> Iterator[tuple[Verdict, float]]:
         recent = self._recent = np.concatenate([self._recent[-MEMORY:], *samples])
         moving = ~still_samples(recent, self._views.jitter(recent), slice(TICK - 1 - times.size, None, TICK))
         filled = self._forget() + TICK * np.cumsum(moving)
         # Windows that reach back past the start of the run are cut to fit.
         firsts = np.maximum(filled[:, None] - self._scorer.scales_, 0)
         if moving.any():
-            rows = self._scorer.summands(self._views.features(recent))[-times.size :][np.repeat(moving, TICK)]
-            sums = rows[:1] * 0 if self._sums is None else self._sums
-            self._sums = np.concatenate([sums, sums[-1] + np.cumsum(rows, axis=0)])
-            self._times = np.append(self._times, times[moving])
-            self._strains = np.append(self._strains, self._views.strain(np.concatenate(samples[moving])))
+            features = self._scorer.project(self._views.features(recent))[-times.size :][np.repeat(moving, TICK)]
+            self._keep(features, times[moving], self._views.strain(np.concatenate(samples[moving])))
             scores = iter(self._scorer.scores(self._sums, firsts[moving], filled[moving]))
         for tick, (end, after) in enumerate(zip(times[:, -1].tolist(), filled.tolist(), strict=True)):
             if moving[tick]:
-                scored, starts = next(scores), np.maximum(self._times[firsts[tick]] - 0.5 / RATE, self.sampler.origin)
-                if after < SHORTEST:
-                    continue
-                window = firsts[tick] + self._forgotten, after + self._forgotten
-                news = self.decider.step(scored, *window, starts, end, self._strains[:after])
+                starts = np.maximum(self._times[firsts[tick]] - 0.5 / RATE, self.sampler.origin)
+                span = firsts[tick] + self._forgotten, after + self._forgotten, starts, end
+                windows = Windows(next(scores), *span, self._features[:after], self._strains[:after])
+                news = self.decider.step(windows) if after >= SHORTEST else None
             else:
                 # A window that starts in the stillness that was kept starts just before the next movement.
                 self._times[after - len(_SECONDS_BEFORE) : after] = end - _SECONDS_BEFORE
@@ -68,10 +65,15 @@ class Follower:
             if news:
                 yield news, float(known[tick])
 
+    def _keep(self, features: Array, times: Array, strains: Array) -> None:
+        self._sums = np.concatenate([self._sums, self._sums[-1] + np.cumsum(summands(features), axis=0)])
+        self._features = np.concatenate([self._features, features])
+        self._times, self._strains = np.append(self._times, times), np.append(self._strains, strains)
+
     def _forget(self) -> int:
         """Drop the samples that no window can reach, and return how many are left."""
-        surplus = len(self._times) - max(int(self._scorer.scales_[-1]) + CONTEXT, MEMORY)
-        if surplus > 0 and self._sums is not None:
-            self._sums, self._times, self._strains = (a[surplus:] for a in (self._sums, self._times, self._strains))
-            self._forgotten += surplus
+        surplus = max(len(self._times) - max(int(self._scorer.scales_[-1]) + CONTEXT, MEMORY), 0)
+        self._sums, self._features = self._sums[surplus:], self._features[surplus:]
+        self._times, self._strains = self._times[surplus:], self._strains[surplus:]
+        self._forgotten += surplus
         return len(self._times)

@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from body4d.learning.online.sampling import sample_all
-from body4d.learning.online.stillness import STILL_IN_JITTERS, held_classes, still_samples
+from body4d.learning.online.stillness import held_classes, still_samples
+from body4d.learning.online.trimming import repetitions, unpadded
 from body4d.learning.online.views import RATE, LiveViews
 from body4d.temporal.calibration import inner_folds
 from body4d.temporal.representation import balanced_sample
@@ -23,7 +24,6 @@ SHORTEST = 6
 LONGEST_ACTION = 20 * RATE
 _BACKGROUND_SECONDS = 15
 _MOST_SAMPLES = 40_000
-_KEPT_REST = 6
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class Take:
 
     samples: Array
     spans: Array
+
+    @classmethod
+    def whole(cls, samples: Array, code: int, fold: int) -> Self:
+        return cls(samples, np.array([[0, len(samples), code, fold]]))
 
     def spans_after(self, samples: int) -> Array:
         """The spans when so many samples come first."""
@@ -45,7 +49,7 @@ class Take:
 
 
 @dataclass(frozen=True)
-class Course:
+class Material:
     """Each action cut out alone, the untrimmed recordings around them, and which classes are held poses."""
 
     clips: list[Take]
@@ -60,28 +64,34 @@ class Lessons:
     sequences: Sequence[Any]
     codes: Array
     folds: Array
+    several_people: bool
 
     @classmethod
     def of(cls, X: Sequence[Any], chosen: Array, codes: Array, groups: Array | None) -> Self:
-        return cls(part_of(X, chosen), codes[chosen], inner_folds(codes, groups)[chosen] % FOLDS)
+        folds = inner_folds(codes, groups)[chosen] % FOLDS
+        return cls(part_of(X, chosen), codes[chosen], folds, groups is not None and len(set(groups)) > 1)
 
-    def read(self, views: LiveViews) -> Course:
+    def read(self, views: LiveViews) -> Material:
         """Sample the recordings, and shorten their still stretches as the detector will."""
         clips = [self._clip(views, place) for place in range(len(self.codes))]
         held = held_classes(views, [clip.samples for clip in clips], self.codes)
+        recordings = [_hurried(views, take) for take in _bounded(self._recordings(views))]
+        # Whoever labels intervals has said where each action is.
         clips = [
-            _first_second(clip) if held[code] else _unpadded(views, _hurried(views, clip))
+            action
             for clip, code in zip(clips, self.codes, strict=True)
+            for action in ([_first_second(clip)] if held[code] else _actions(views, clip, repeated=not recordings))
         ]
         fitting = int(_MOST_SAMPLES / np.mean([len(clip.samples) for clip in clips]))
-        clips = [clips[place] for place in balanced_sample(self.codes, max(fitting, len(held)))]
-        return Course(clips, [_hurried(views, take) for take in _bounded(self._recordings(views))], held)
+        codes = np.array([clip.spans[0, 2] for clip in clips])
+        clips = [clips[place] for place in balanced_sample(codes, max(fitting, len(held)))]
+        return Material(clips, recordings, held)
 
     def _clip(self, views: LiveViews, place: int) -> Take:
         sequence = self.sequences[place]
         samples = _sampled(views, sequence, sequence.times[0], sequence.times[0] + LONGEST_ACTION / RATE)[0]
         samples = samples[np.minimum(np.arange(max(len(samples), SHORTEST)), len(samples) - 1)]
-        return Take(samples, np.array([[0, len(samples), self.codes[place], self.folds[place]]]))
+        return Take.whole(samples, self.codes[place], self.folds[place])
 
     def _recordings(self, views: LiveViews) -> Iterator[Take]:
         """The surroundings of the labelled intervals, from one recording after another in a fixed random order."""
@@ -128,15 +138,13 @@ def _hurried(views: LiveViews, take: Take) -> Take:
 
 def _first_second(clip: Take) -> Take:
     """A pose is the same however long it is held."""
-    spans = clip.spans.copy()
-    spans[0, 1] = RATE
-    return Take(clip.samples[np.arange(RATE) % len(clip.samples)], spans)
+    return Take.whole(clip.samples[np.arange(RATE) % len(clip.samples)], *clip.spans[0, 2:])
 
 
-def _unpadded(views: LiveViews, clip: Take) -> Take:
-    """Without the wait before and after the action, so that an event starts and ends with the movement."""
-    samples, keep = clip.samples, np.ones(len(clip.samples), dtype=bool)
-    for end, order in ((samples[:3], slice(None)), (samples[-3:], slice(None, None, -1))):
-        away = np.fmax.reduce(np.abs(samples - end.mean(axis=0)) / views.jitter(samples), axis=1, initial=0)[order]
-        keep[order][: max(np.argmax(away > min(3 * STILL_IN_JITTERS, away.max() / 4)) - _KEPT_REST, 0)] = False
-    return clip.only(keep) if keep.sum() >= SHORTEST else clip
+def _actions(views: LiveViews, clip: Take, repeated: bool) -> Iterator[Take]:
+    """The action of a take without the wait around it; if it may be `repeated`, each repetition."""
+    clip = _hurried(views, clip)
+    for part in repetitions(clip.samples, views.jitter(clip.samples)) if repeated else [slice(None)]:
+        samples = clip.samples[part]
+        keep = unpadded(samples, views.jitter(samples))
+        yield Take.whole(samples[keep] if keep.sum() >= SHORTEST else samples, *clip.spans[0, 2:])

@@ -2,13 +2,14 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from body4d.learning.model_file import load_model
-from body4d.learning.online.decisions import Candidate
+from body4d.learning.online.decisions import Verdict
 from body4d.learning.online.events import Event, Onset, State
 from body4d.learning.online.follower import Follower
 from body4d.learning.online.sampling import LONGEST_GAP, breaks, in_view, unbroken
@@ -21,8 +22,9 @@ from sensors.errors import InputError, blaming
 from sensors.files import PathLike
 
 USUAL_SENSITIVITY = 0.5
-# When a candidate was given out, and of which track.
-_Found = tuple[float, int, Candidate]
+_WHOLE_SHARE = 0.85
+# When a verdict came, and of which track.
+_Found = tuple[float, int, Verdict]
 
 
 class OnlineRecognizer:
@@ -37,7 +39,7 @@ class OnlineRecognizer:
 
     Attributes:
         kind: what the model needs of a camera or a video, for `open_source`.
-        frames_followed: how many frames, over all people, have shown enough to go by.
+        frames: how many, over all people, showed the `whole` of what the model looks at, or enough of it in `part`.
     """
 
     def __init__(
@@ -60,7 +62,8 @@ class OnlineRecognizer:
         self.thresholds = self._scorer.threshold_ * _strictness(self.labels, sensitivity, class_sensitivity or {})
         self._followers: dict[int, Follower] = {}
         self._last_ends: dict[tuple[int, int], float] = {}
-        self._time, self.frames_followed = -math.inf, 0
+        self._time = -math.inf
+        self.frames: Counter[str] = Counter()
 
     def push(self, frames: Any) -> list[Event]:
         """The events that are decided by a source's `Frame`, or by a sequence of one person's next frames."""
@@ -121,7 +124,8 @@ class OnlineRecognizer:
         times, snapshots = times[seen], snapshots[seen]
         if not len(times):
             return
-        self.frames_followed += len(times)
+        whole = int(in_view(snapshots, _WHOLE_SHARE).sum())
+        self.frames.update(whole=whole, part=len(times) - whole)
         follower = self._followers.get(track)
         before, previous = (follower.sampler.time, follower.last) if follower else (times[0], snapshots[0])
         broken = breaks(self._views, np.append(before, times), np.concatenate([previous[None], snapshots]))
@@ -138,11 +142,11 @@ class OnlineRecognizer:
         decided = self._followers.pop(track).decider.flush()
         return [(time, track, decided)] if decided else []
 
-    def _announce(self, candidates: list[_Found]) -> list[Event | Onset]:
+    def _announce(self, verdicts: list[_Found]) -> list[Event | Onset]:
         news: list[Event | Onset] = []
-        for time, track, found in sorted(candidates, key=lambda each: each[:2]):
+        for time, track, found in sorted(verdicts, key=lambda each: each[:2]):
             label = self.labels[found.code]
-            if not found.over:
+            if found.end is None:
                 news.append(Onset(track, label, found.start))
             elif not 0 <= found.end - self._last_ends.get((track, found.code), -math.inf) < self.cooldown:
                 recent = {key: end for key, end in self._last_ends.items() if found.start - end < self.cooldown}

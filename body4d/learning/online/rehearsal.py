@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from body4d.learning.online.lessons import SHORTEST, Course, Take
+from body4d.learning.online.lessons import SHORTEST, Material, Take
 from body4d.learning.online.views import RATE, LiveViews
 from body4d.temporal.clips import interpolate
 from sensors.arrays import Array
@@ -19,29 +19,29 @@ _LARGEST_FIDGET = 0.3
 _NO_SPANS = np.empty((0, 4), dtype=int)
 
 
-def rehearse(course: Course, views: LiveViews, rng: np.random.Generator) -> tuple[list[Take], list[Take]]:
+def rehearse(material: Material, views: LiveViews, rng: np.random.Generator) -> tuple[list[Take], list[Take]]:
     """The takes as they were recorded, and variations on them."""
-    rehearsal = _Rehearsal(course, views, rng)
-    wanted = min(_WANTED_ACTIONS / len(course.clips), _WANTED_SAMPLES / sum(len(c.samples) for c in course.clips))
+    rehearsal = _Rehearsal(material, views, rng)
+    wanted = min(_WANTED_ACTIONS / len(material.clips), _WANTED_SAMPLES / sum(len(c.samples) for c in material.clips))
     copies = int(np.clip(round(wanted), 2, _MOST_COPIES))
     variations: list[Take] = []
     for copy in range(1, copies):
         # Recordings show true background, but also their routine, which the shuffled clips break up.
-        if course.recordings and copy % 3 != 1:
-            variations += map(rehearsal.varied, course.recordings)
+        if material.recordings and copy % 3 != 1:
+            variations += map(rehearsal.varied, material.recordings)
         else:
             variations += rehearsal.medley(vary=True)
-    return course.recordings or list(rehearsal.medley(vary=False)), variations
+    return material.recordings or list(rehearsal.medley(vary=False)), variations
 
 
 class _Rehearsal:
-    def __init__(self, course: Course, views: LiveViews, rng: np.random.Generator) -> None:
-        self.course, self.views, self.rng = course, views, rng
+    def __init__(self, material: Material, views: LiveViews, rng: np.random.Generator) -> None:
+        self.material, self.views, self.rng = material, views, rng
 
     def medley(self, vary: bool) -> Iterator[Take]:
-        for place in self.rng.permutation(len(self.course.clips)):
-            clip = self.course.clips[place]
-            if self.course.held[clip.spans[0, 2]]:
+        for place in self.rng.permutation(len(self.material.clips)):
+            clip = self.material.clips[place]
+            if self.material.held[clip.spans[0, 2]]:
                 yield self.varied(clip) if vary else clip
                 continue
             if vary:

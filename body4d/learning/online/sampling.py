@@ -64,9 +64,9 @@ class Sampler:
         return np.where(times[:, None] - seen_at > LONGEST_GAP, np.nan, np.take_along_axis(values, last, axis=0))
 
 
-def in_view(snapshots: Array) -> Array:
+def in_view(snapshots: Array, share: float = 0.5) -> Array:
     """Which frames show enough to go by."""
-    return np.isnan(snapshots).sum(axis=1) <= snapshots.shape[1] / 2
+    return np.isnan(snapshots).sum(axis=1) <= (1 - share) * snapshots.shape[1]
 
 
 def breaks(views: LiveViews, times: Array, snapshots: Array) -> Array:

@@ -1,15 +1,17 @@
 """The learned part of the detector: how much a window looks like each action, whole or under way."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from body4d.learning.online.lessons import FOLDS, SHORTEST, Course, Lessons, Take
+from body4d.learning.online.lessons import FOLDS, SHORTEST, Lessons, Material, Take
+from body4d.learning.online.likeness import Likeness, course_of, usual_distances
 from body4d.learning.online.rehearsal import rehearse
 from body4d.learning.online.targets import Examples, draw_examples
 from body4d.learning.online.views import LiveViews
-from body4d.learning.online.windows import COMPONENTS, describe, on_grid, summands
+from body4d.learning.online.windows import COMPONENTS, FEATURE_BITS, describe, on_grid, summands
 from body4d.learning.scaling import JoinedViews, level
 from body4d.temporal.calibration import learnable
 from body4d.temporal.clips import principal_axes
@@ -26,7 +28,7 @@ _DESCRIPTION_BITS = 9
 _PIECES_FOR_AXES = 150
 _SHARE_OF_USUAL_SCORE, _THRESHOLD_LIMITS, _UNTESTED_THRESHOLD = 0.9, (0.3, 0.65), 0.55
 # Classes are each other's counter-examples, so with few of them strange movements score higher.
-_ENOUGH_CLASSES, _FOR_EACH_MISSING_CLASS = 4, 0.03
+_ENOUGH_CLASSES, _FOR_EACH_MISSING_CLASS = 3, 0.03
 
 
 class WindowScorer(Estimator):
@@ -38,14 +40,19 @@ class WindowScorer(Estimator):
         scales_: the lengths of the windows to score, in samples.
         held_: which classes are poses that are held still.
         threshold_: the score from which a window is an event.
+        courses_: those of each class's takes, and `usual_`, how far apart they lie. See `Likeness`.
     """
 
+    courses_: Sequence[Array] = ()
+    usual_: Array = np.empty(0)
+
     def fit(self, views: LiveViews, lessons: Lessons) -> Self:
-        rng, course = np.random.default_rng(0), lessons.read(views)
-        self.held_, self.scales_ = course.held, _scales(course)
-        originals, variations = rehearse(course, views, rng)
+        rng, material = np.random.default_rng(0), lessons.read(views)
+        self.held_, self.scales_ = material.held, _scales(material)
+        originals, variations = rehearse(material, views, rng)
         takes = [*originals, *variations]
         self._choose_axes([views.features(take.samples) for take in takes[:: len(takes) // _PIECES_FOR_AXES + 1]])
+        self._keep_courses(views, material, lessons.several_people)
 
         sums, spans = self._stream(views, takes)
         count = int(np.clip(_WINDOWS_AN_ACTION * len(spans), _FEWEST_WINDOWS, _MOST_WINDOWS))
@@ -56,9 +63,13 @@ class WindowScorer(Estimator):
         self.threshold_ = _threshold(held_out) + _FOR_EACH_MISSING_CLASS * max(_ENOUGH_CLASSES - len(self.held_), 0)
         return self
 
-    def summands(self, features: dict[str, Array]) -> Array:
-        """What each sample adds to the running sums."""
-        return summands((self._joined(features) - self.centre_) @ self.axes_)
+    def project(self, features: dict[str, Array]) -> Array:
+        """The named features of each sample as one short row."""
+        return on_grid((self._joined(features) - self.centre_) @ self.axes_, FEATURE_BITS)
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        return Likeness(self.courses_, self.usual_)
 
     def scores(self, sums: Array, starts: Array, ends: Array) -> Array:
         """(ticks, windows, 2, classes): about 1 for a whole action of that class, and for one that is under way.
@@ -82,9 +93,16 @@ class WindowScorer(Estimator):
         self.centre_, axes = principal_axes(np.array_split(joined, min(len(joined), 4 * _PIECES_FOR_AXES)), COMPONENTS)
         self.axes_ = axes / np.sqrt(axes.shape[1])
 
+    def _keep_courses(self, views: LiveViews, material: Material, several_people: bool) -> None:
+        courses = np.array([course_of(self.project(views.features(clip.samples))) for clip in material.clips])
+        codes, folds = np.array([clip.spans[0, 2:] for clip in material.clips]).T
+        classes = [codes == code for code in range(len(material.held))]
+        self.courses_ = [courses[own] for own in classes]
+        self.usual_ = usual_distances(self.courses_, [folds[own] for own in classes], several_people)
+
     def _stream(self, views: LiveViews, takes: list[Take]) -> tuple[Array, Array]:
         """The running sums of the takes one after another, and the actions among them."""
-        rows = [self.summands(views.features(take.samples)) for take in takes]
+        rows = [summands(self.project(views.features(take.samples))) for take in takes]
         offsets = np.cumsum([0, *map(len, rows)])
         spans = np.concatenate([take.spans_after(at) for take, at in zip(takes, offsets, strict=False)])
         sums = np.concatenate([rows[0][:1] * 0, *rows])
@@ -134,8 +152,8 @@ class WindowScorer(Estimator):
         return np.exp(exponents, out=exponents)
 
 
-def _scales(course: Course) -> Array:
-    durations = [len(clip.samples) for clip in course.clips]
+def _scales(material: Material) -> Array:
+    durations = [len(clip.samples) for clip in material.clips]
     shortest, longest = max(0.6 * np.percentile(durations, 2), SHORTEST), 1.5 * np.percentile(durations, 98)
     steps = int(np.log(longest / shortest) / np.log(_SCALE_STEP)) + 2
     return np.unique(np.rint(np.geomspace(shortest, longest, steps))).astype(int)

@@ -8,9 +8,9 @@ from sensors.arrays import Array, lengths
 
 CONTEXT = 8
 COMPONENTS = 48
+FEATURE_BITS = 12
 _CORRELATED = 14
 _PARTS = 4
-_SUMMAND_BITS = 24
 # How much each piece of a description counts.
 _MEAN, _COURSE, _SPREAD, _LEAD_IN, _DURATION, _ENERGY = 0.6, 0.65, 0.6, 0.4, 0.6, 0.5
 
@@ -18,7 +18,7 @@ _MEAN, _COURSE, _SPREAD, _LEAD_IN, _DURATION, _ENERGY = 0.6, 0.65, 0.6, 0.4, 0.6
 def summands(features: Array) -> Array:
     """Each sample's features, and the products of the leading ones."""
     first, second, _ = _pairs(features.shape[1])
-    return on_grid(np.hstack([features, features[:, first] * features[:, second]]), _SUMMAND_BITS)
+    return np.hstack([features, features[:, first] * features[:, second]])
 
 
 def on_grid(values: Array, bits: int) -> Array:
