@@ -151,7 +151,8 @@ def link(detections: Sequence[Sequence[Array]], times: Iterable[float]) -> list[
 
 def _plain_moves(bodies: Array, starts: Array, counts: Array, times: Array) -> dict[int, list[int]]:
     """For each frame in which all are plainly where they just were, the new place of each. Most frames are such."""
-    (middles, radii), moves = extents(bodies), {}
+    middles, radii = extents(bodies)
+    moves: dict[int, list[int]] = {}
     steady = 1 + np.flatnonzero((np.diff(counts) == 0) & (np.diff(times) <= _VELOCITY_SECONDS))
     for count in set(counts[steady].tolist()) - {0}:
         frames = steady[counts[steady] == count]

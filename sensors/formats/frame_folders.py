@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,16 +40,12 @@ def numbered_files(path: Path, *suffixes: str) -> list[Path]:
 
 def frames_of(files: list[Path], read: Callable[[Path], Any]) -> LazyFrames:
     """Frames that `read` makes of the files when they are asked for."""
-    return LazyFrames.read_by(_FileReader([file.absolute() for file in files], read), len(files))
+    return LazyFrames.read_by(partial(_frame, files[0].absolute().parent, files, read), len(files))
 
 
-class _FileReader:
-    def __init__(self, files: list[Path], read: Callable[[Path], Any]) -> None:
-        self.files, self.read = files, read
-
-    def __call__(self, frame: int) -> Any:
-        with blaming(self.files[frame]):
-            return self.read(self.files[frame])
+def _frame(folder: Path, files: list[Path], read: Callable[[Path], Any], frame: int) -> Any:
+    with blaming(file := folder / files[frame].name):
+        return read(file)
 
 
 def clock(files: list[Path], rate: float | None, usual_rate: float | None = None) -> dict[str, Any]:
@@ -71,11 +68,11 @@ def new_folder(path: Path, sequence: Any, suffix: str, overwrite: bool) -> Itera
             raise InputError("already exists and holds more than frames; choose another name")
         if held and not overwrite:
             raise AlreadyExistsError()
-        with atomic_folder(path) as partial:
-            files = [partial / f"{frame:06}{suffix}" for frame in range(len(sequence))]
+        with atomic_folder(path) as folder:
+            files = [folder / f"{frame:06}{suffix}" for frame in range(len(sequence))]
             if sequence.timed:
                 lines = (f"{time!r} {file.name}\n" for time, file in zip(sequence.times.tolist(), files, strict=True))
-                (partial / TIMES).write_text("".join(lines), encoding="utf-8")
+                (folder / TIMES).write_text("".join(lines), encoding="utf-8")
             yield files
 
 

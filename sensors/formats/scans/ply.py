@@ -107,7 +107,7 @@ def _binary(data: memoryview, element: _Element, order: str) -> tuple[dict[str, 
 
 def _side_by_side(columns: list[Array], kind: type) -> Array:
     """Read-only, so that a `Surface` need not copy it."""
-    table = np.empty((len(columns[0]), len(columns)), kind)
+    table: Array = np.empty((len(columns[0]), len(columns)), kind)
     for place, column in enumerate(columns):
         table[:, place] = column
     table.flags.writeable = False

@@ -1,23 +1,28 @@
-"""Clouds as text, with x, y and z first on each line. Titles and a count may stand above them."""
+"""Clouds as text: a point on each line, perhaps under a title, a count or the names of the columns."""
 
 import re
 from pathlib import Path
 
+import numpy as np
+
 from sensors.formats.scans.placing import Scan
-from sensors.formats.table import Table
 from sensors.formats.text import read_lines
 
-_NUMBER = r"[-+]?(?:nan|[\d.,]{1,40}(?:e[-+]?\d+)?)"
-# Commas come last, since between other separators they are decimal ones.
-_POINTS = {mark: re.compile(rf"(?i) *{_NUMBER}(?: *{mark} *(?<!, ){_NUMBER}){{2}}") for mark in (";", "\t", " ")}
-_POINTS[","] = re.compile(r"(?i) *[-+\d.nae]+(?:, *[-+\d.nae]+){2}")
+_TOP_CHARACTERS = 4096
+_POINT = re.compile(r'(?im)^[ \t"]*(?:(?:[-+]?[\d.]+(?:e[-+]?\d+)?|nan)(?:[ \t,;"]+|$)){3,}')
+# With something else between the numbers, commas are decimal ones.
+_NOT_BY_COMMAS = re.compile(r"\d[ \t;]+[-+]?\d")
 
 
 def parse(path: Path) -> Scan:
-    lines = read_lines(path)
-    for place, line in enumerate(lines[:50]):
-        if separator := next((mark for mark, point in _POINTS.items() if point.match(line[:200])), None):
-            rows = lines[place:] if separator != " " else [" ".join(row.split()) for row in lines[place:]]
-            header = ["x", "y", "z", *[""] * (rows[0].count(separator) - 2)]
-            return Scan(Table(header, rows, separator, place + 1).numbers([0, 1, 2]))
-    raise ValueError("it has no lines of x, y and z")
+    text = "\n".join(read_lines(path))
+    if not (first := _POINT.search(text, 0, _TOP_CHARACTERS)):
+        raise ValueError("it has no lines of x, y and z")
+    names = re.findall(r"\w+", text[: first.start()].rstrip().rpartition("\n")[2].lower())
+    comma = "." if _NOT_BY_COMMAS.search(first[0]) else " "
+    rows = text[first.start() :].replace(",", comma)
+    # Every column of numbers is read, so that a row with an empty cell is refused and not shifted.
+    width = len(re.findall(r'[^\s;"]+', first[0].replace(",", comma)))
+    table = np.loadtxt(rows.replace(";", " ").replace('"', " ").split("\n"), usecols=range(max(width, 3)), ndmin=2)
+    named = len(names) >= width and {*"xyz"} <= {*names[:width]}
+    return Scan(table[:, [names.index(axis) for axis in "xyz"] if named else [0, 1, 2]])

@@ -137,3 +137,8 @@ def test_a_body_that_was_scanned_with_its_floor_is_life_size(tmp_path):
     floor, body = random.uniform(-1, 1, (600, 3)) * [1, 0.005, 1], random.random((900, 3)) * [0.4, 1.7, 0.25]
     np.savetxt(tmp_path / "booth.xyz", np.r_[floor, body] * 1000)
     assert np.ptp(load(tmp_path / "booth.xyz").surface().points[:, 1]) == pytest.approx(1.7, abs=0.02)
+
+
+def test_the_columns_of_a_text_cloud_go_by_their_names(tmp_path):
+    np.savetxt(tmp_path / "a.asc", np.c_[range(5), CORNERS[:, ::-1]], delimiter=",", header="ID,Z,Y,X")
+    np.testing.assert_allclose(load(tmp_path / "a.asc").surface().points, CORNERS)
