@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from statistics import median_low
 from time import perf_counter
 from typing import Any
 
@@ -25,8 +26,8 @@ class Evaluation:
 
     Attributes:
         tested: the rows that were tested.
-        fit_seconds: the mean time to train a fold.
-        seconds_per_clip: the mean time to predict, in batches.
+        fit_seconds: the time to train a fold. It is the median, since the first fold also waits for imports.
+        seconds_per_clip: likewise, the time to predict in batches.
     """
 
     splits: Splits
@@ -95,8 +96,8 @@ def evaluate(
         dataset[places[order]],
         np.concatenate(labels)[order],
         np.concatenate(confidences)[order],
-        sum(fitting) / len(splits.folds),
-        sum(predicting) / len(places),
+        median_low(fitting),
+        median_low(predicting),
     )
 
 
@@ -131,4 +132,9 @@ def _test_fold(
     model = clone(classifier).fit(train)
     fitted = perf_counter()
     chances = model.confidences(test)
-    return model.classes_[chances.argmax(axis=1)], chances.max(axis=1), fitted - start, perf_counter() - fitted
+    return (
+        model.classes_[chances.argmax(axis=1)],
+        chances.max(axis=1),
+        fitted - start,
+        (perf_counter() - fitted) / len(test),
+    )

@@ -212,7 +212,7 @@ def choose_members(
     method: str | Representation, view: str | Sequence[str] | None, default: Sequence[Member], alone: Sequence[str]
 ) -> Sequence[Member]:
     """A task's `default` members, or those that the user asks for. One method on its own gets the views `alone`."""
-    views = [view] if isinstance(view, str) else view
+    views = ["".join(name.lower().split()) for name in ([view] if isinstance(view, str) else view or ())]
     if method != "default":
         return [(name, method) for name in views or alone]
     return [(name, each) for name in views for each in dict.fromkeys(m for _, m in default)] if views else default

@@ -18,12 +18,14 @@ def as_clips(clips: Iterable[ArrayLike], channels: int | None = None) -> list[Ar
     for place, clip in enumerate(clips):
         if hasattr(clip, "times"):
             raise InputError("give (frames, channels) arrays, such as sequence.positions.reshape(len(sequence), -1)")
-        array = np.asarray(clip, dtype=np.float64)
+        try:
+            array = np.asarray(clip, dtype=np.float64)
+        except ValueError:
+            raise InputError(f"clip {place} is not a table of numbers; give (frames, channels)") from None
         array = array[:, None] if array.ndim == 1 else array
         if array.ndim != 2 or array.size == 0:
-            raise InputError(
-                f"clip {place} has the shape {array.shape}; give (frames, channels) with at least one of each"
-            )
+            remedy = "as from clip.reshape(len(clip), -1)" if array.ndim > 2 else "with at least one of each"
+            raise InputError(f"clip {place} has the shape {array.shape}; give (frames, channels), {remedy}")
         if not np.isfinite(array).all():
             raise InputError(f"clip {place} holds NaN or infinite values; fill or drop its gaps first")
         channels = channels or array.shape[1]
@@ -99,6 +101,7 @@ def principal_axes(clips: Iterable[Array], count: int) -> tuple[Array, Array]:
 
     Each clip counts alike, however long it is.
     """
+    count = as_count(count, "components")
     frames = np.concatenate([interpolate(clip, evenly(len(clip) - 1, 24)) for clip in clips])
     centre = frames.mean(axis=0)
     frames -= centre

@@ -12,6 +12,7 @@ from body4d.temporal.representation import PrototypeClassifier
 from body4d.temporal.spd import SPD_METRICS, Distances, as_spd
 from body4d.temporal.spd_batch import flat_logarithms
 from sensors.arrays import Array
+from sensors.errors import InputError
 
 
 def covariance(clip: ArrayLike, shrinkage: float = 1e-3) -> Array:
@@ -73,6 +74,8 @@ class CovarianceClassifier(PrototypeClassifier):
 
     def _describe(self, clips: list[Array]) -> Array:
         choice(SPD_METRICS, self.metric, "metric")
+        if not self.floor > 0:
+            raise InputError(f"floor must be above 0, not {self.floor}")
         size = clips[0].shape[1] + 1
         matrices = np.empty((len(clips), len(hierarchy(1, self.levels)), size, size))
         for clip, moments in zip(clips, matrices, strict=True):

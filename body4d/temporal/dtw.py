@@ -50,7 +50,7 @@ def dtw_barycentre(
     members = some_clips(clips)
     candidates = members[:: max(1, len(members) // 64)]
     centre = candidates[int(np.argmin((dtw_distances(candidates, members, band) ** 2).sum(axis=1)))]
-    centre = resize(centre, frames or len(centre))
+    centre = resize(centre, as_count(frames or len(centre), "frames"))
     for _ in range(iterations):
         totals, counts = np.zeros_like(centre), np.zeros(len(centre))
         for clip, (path, _) in zip(members, thread_map(partial(dtw_path, centre, band=band), members), strict=True):
@@ -66,7 +66,6 @@ def dtw_barycentre(
 def dtw_distances(a: Sequence[Array], b: Sequence[Array] | None = None, band: int | None = None) -> Array:
     """All distances between two lists of checked clips, or within one."""
     others = a if b is None else b
-    _reach(band, a[0], others[0])
     references = DtwReferences(others)
     squared = references.squared_distances(a, band, same=b is None)
     frames = np.maximum.outer([len(clip) for clip in a], references.lengths)
@@ -91,7 +90,8 @@ class DtwClassifier(PrototypeClassifier):
         self.max_prototypes = max_prototypes
 
     def _describe(self, clips: list[Array]) -> Array:
-        return np.stack([resize(clip, self.frames) for clip in clips]).clip(-_LARGEST_HALF, _LARGEST_HALF)
+        frames = as_count(self.frames, "frames")
+        return np.stack([resize(clip, frames) for clip in clips]).clip(-_LARGEST_HALF, _LARGEST_HALF)
 
     @cached_property
     def _references(self) -> DtwReferences:

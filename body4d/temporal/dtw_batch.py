@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from body4d.temporal.clips import as_count
 from body4d.temporal.lanes import LANES, aligned_zeros, greatest, least, load, splat, store
 from body4d.temporal.parallel import thread_count, thread_map
 from sensors.arrays import Array
@@ -37,6 +38,7 @@ class DtwReferences:
 
     def squared_distances(self, clips: Sequence[Array] | Array, band: int | None = None, same: bool = False) -> Array:
         """(clips, references) summed squared costs. `same` says that the clips are the references."""
+        reach = -1 if band is None else as_count(band, "the band", 0)
         lengths = np.array([len(clip) for clip in clips])
         starts = np.cumsum(lengths) - lengths
         frames = np.zeros((lengths.sum() + _ROWS, len(self.centre)), dtype=np.float32)
@@ -54,7 +56,6 @@ class DtwReferences:
                 _sweep(frames, starts[queries], lengths[queries], block, widths, reach, rows, costs)
                 result[queries[:, None], members] = costs[:, : len(members)]
 
-        reach = -1 if band is None else band
         thread_map(fill, range(shares))
         return (np.maximum(result, result.T) if same else result) * self.scale**2
 

@@ -84,7 +84,7 @@ class Classifier(Estimator, ABC):
             )
         if any(label is None or label != label for label in labels):
             raise InputError("some sequences have no label; label them or leave them out")
-        self.classes_, codes = np.unique(np.array(labels), return_inverse=True)
+        self.classes_, codes = np.unique(np.array(labels).reshape(len(X)), return_inverse=True)
         self._fit(X if isinstance(X, Sequence) else list(X), codes, people)
         return self
 

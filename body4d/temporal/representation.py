@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from body4d.temporal.calibration import fusion_weights, inner_folds, learnable
-from body4d.temporal.clips import as_clips, principal_axes, squared_distances
+from body4d.temporal.clips import as_clips, as_count, principal_axes, squared_distances
 from body4d.temporal.estimator import Classifier
 from body4d.temporal.ridge import Ridge
 from sensors.arrays import Array
@@ -131,12 +131,12 @@ class PrototypeClassifier(Representation):
 
     def _choose_prototypes(self, clips: Sequence[Array], codes: Array, folds: Array) -> Ridge:
         vars(self).pop("_references", None)
-        chosen = balanced_sample(codes, self.max_prototypes)
+        chosen = balanced_sample(codes, as_count(self.max_prototypes, "max_prototypes"))
         self.prototype_indices_, parts = chosen, [chosen[places] for places in batches(len(chosen))]
         prototypes = chain.from_iterable(self._take(clips, part) for part in parts)
         self.centre_, self.axes_ = principal_axes(prototypes, self.components)
-        described = [self._descriptions(self._take(clips, part)).astype(self._stored_as) for part in parts]
-        self.prototypes_ = np.concatenate(described)
+        described = [self._descriptions(self._take(clips, part)) for part in parts]
+        self.prototypes_: Array = np.concatenate(described, dtype=self._stored_as)
         dissimilarities = self._compare(None)
         self.bandwidth_ = max(float(dissimilarities.mean()), 1e-6)
         kernel = _definite(np.exp(-dissimilarities / self.bandwidth_)) + 1

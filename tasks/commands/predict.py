@@ -35,7 +35,8 @@ def predict(
     with Terminal(as_json, about=model) as terminal, working(scheduler):
         check_page(report)
         check_table(csv, _COLUMNS)
-        recognizer, records, shown = load_recognizer(model, neutral, reading), [], []
+        recognizer, records = load_recognizer(model, neutral, reading), []
+        shown: list[Any] = []
         outcomes = label_files(recognizer, paths, reading, bool(explain or report))
         with terminal.progress("Labelling", len(paths)) as advance:
             for path, outcome in zip(paths, outcomes, strict=True):

@@ -28,9 +28,9 @@ def method_rows(results: Mapping[str, Evaluation]) -> list[list[Any]]:
     return [
         [
             method,
-            *(round(100 * share, 1) for share in (result.accuracy, *result.interval)),
-            round(result.fit_seconds, 2),
-            round(1000 * result.seconds_per_clip, 2),
+            *(f"{100 * share:.1f}" for share in (result.accuracy, *result.interval)),
+            f"{result.fit_seconds:.2f}",
+            f"{1000 * result.seconds_per_clip:.2f}",
         ]
         for method, result in results.items()
     ]

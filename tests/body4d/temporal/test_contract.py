@@ -121,3 +121,12 @@ def test_the_model_stays_bounded_as_data_grow(method):
     model = make_representation(method).set_params(max_prototypes=9).fit(*oscillations(0, each=100))
     assert len(model.prototypes_) == 9
     assert model.score(*oscillations(1)) == 1
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "value"),
+    [("dtw", "band", 0.1), ("dtw", "frames", 0), ("lds", "components", 0), ("covariance", "floor", 0)],
+)
+def test_a_setting_out_of_range_is_named(method, name, value):
+    with pytest.raises(InputError, match=name):
+        make_representation(method).set_params(**{name: value}).fit(*oscillations(0))
