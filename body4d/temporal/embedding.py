@@ -9,6 +9,8 @@ from sensors.errors import InputError
 
 _MAX_DIMENSION = 10
 _MAX_QUERIES = 2000
+# Up to this many pairs, trying them all is quicker than importing and searching a tree.
+_FEW_PAIRS = 5e7
 # Kennel, Brown and Abarbanel's tests: growth in the distance, and distance against the attractor's size.
 _FALSE_GROWTH = 15.0
 _FALSE_REACH = 2.0
@@ -91,9 +93,25 @@ def distant_neighbours(points: Array, separation: int, most: int) -> tuple[Array
 
     There must be more than 2 `separation` + 1 points.
     """
+    own = np.arange(0, len(points), -(-len(points) // most))
+    search = _among_all if len(own) * len(points) <= _FEW_PAIRS else _by_tree
+    return own, search(points, own, separation)
+
+
+def _among_all(points: Array, own: Array, separation: int) -> Array:
+    centred, found = points - points.mean(axis=0), []
+    halves = (centred**2).sum(axis=1) / 2
+    for part in np.array_split(own, len(own) // 64 + 1):
+        nearness = centred[part] @ centred.T - halves
+        too_soon = (part[:, None] + np.arange(-separation, separation + 1)).clip(0, len(points) - 1)
+        np.put_along_axis(nearness, too_soon, -np.inf, axis=1)
+        found.append(nearness.argmax(axis=1))
+    return np.concatenate(found)
+
+
+def _by_tree(points: Array, own: Array, separation: int) -> Array:
     from scipy.spatial import KDTree
 
-    own = np.arange(0, len(points), -(-len(points) // most))
     tree, found, count = KDTree(points), np.full(len(own), -1), 4
     while len(waiting := np.flatnonzero(found < 0)):
         count = min(4 * count, 2 * separation + 2)
@@ -101,4 +119,4 @@ def distant_neighbours(points: Array, separation: int, most: int) -> tuple[Array
             nearest = tree.query(points[own[part]], count)[1]
             allowed = np.abs(nearest - own[part, None]) > separation
             found[part] = np.where(allowed.any(axis=1), nearest[np.arange(len(part)), allowed.argmax(axis=1)], -1)
-    return own, found
+    return found

@@ -61,4 +61,5 @@ def derivative(values: Array, rate: float) -> Array:
 
 def runs(mask: Array) -> Array:
     """(runs, 2): the first index of each run of True, and the index after its last."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.concatenate([[False], mask, [False]])
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)

@@ -7,6 +7,7 @@ from body4d.temporal import (
     choose_dimension,
     delay_embedding,
     divergence_curve,
+    embedding,
     lyapunov_exponent,
     pairwise,
     shape_distribution,
@@ -74,3 +75,11 @@ def test_a_short_series_is_refused():
         delay_embedding(SINE[:10], 3, 5)
     with pytest.raises(InputError, match="longer series"):
         divergence_curve(SINE[:100], 50, 40)
+
+
+def test_both_searches_find_the_same_distant_neighbours(monkeypatch):
+    points = np.random.default_rng(0).normal(size=(500, 4)).cumsum(axis=0) + 1e6
+    own, found = embedding.distant_neighbours(points, 20, 200)
+    monkeypatch.setattr(embedding, "_FEW_PAIRS", 0)
+    assert found.tolist() == embedding.distant_neighbours(points, 20, 200)[1].tolist()
+    assert abs(own - found).min() > 20
