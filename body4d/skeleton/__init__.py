@@ -1,6 +1,6 @@
 """Cleaning skeletons, and viewing them as plain arrays."""
 
-from body4d.skeleton.cleaning import Gap, clean, fill_gaps, filter_by_confidence, find_gaps, repair_swaps
-from body4d.skeleton.views import VIEWS, SkeletonViews
+from lazy_loader import attach_stub
 
-__all__ = ["VIEWS", "Gap", "SkeletonViews", "clean", "fill_gaps", "filter_by_confidence", "find_gaps", "repair_swaps"]
+# The names in `__init__.pyi` are imported on first use, so each job loads only the libraries that it needs.
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

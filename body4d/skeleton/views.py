@@ -58,7 +58,7 @@ class SkeletonViews(Views):
 
     shown = "positions"
     moving: ClassVar[Mapping[str, float]] = {"positions": 0.02}
-    on_z_ = False
+    on_z_ = left_handed_ = False
 
     def __init__(self, joints: Sequence[str] | None = None, people: int | None = None) -> None:
         self.joints = joints
@@ -76,6 +76,8 @@ class SkeletonViews(Views):
         # If some recordings cannot show travel, its absence would tell their source and not their action.
         self.travel_ = bool(np.mean([skeleton.centred for skeleton in skeletons]) < 0.1)
         self.on_z_ = stand_on_z(skeletons)
+        hands = Counter(skeleton.source_handed for skeleton in skeletons)
+        self.left_handed_ = hands["left"] > hands["right"]
         self.people_ = self.people or count_people(skeletons)
         poses = [np.full((len(self.joints_), 3), np.nan)]
         for skeleton in skeletons[:: len(skeletons) // _CLIPS_FOR_USUAL_POSE + 1]:
@@ -129,6 +131,9 @@ class SkeletonViews(Views):
                 "train on recordings of the same kind"
             )
         upright = stood_up(sequence) if self.on_z_ else sequence
+        # A clip that does not show the handedness of its axes is taken to have that of the examples.
+        if self.left_handed_ and upright.source_handed is None:
+            upright = upright.with_handed("left")
         return match_joints(upright, self.joints_, "the model", _OFTEN_ABSENT)
 
     def _body(self, sequence: SkeletonSequence) -> Body:

@@ -20,6 +20,14 @@ def test_a_model_with_examples_that_lie_down_leaves_them_lying():
     assert abs(body.offsets[0, CLIP.joints.index("head"), 1]) < 0.1
 
 
+def test_a_clip_of_unknown_handedness_follows_the_examples():
+    mirrored = CLIP.positions * [1, 1, -1]
+    views = SkeletonViews().fit([SkeletonSequence(mirrored, CLIP.joints, 30, handed="left")])
+    frame = SkeletonSequence(mirrored[:1], CLIP.joints, 30)
+    assert frame.source_handed is None
+    np.testing.assert_allclose(views.body(frame).pose, views.body(CLIP[:1]).pose, atol=1e-9)
+
+
 def test_a_recording_with_no_head_or_feet_is_labelled(model):
     lacking = CLIP.select(joint for joint in CLIP.joints if not joint.endswith(("head", "foot")))
     assert model.predict([lacking]) == model.predict([CLIP])
