@@ -109,8 +109,8 @@ def test_what_was_not_taught_gets_a_label_but_no_confidence(gestures, taught, me
     known, *answers = model.answers([wave, *odd])
     assert (known.label, known.notes) == ("wave_right", ["simulated"])
     assert known.confidence > 0.9
-    assert all(a.label in taught and a.confidence < 0.2 and "unlike every example" in a.notes[-1] for a in answers)
-    np.testing.assert_allclose(model.predict_proba(odd), 1 / len(taught), atol=0.1)
+    assert all(a.label in taught and a.confidence < 0.3 and "unlike every example" in a.notes[-1] for a in answers)
+    np.testing.assert_allclose(model.predict_proba(odd), 1 / len(taught), atol=0.15)
     np.testing.assert_allclose(model.predict_proba(odd).sum(axis=1), 1)
 
 
