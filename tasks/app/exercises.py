@@ -16,7 +16,7 @@ def current_scorer(shelf: Shelf) -> ExerciseScorer:
     """The model of the references, learned again if they have changed."""
     if shelf.model_is_current:
         return load_model(shelf.model)
-    if not (rows := [row for row in shelf.rows() if row.get("split") != "test"]):
+    if not (rows := shelf.training_rows()):
         raise InputError("there is no reference to compare with; record one, or restore it from Deleted")
     scorer = ExerciseScorer().fit(shelf.dataset(rows))
     scorer.save(shelf.model)

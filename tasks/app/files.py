@@ -1,4 +1,4 @@
-"""The jobs that begin with a dropped file: Walk and Look."""
+"""Taking in a dropped file, and the jobs of Walk and Look."""
 
 import shutil
 from collections.abc import Iterator
@@ -60,8 +60,7 @@ def play(job: Job) -> dict[str, Any]:
 def shelving(job: Job, shelf: Shelf, **facts: Any) -> Iterator[tuple[Row, Path]]:
     """The row and the skeletons of the dropped file. They join the shelf if the block succeeds."""
     row = shelf.new_row(**facts, name=job.form.text("name"))
-    with _dropped(job) as path:
-        skeletons = _converted(job, path, (path if path.is_dir() else path.parent) / row["path"], "skeleton")
+    with dropped_skeletons(job, row["path"]) as (path, skeletons):
         yield row, skeletons
         job.reach("Saving")
         if job.form.get("keep_video") and _is_video(path):
@@ -70,6 +69,14 @@ def shelving(job: Job, shelf: Shelf, **facts: Any) -> Iterator[tuple[Row, Path]]
             shutil.move(path, shelf.folder / row["video"])
         shutil.move(skeletons, shelf.folder / row["path"])
         shelf.add(row)
+
+
+@contextmanager
+def dropped_skeletons(job: Job, name: str | None = None) -> Iterator[tuple[Path, Path]]:
+    """The dropped recording, and a file of its skeletons beside it."""
+    with _dropped(job) as path:
+        output = (path if path.is_dir() else path.parent) / (name or f"{path.name}.b4d")
+        yield path, _converted(job, path, output, "skeleton")
 
 
 @contextmanager

@@ -9,11 +9,25 @@ import numpy as np
 
 from body4d import ActionRecognizer, OnlineRecognizer
 from body4d.learning.evaluation import evaluate
+from body4d.learning.online.evaluation import Detections, Timeline
+from body4d.learning.online.recognizer import USUAL_SENSITIVITY
 from body4d.learning.splits import make_splits
-from sensors import InputError, SequenceDataset
+from sensors import InputError, SequenceDataset, load_tracks
 from sensors.simulation import simulate_action
+from tasks.app.files import dropped_skeletons, shelving
+from tasks.app.form import Form, spelled_as_before
 from tasks.app.jobs import Job
+from tasks.app.workspace import Workspace
 from tasks.reports.evaluation import write_evaluation
+from tasks.reports.timeline import write_timelines
+
+
+def add_take(job: Job) -> dict[str, Any]:
+    """A dropped video, or any file of skeletons, becomes a take of the named gesture."""
+    shelf = job.workspace.gestures
+    label = spelled_as_before(job.form.name("label", "gesture"), shelf.rows(), "label")
+    with shelving(job, shelf, label=label):
+        return {"label": label}
 
 
 def train(job: Job) -> dict[str, Any]:
@@ -48,6 +62,24 @@ def confusions(job: Job) -> dict[str, Any]:
     return {"right": result.hits.sum(), "tested": len(result.hits), "pairs": pairs, "page": page.stem}
 
 
+def detector(workspace: Workspace, form: Form) -> OnlineRecognizer:
+    if not workspace.gestures.model.exists():
+        raise InputError("nothing is trained yet; press Train")
+    sensitivity = form.number("sensitivity", 0, 1)
+    return OnlineRecognizer(workspace.gestures.model, USUAL_SENSITIVITY if sensitivity is None else sensitivity)
+
+
+def detect(job: Job) -> dict[str, Any]:
+    """A timeline of the gestures in a dropped file. Nothing of it is kept."""
+    online, page = detector(job.workspace, job.form), job.scratch.new_page()
+    with dropped_skeletons(job) as (_, path):
+        job.reach("Looking for the gestures")
+        times = np.unique(np.concatenate([track.times for track in load_tracks(path)]))
+        line = Timeline(job.form.text("name") or "Recording", times, list(online.detect(path)), [])
+    write_timelines(Detections([line]), "Your gestures", page)
+    return {"page": page.stem}
+
+
 def warm_up() -> None:
     """Load what training needs while the user is still recording, by training on simulated takes."""
     labels = ["clap", "kick"] * 2
@@ -63,7 +95,7 @@ def _recognizer() -> ActionRecognizer:
 
 def _takes(job: Job) -> SequenceDataset:
     shelf = job.workspace.gestures
-    if not (rows := [row for row in shelf.rows() if row.get("label") and row.get("split") != "test"]):
+    if not (rows := [row for row in shelf.training_rows() if row.get("label")]):
         raise InputError("there is nothing to learn from yet; name a gesture and record it")
     job.reach("Reading the takes")
     return replace(shelf.dataset(rows).loaded(), name="your gestures")

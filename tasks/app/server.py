@@ -23,6 +23,8 @@ from tasks.app.workspace import Row, Workspace, key_of
 
 STATIC = Path(__file__).parent / "static"
 _JOBS = {
+    "add-take": gestures.add_take,
+    "detect": gestures.detect,
     "train": gestures.train,
     "confusions": gestures.confusions,
     "add-reference": exercises.add_reference,

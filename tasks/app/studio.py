@@ -6,7 +6,6 @@ The page asks for one frame at a time and waits for the answer, so a slow machin
 from functools import partial
 from typing import Any
 
-from body4d import OnlineRecognizer
 from body4d.rehab import LiveScorer
 from sensors import InputError
 from sensors.devices import is_camera
@@ -14,6 +13,7 @@ from tasks.app.activities import Activity, Exercising, Message, Spotting, Take
 from tasks.app.exercises import check_reference, current_scorer
 from tasks.app.feeds import BrowserFeed, SourceFeed
 from tasks.app.form import Form, spelled_as_before
+from tasks.app.gestures import detector
 from tasks.app.jobs import explained
 from tasks.app.workspace import Shelf, Workspace
 
@@ -110,10 +110,7 @@ class Studio:
         return Exercising(*_recording(form, shelf, subject=subject, exercise=exercise), scorer=scorer, goal=goal)
 
     def _spot(self, form: Form) -> Activity:
-        if not self._workspace.gestures.model.exists():
-            raise InputError("nothing is trained yet; press Train")
-        sensitivity = form.number("sensitivity", 0, 1)
-        return Spotting(OnlineRecognizer(self._workspace.gestures.model, 0.5 if sensitivity is None else sensitivity))
+        return Spotting(detector(self._workspace, form))
 
 
 def _recording(form: Form, shelf: Shelf, **facts: str) -> tuple[Any, ...]:

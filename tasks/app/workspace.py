@@ -12,6 +12,7 @@ from sensors.devices.recording import TakeFolder, write_manifest
 from sensors.errors import blaming
 from sensors.files import PathLike
 from sensors.formats.manifest import read_manifest
+from tasks.commands.rows import is_for_training
 
 Row = dict[str, Any]
 SHELVES = ("gestures", "exercises", "visits", "walks")
@@ -67,6 +68,9 @@ class Shelf(TakeFolder):
     def add(self, row: Row) -> None:
         with self._lock:
             super().add(row)
+
+    def training_rows(self) -> list[Row]:
+        return list(filter(is_for_training, self.rows()))
 
     def find(self, key: Any) -> Row:
         for row in self.rows():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from body4d.learning.online.evaluation import Detections, Timeline
+from body4d.learning.online.events import Event
 from sensors.files import PathLike
 from tasks.reports.page import (
     BLUE,
@@ -20,7 +21,7 @@ from tasks.reports.page import (
 )
 
 CLASS_COLUMNS = ("Class", "Found", "False alarms", "Event F1")
-_MOST_TIMELINES = 40
+_MOST_TIMELINES, _MOST_LISTED = 40, 50
 
 
 def headline(detections: Detections) -> str:
@@ -64,7 +65,15 @@ def _blocks(detections: Detections) -> list[Block]:
         blocks.append(paragraph(f"{_MOST_TIMELINES} of {len(lines)} recordings are drawn.", "quiet"))
     for line in lines[:_MOST_TIMELINES]:
         blocks += [heading(line.path), _timeline(line) if line.events or line.truth else paragraph("No events.")]
+        if line.events and not line.truth:
+            blocks += _listed(line.events)
     return blocks
+
+
+def _listed(events: Sequence[Event]) -> list[Block]:
+    rows = [[e.label, f"{e.start:.1f}", f"{e.end:.1f}", e.track, f"{e.confidence:.0%}"] for e in events[:_MOST_LISTED]]
+    more = paragraph(f"The first {len(rows)} of {len(events)} events are listed. --csv saves them all.", "quiet")
+    return [table(("Event", "Start, s", "End, s", "Track", "Confidence"), rows), *[more] * (len(events) > len(rows))]
 
 
 def _labels(lines: Sequence[Timeline]) -> list[Any]:

@@ -7,8 +7,11 @@ import { store, watch } from "./store.js";
 const takers = new Map();
 
 export function acceptFiles(screen, take) {
-  const input = $("input[type=file]", screen);
   takers.set(screen, take);
+  onChosen($("input[type=file]", screen), take);
+}
+
+export function onChosen(input, take) {
   input.onchange = () => {
     const files = [...input.files];
     input.value = "";
@@ -55,7 +58,7 @@ addEventListener("drop", async (event) => {
   document.body.classList.remove("dragging");
   const take = [...takers].find(([screen]) => !screen.hidden)?.[1];
   const files = await filesOf(event.dataTransfer);
-  if (!take) complain("to use a file, open Walk, Look or Exercise first, and drop it there");
+  if (!take) complain("to use a file, open one of the four jobs first, and drop it there");
   else if (!files.length) complain("there is no file in what you dropped");
   else take(files);
 });

@@ -1,6 +1,8 @@
 // Teach gestures: recording and listing the takes.
 
 import { $, distinct, element, fields, fill, item, options, plainButton, plural } from "./dom.js";
+import { acceptFiles, onChosen } from "./drop.js";
+import { complain } from "./notice.js";
 import { returnTo } from "./screens.js";
 import { remove, store, watch } from "./store.js";
 import { recordTake } from "./take.js";
@@ -12,6 +14,7 @@ const advice = "When the countdown ends, do the gesture once, from rest and back
 
 form.onsubmit = async (event) => {
   event.preventDefault();
+  if (event.submitter.value === "files") return $("input[type=file]", form).click();
   const { label, takes, seconds } = fields(form);
   let kept = true;
   for (let take = 1; take <= takes && kept; take++) {
@@ -21,8 +24,24 @@ form.onsubmit = async (event) => {
   form.elements.label.select();
 };
 
+acceptFiles($("#teach"), async (files) => {
+  const { label } = fields(form);
+  if (!label.trim()) return complain("files dropped here become takes; type the gesture's name first");
+  for (const file of files) {
+    if (!(await work("add-take", { label, keep_video: $("#keep-video").checked }, [file]))) return;
+  }
+  // The next files must not join this gesture unnoticed.
+  form.elements.label.value = "";
+  form.elements.label.focus();
+});
+
+const trained = async () => store.trained || work("train");
+
+$("#try-file").onclick = () => $("#tried-file").click();
+onChosen($("#tried-file"), async (files) => (await trained()) && showResult("detect", { sensitivity: $("#sensitivity").value }, files));
+
 $("#train").onclick = async () => {
-  if (!store.trained && !(await work("train"))) return;
+  if (!(await trained())) return;
   await tryGestures();
   returnTo("teach", $("#train"));
 };
@@ -46,5 +65,6 @@ watch(() => {
   $("#labels").replaceChildren(...options(labels));
   form.elements.label.maxLength = store.limits.name;
   Object.assign($("#train"), { disabled: !labels.length, textContent: store.trained ? "Try it live" : "Train and try" });
+  $("#try-file").disabled = !labels.length;
   $("#train-state").textContent = store.trained ? "Trained on these takes." : labels.length ? "" : "Record a gesture first.";
 });

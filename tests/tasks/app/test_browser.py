@@ -197,6 +197,19 @@ def test_teach_gestures(visit, server, video, cli):
     assert not list(server.folder.rglob("*.mp4"))
 
 
+def test_teach_gestures_from_videos_without_a_camera(visit, server, video):
+    with visit("Teach gestures", allowed=False) as page:
+        page.get_by_label("Videos of the gesture").set_input_files(video)
+        expect(page.locator("#notice")).to_contain_text("name first")
+        page.get_by_label("Name", exact=True).fill("squat")
+        page.get_by_label("Videos of the gesture").set_input_files(video)
+        expect(page.get_by_label("Name", exact=True)).to_have_value("")
+        page.get_by_label("Video to try").set_input_files(video)
+        assert len(re.findall(r"squat\s+\d+\.\d\s+\d+\.\d", report_of(page))) == 2
+    assert server.state()["shelves"]["gestures"][-1]["name"] == video.name
+    assert not list(server.folder.rglob("*.mp4"))
+
+
 def test_exercise(visit, server, video, cli):
     with visit("Exercise") as page:
         page.get_by_label("Name of the exercise").fill("squat")

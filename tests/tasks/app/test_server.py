@@ -131,6 +131,8 @@ def test_a_file_name_stays_text(server, walk, name):
         ("add-reference", {"exercise": "x" * 61}, "1 to 60"),
         ("play", {"shelf": "..", "key": "x"}, "no shelf"),
         ("walk-report", {"key": "../x"}, "no longer listed"),
+        ("add-take", {"label": " "}, "give the gesture a name"),
+        ("detect", {}, "nothing is trained"),
         ("train", {}, "nothing to learn from"),
     ],
 )
