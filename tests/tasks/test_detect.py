@@ -4,13 +4,14 @@ import sys
 from dataclasses import asdict
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from pythonosc.osc_message import OscMessage
 from rich.console import Console
 
 from body4d import ActionRecognizer, OnlineRecognizer
 from body4d.learning.online.events import State
-from sensors import load
+from sensors import load, save
 from sensors.formats import plain_csv
 from sensors.formats.table import write_table
 from sensors.simulation import simulate_action
@@ -41,6 +42,16 @@ def test_detect_prints_the_librarys_events_and_goes_on_after_a_bad_file(cli, fol
     assert set(result.records[0]) == {"path", "error"}
     assert result.records[1:] == [{"path": str(folder / "0.csv"), **asdict(event)} for event in expected]
     assert [record["label"] for record in result.records[1:]] == ROUTINES[0]
+
+
+def test_legs_out_of_view_get_a_note(cli, folder, tmp_path):
+    whole = load(folder / "0.csv")
+    legs = np.array([joint.endswith(("knee", "ankle", "foot")) for joint in whole.joints])
+    save(whole.replace(positions=np.where(legs[:, None], np.nan, whole.positions)), tmp_path / "desk.b4d")
+    notes = cli("detect", folder / "m", tmp_path / "desk.b4d", folder / "0.csv").stderr
+    assert [line.partition(": part of the person")[0] for line in notes.splitlines() if "out of view" in line] == [
+        str(tmp_path / "desk.b4d")
+    ]
 
 
 def test_options_reach_the_detector(cli, folder):

@@ -13,7 +13,7 @@ from body4d.learning.online.views import MEMORY, RATE, LiveViews
 from body4d.learning.online.windows import CONTEXT, summands
 from sensors.arrays import Array
 
-_TICKS_AT_ONCE = 32
+_TICKS_AT_ONCE = 64
 _SECONDS_BEFORE = np.arange(MEMORY - TICK)[::-1] / RATE
 
 

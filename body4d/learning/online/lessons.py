@@ -144,7 +144,7 @@ def _first_second(clip: Take) -> Take:
 def _actions(views: LiveViews, clip: Take, repeated: bool) -> Iterator[Take]:
     """The action of a take without the wait around it; if it may be `repeated`, each repetition."""
     clip = _hurried(views, clip)
-    for part in repetitions(clip.samples, views.jitter(clip.samples)) if repeated else [slice(None)]:
+    for part in repetitions(views.poses(clip.samples)) if repeated else [slice(None)]:
         samples = clip.samples[part]
         keep = unpadded(samples, views.jitter(samples))
         yield Take.whole(samples[keep] if keep.sum() >= SHORTEST else samples, *clip.spans[0, 2:])

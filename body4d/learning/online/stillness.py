@@ -32,7 +32,7 @@ def held_classes(views: LiveViews, clips: list[Array], codes: Array) -> Array:
     moved = np.array([np.median([unrest(clips[p], views.jitter(clips[p])) for p in places]) for places in classes])
     held, swaying = moved < STILL_IN_JITTERS, np.flatnonzero((moved >= STILL_IN_JITTERS) & (moved < _SWAY_IN_JITTERS))
     if len(swaying) and len(classes) > 1:
-        poses = [next(iter(views.features(clip).values())) for clip in clips]
+        poses = list(map(views.poses, clips))
         starts = np.array([finite_median(np.array([poses[p][0] for p in places])) for places in classes])
         for code in swaying:
             sway = np.median([unrest(poses[place], 1.0) for place in classes[code]])

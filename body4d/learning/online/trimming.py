@@ -14,21 +14,20 @@ _LEAST_REST = 12
 _AT_REST, _UNDER_WAY = 0.25, 0.5
 
 
-def repetitions(samples: Array, jitter: float | Array) -> list[slice]:
+def repetitions(poses: Array) -> list[slice]:
     """One part for each time that a take leaves its first pose for much the same one, and comes back to rest.
 
     A take that does anything else is one part.
     """
-    unit = np.broadcast_to(jitter, samples.shape).mean(axis=0)
-    away = _away(samples, samples[:3].mean(axis=0), unit)
-    far, count = away.max(), len(samples)
+    away = _away(poses, poses[:3].mean(axis=0))
+    far, count = away.max(), len(poses)
     rests = [
         (a, b)
         for a, b in runs(away < _UNDER_WAY * far)
         if away[a:b].min() < _AT_REST * far and (b - a >= _LEAST_REST or a == 0 or b == count)
     ]
-    peaks = samples[[a + away[a:b].argmax() for (_, a), (b, _) in pairwise(rests)]]
-    if len(peaks) < 2 or _away(peaks, peaks[0], unit).max() > _UNDER_WAY * far:
+    peaks = poses[[a + away[a:b].argmax() for (_, a), (b, _) in pairwise(rests)]]
+    if len(peaks) < 2 or _away(peaks, peaks[0]).max() > _UNDER_WAY * far:
         return [slice(0, count)]
     cuts = [0, *(count if b == count else (a + b) // 2 for a, b in rests[1:])]
     return list(map(slice, cuts, cuts[1:]))
@@ -43,5 +42,5 @@ def unpadded(samples: Array, jitter: float | Array) -> Array:
     return keep
 
 
-def _away(samples: Array, pose: Array, unit: float | Array) -> Array:
+def _away(samples: Array, pose: Array, unit: float | Array = 1.0) -> Array:
     return np.fmax.reduce(np.abs(samples - pose) / unit, axis=1, initial=0)

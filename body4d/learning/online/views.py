@@ -46,6 +46,9 @@ class LiveViews(ABC):
         """Named groups of channels that count alike, the pose first."""
         return {"state": samples, "change": change(samples)}
 
+    def poses(self, samples: Array) -> Array:
+        return next(iter(self.features(samples).values()))
+
     def vary(self, samples: Array, rng: np.random.Generator) -> Array:
         """The same movement as another person or sensor might show it."""
         return samples + rng.normal(0, _HABIT_IN_JITTERS, samples.shape[1]) * self.jitter(samples)

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from body4d import ActionRecognizer, OnlineRecognizer, SequenceRecognizer, Zone, load_model
+from body4d import ActionRecognizer, OnlineRecognizer, Onset, SequenceRecognizer, Zone, load_model
 from body4d.learning.online.evaluation import Detections, Interval, Timeline
 from body4d.learning.online.views import LiveViews, NotLiveError
 from body4d.learning.views import Views
-from sensors import InputError, SkeletonSequence
+from sensors import InputError, SkeletonSequence, open_source, save
 from sensors.devices import Frame
 from sensors.devices.replay import replay
 from sensors.simulation import simulate_action
@@ -98,6 +98,27 @@ def test_the_events_do_not_depend_on_how_frames_are_batched(taught, routine, cut
         assert events_of(taught, replay([stream])) == whole
 
 
+def test_a_file_gives_the_events_of_its_frames_one_by_one(taught, tmp_path, monkeypatch):
+    monkeypatch.setattr("body4d.learning.online.stretches._FRAMES_AT_ONCE", 250)
+    stays, leaves = stream_of(["kick", "kick", "clap", "kick"])[0], shifted(take("punch"), 1.0, (3, 0, 0), track=4)
+    returns = SkeletonSequence.joined([leaves, shifted(leaves, 4)])
+    (path,) = save([stays, returns], tmp_path / "two.b4d")
+    for cooldown in (0, 5):
+        with open_source(path) as frames:
+            assert events_of(taught, path, cooldown=cooldown) == events_of(taught, frames, cooldown=cooldown)
+    assert sorted(labels(events_of(taught, path))) == ["clap", "kick", "kick", "kick", "punch", "punch"]
+
+
+def test_a_take_may_hold_several_repetitions():
+    def drifting(name):
+        thrice = one_after_another([take(name)] * 3, 0.5)[0]
+        return shifted(thrice, 0, np.linspace(0, [0.4, 0, 0], len(thrice))[:, None])
+
+    model = ActionRecognizer().fit([drifting("kick"), drifting("squat")], ["kick", "squat"])
+    stream, _ = one_after_another([take("squat", 97), take("kick"), take("kick", 98)])
+    assert labels(events_of(model, stream)) == ["squat", "kick", "kick"]
+
+
 def test_later_frames_never_change_an_event(taught, routine):
     whole = events_of(taught, routine[0])
     for count, event in enumerate(whole, 1):
@@ -136,7 +157,7 @@ def test_a_held_pose_begins_and_ends_once(jitter):
     bow, lowest = bowed(9)
     stream, (_, (start, end), _) = one_after_another([bow[:lowest], standing(bow[lowest], 12, jitter), bow[lowest:]], 0)
     online = OnlineRecognizer(model)
-    assert not online.push(stream.between(0, 8))
+    assert online.news(stream.between(0, 8)) == [Onset(0, "bowed", online.states[0].since)]
     assert (online.states[0].held, online.states[0].guess) == ("bowed", "bowed")
     (event,) = online.detect(stream[stream.times > 8.001])
     assert (event.label, event.start, event.end) == (

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
-from body4d import ActionRecognizer, Event, evaluate_detection
+from body4d import ActionRecognizer, Event, OnlineRecognizer, evaluate_detection
 from body4d.learning.online.evaluation import Detections, Interval, Timeline
 from body4d.learning.online.lessons import UNKNOWN
+from body4d.learning.online.likeness import Likeness, course_of, usual_distances
 from body4d.learning.online.sampling import Sampler
+from body4d.learning.online.trimming import repetitions
 from body4d.learning.online.windows import describe, summands
 from sensors import InputError, load_dataset
 
@@ -44,6 +46,39 @@ def test_a_window_is_described_by_itself_and_the_moment_before():
 
     assert described(0) == pytest.approx(described(52), abs=1e-5)
     assert described(0)[:20] == pytest.approx(0.6 * features[60:90].mean(axis=0), abs=1e-6)
+
+
+def test_repetitions_are_alike_and_have_a_rest_between_them():
+    rest, hump = np.zeros((15, 2)), np.sin(np.linspace(0, np.pi, 20))[:, None] * [1, 0]
+
+    def parts(*pieces):
+        return [(part.start, part.stop) for part in repetitions(np.concatenate(pieces))]
+
+    assert parts(rest, hump, rest, 0.8 * hump, rest) == [(0, 43), (43, 85)]
+    assert parts(rest, hump, rest, hump, rest, hump[:10]) == [(0, 42), (42, 77)]
+    for whole in ([rest, hump, hump, rest], [rest, hump, rest, hump[:, ::-1], rest], [rest, hump[:10]], [rest]):
+        assert parts(*whole) == [(0, sum(map(len, whole)))]
+
+
+def test_a_square_is_unlike_circles_and_a_slow_large_circle_is_not():
+    def circle(steps, pace=1.0):
+        angles = 2 * np.pi * np.linspace(0, 1, steps) ** pace
+        return np.column_stack([np.cos(angles), np.sin(angles)])
+
+    courses = [np.array([course_of(circle(30, pace)) for pace in (0.9, 1, 1.1)])]
+    likeness = Likeness(courses, np.array([0.1]))
+    assert likeness(0, 5 + 3 * circle(70)) == 1
+    assert likeness(0, np.sign(circle(30))) < 0.6
+    assert usual_distances(courses, [np.zeros(3)], several_people=True) == [np.inf]
+
+
+def test_untaught_real_actions_seldom_raise_an_event(data):
+    clips = load_dataset(data / "utd-mhad")
+    taught, other = ["draw_x", "wave", "clap"], clips.filter(subject="3")[::2]
+    online = OnlineRecognizer(ActionRecognizer().fit(clips.filter(subject=["1", "5", "7"], label=taught)))
+    said, known = np.array([bool(list(online.detect(clip))) for clip in other]), np.isin(other.labels, taught)
+    assert said[known].mean() >= 0.75
+    assert said[~known].mean() <= 0.15
 
 
 def test_intervals_left_out_of_training_are_not_background(data):
