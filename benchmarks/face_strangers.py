@@ -1,5 +1,6 @@
 """How often strangers are accepted, and enrolled people named, in face galleries of several sizes."""
 
+from collections import Counter
 from contextlib import suppress
 
 import numpy as np
@@ -10,7 +11,7 @@ from face4d.recognition.gallery import FaceModality
 from sensors import InputError
 
 # The people in a gallery, and how many such galleries are drawn.
-SIZES = {1: 20, 5: 4, 20: 4}
+SIZES = {1: 20, 2: 10, 5: 6, 10: 4, 20: 4}
 MOST_STRANGERS = 60
 
 
@@ -25,21 +26,26 @@ def templates_of(recordings):
 
 
 def rates(templates, people, enrolled, size, draws):
-    rng, named, accepted = np.random.default_rng(size), [], []
+    """Also tells how many of the false accepts are between the two people who are most often mistaken."""
+    rng, usable = np.random.default_rng(size), np.array([bool(template) for template in templates])
     order = np.concatenate([rng.permutation(people.max() + 1) for _ in range(draws)])
-    for chosen in order[: size * draws].reshape(draws, size) if size < 16 else order.reshape(draws, -1)[:, :size]:
+    named, mistaken, searches = [], Counter(), 0
+    for chosen in order[: size * draws].reshape(draws, size) if size < 8 else order.reshape(draws, -1)[:, :size]:
         inside = np.isin(people, chosen)
-        usable = np.array([bool(template) for template in templates])
         if not len(gallery := np.flatnonzero(inside & enrolled & usable)):
             continue
         kept, codes, names = subset(templates, people, gallery)
         matcher = Matcher.learn(FaceModality(), "default", kept, codes)
         known, strangers = np.flatnonzero(inside & ~enrolled), rng.permutation(np.flatnonzero(~inside))[:MOST_STRANGERS]
         scores = matcher.scores([templates[place] for place in (*known, *strangers)])
-        passed, first = scores.max(axis=1) > matcher.search_threshold_, names[scores.argmax(axis=1)]
-        named += list(passed[: len(known)] & (first[: len(known)] == people[known]))
-        accepted += list(passed[len(known) :])
-    return f"{np.mean(named):.0%}; {np.mean(accepted):.1%} of {len(accepted)}"
+        answers = np.where(scores.max(axis=1) > matcher.search_threshold_, names[scores.argmax(axis=1)], -1)
+        named += list(answers[: len(known)] == people[known])
+        mistaken.update(
+            frozenset(pair) for pair in zip(people[strangers], answers[len(known) :], strict=True) if pair[1] >= 0
+        )
+        searches += len(strangers)
+    one_pair = f", {most} by one pair" if (most := max(mistaken.values(), default=0)) > 2 else ""
+    return f"{np.mean(named):.0%}; {mistaken.total()} of {searches}{one_pair}"
 
 
 def print_strangers(searches, sizes=SIZES):

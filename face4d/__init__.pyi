@@ -1,11 +1,13 @@
-from .building import build_model as build_model
+from .building import build_face_model as build_face_model
+from .curves import facial_curves as facial_curves
 from .expression.analysis import analyse_expression as analyse_expression
 from .expression.measuring import measure_face as measure_face
 from .expression.recognizer import ExpressionRecognizer as ExpressionRecognizer
 from .face import Face as Face
 from .finding import find_face as find_face
 from .finding import find_faces as find_faces
-from .fitting import fit_model as fit_model
+from .fitting import ExpressionFitter as ExpressionFitter
+from .fitting import fit_face as fit_face
 from .fusion import FaceFuser as FaceFuser
 from .fusion import fuse_faces as fuse_faces
 from .recognition.gallery import FaceGallery as FaceGallery

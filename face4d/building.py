@@ -14,7 +14,7 @@ from sensors.models import FaceModel, free_face
 _REACH = 0.015
 
 
-def build_model(scans: Sequence[Surface], components: int = 60) -> FaceModel:
+def build_face_model(scans: Sequence[Surface], components: int = 60) -> FaceModel:
     """The principal components of neutral faces in correspondence: meshes in metres that share their triangles.
 
     The scans may lie in any pose. Landmarks, regions and actions are carried over from the free face.

@@ -4,7 +4,7 @@ import numpy as np
 
 from body4d.surface.range_image import RangeImage
 from body4d.surface.raster import grid_mesh
-from body4d.surface.rigid import inverse
+from body4d.surface.rigid import inverse, moved
 from face4d.mask import CENTRE, SPAN, STEP, Mask, grid_shape, on_grid
 from sensors import Surface
 from sensors.arrays import Array
@@ -23,13 +23,18 @@ def skin_bounds(mask: Mask, points: Array) -> Array:
     return bounds
 
 
+def around_head(image: RangeImage, pose: Array, metres: float) -> tuple[Array, Array]:
+    """The depths and rays of the pixels that can lie within these metres of the head's centre."""
+    (pixel,), (depth,) = image.camera.project(moved(CENTRE, pose)[None])
+    # A ball looks wider towards the edge of the picture.
+    reach = metres * image.camera.fx / depth * (1 + np.hypot(*(image.from_scene @ pose)[:2, 3]) / depth)
+    left, top, right, bottom = np.nan_to_num([pixel - reach, pixel + reach]).clip(0, 1e6).astype(int).ravel()
+    return image.depth[top:bottom, left:right].copy(), image.camera.rays[top:bottom, left:right].copy()
+
+
 def cleaned(image: RangeImage, pose: Array, bounds: Array) -> Surface:
     """The picture's points within the bounds, in the face frame. No triangle spans a spike or the edge of a hand."""
-    local, camera = image.from_scene @ pose, image.camera
-    (pixel,), (depth,) = camera.project((pose[:3, :3] @ CENTRE + pose[:3, 3])[None])
-    reach = _REACH * camera.fx / depth * (1 + np.hypot(*local[:2, 3]) / depth)
-    left, top, right, bottom = np.nan_to_num([pixel - reach, pixel + reach]).clip(0, 1e6).astype(int).ravel()
-    points = _skin(image.depth, camera.rays, (top, bottom, left, right), inverse(local), bounds)
+    points = _skin(*around_head(image, pose, _REACH), inverse(image.from_scene @ pose), bounds)
     used, triangles = grid_mesh(points, max(0.009, 4.5 * image.pixel_size(pose)))
     return Surface(points.reshape(-1, 3)[used], triangles)
 
@@ -45,11 +50,7 @@ def _widen(bounds: Array, spread: Array) -> None:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _skin(depth: Array, rays: Array, window: tuple, to_face: Array, bounds: Array) -> Array:
-    depth, rays = (
-        depth[window[0] : window[1], window[2] : window[3]],
-        rays[window[0] : window[1], window[2] : window[3]],
-    )
+def _skin(depth: Array, rays: Array, to_face: Array, bounds: Array) -> Array:
     points, at = np.full(rays.shape, np.nan), np.empty(3)
     for i in range(depth.shape[0]):
         for j in range(depth.shape[1]):

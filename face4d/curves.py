@@ -10,10 +10,9 @@ from numpy.typing import ArrayLike
 
 from body4d.surface.geodesics import geodesic_distances
 from body4d.surface.raster import blurred, grid_mesh
+from face4d.heights import grid_points, lifted, spacing_of
 from sensors.arrays import Array, lengths
 
-# The picture's left and top edges in the face frame, in metres.
-_LEFT, _TOP = -0.08, 0.11
 _NOSE_REACH, _NOSE_CAP = 0.018, 0.004
 _RAY_POINTS, _RAY_REACH = 41, 0.08
 # Above the nose tip: across the mouth, nose, cheekbones, eyes, brows and forehead.
@@ -23,23 +22,6 @@ _CONTOUR_LEVELS = {
     "radius": (0.015, 0.025, 0.035, 0.045, 0.055, 0.065),
     "geodesic": (0.02, 0.03, 0.04, 0.05, 0.06, 0.07),
 }
-
-
-def grid_points(heights: Array) -> Array:
-    """(rows, columns, 3): each cell as a point."""
-    rows, columns = np.indices(heights.shape) * _spacing(heights)
-    return np.stack([_LEFT + columns, _TOP - rows, heights], axis=-1)
-
-
-def lifted(heights: Array, places: Array) -> Array:
-    """(..., 3) points of the face over (..., 2) places."""
-    cells = np.stack([_TOP - places[..., 1], places[..., 0] - _LEFT]) / _spacing(heights)
-    last = np.reshape(heights.shape, (2,) + (1,) * (cells.ndim - 1)) - 1
-    row, column = corner = np.clip(np.nan_to_num(cells), 0, last - 1).astype(int)
-    down, across = np.where((cells > -1e-6) & (cells < last + 1e-6), cells - corner, np.nan)
-    upper, lower = ((1 - across) * heights[r, column] + across * heights[r, column + 1] for r in (row, row + 1))
-    found = (1 - down) * upper + down * lower
-    return np.concatenate([places, found[..., None]], axis=-1) + 0 * found[..., None]
 
 
 def nose_tip(heights: Array) -> Array:
@@ -107,7 +89,7 @@ def facial_curves(heights: Array) -> dict[str, Array]:
 def _geodesics(heights: Array, centre: Array) -> Array:
     """The picture of distances from the centre. Ways cross small holes and an open mouth, and go round larger gaps."""
     seen = np.isfinite(heights)
-    patch, support = blurred(heights, seen.astype(float), 0.004 / _spacing(heights))
+    patch, support = blurred(heights, seen.astype(float), 0.004 / spacing_of(heights))
     points = grid_points(np.where(seen, heights, np.where(support > 0.05, patch, np.nan)))
     cells, triangles = grid_mesh(points)
     distances, vertices, start = np.full(heights.size, np.nan), points.reshape(-1, 3)[cells], lifted(heights, centre)
@@ -121,7 +103,3 @@ def _geodesics(heights: Array, centre: Array) -> Array:
 
 def _centre(heights: Array, centre: ArrayLike | None) -> Array:
     return (nose_tip(heights) if centre is None else np.asarray(centre, float))[:2]
-
-
-def _spacing(heights: Array) -> float:
-    return -2 * _LEFT / (heights.shape[1] - 1)

@@ -6,27 +6,21 @@ from functools import cached_property
 import numpy as np
 
 from body4d.surface.range_image import RangeImage
-from body4d.surface.raster import blurred, rasterise
+from body4d.surface.raster import blurred
 from body4d.surface.rigid import moved
 from face4d.cleaning import cleaned, skin_bounds
+from face4d.heights import mesh_heights
 from face4d.mask import Mask, mask_of
 from sensors import Surface
 from sensors.arrays import Array
 from sensors.models import free_face
 
-_HALF_WIDTH, _TOP, _BOTTOM = 0.08, 0.11, -0.09
 # The metres over which a hole is filled from its rim.
 _FILLING = 0.004
 
 
 def face_mask() -> Mask:
     return mask_of(free_face())
-
-
-def grid_axes(spacing: float = 0.002) -> tuple[Array, Array]:
-    """The x of each column and the y of each row of `Face.heights`. Rows run down."""
-    half = int(_HALF_WIDTH / spacing + 1e-9)
-    return np.arange(-half, half + 1) * spacing, _TOP - np.arange(int((_TOP - _BOTTOM) / spacing + 1e-9) + 1) * spacing
 
 
 def head_angles(poses: Array) -> Array:
@@ -100,10 +94,3 @@ class Face:
     def model_heights(self, spacing: float = 0.002) -> Array:
         """The z of the fitted model on `grid_axes`; NaN only beyond its outline."""
         return mesh_heights(self.shape, face_mask().triangles, spacing)
-
-
-def mesh_heights(points: Array, triangles: Array, spacing: float) -> Array:
-    """The z of a mesh in the face frame on `grid_axes`; NaN beyond its outline."""
-    xs, ys = grid_axes(spacing)
-    cells = (points - (xs[0], ys[0], 0)) * (1 / spacing, -1 / spacing, 1)
-    return rasterise(cells, triangles, (len(ys), len(xs)))[0]

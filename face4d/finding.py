@@ -22,6 +22,8 @@ LEAST_CONFIDENCE = 0.35
 _SURE = 0.97
 # A face that lies on its side or upside down must be this plain, and so must any but the plainest in a picture.
 _UNUSUAL = 0.93
+# The finder gives a face that is so plain at least these log odds.
+_PLAIN_ODDS = 3.0
 ROLLS = (0.0, 90.0, -90.0, 180.0)
 _MOST_TRIED = 8
 _HEADS_APART = 0.1
@@ -93,7 +95,9 @@ def _surest(sequence: Recording, frame: int, tried: list[float], rolls: tuple[fl
 def _faces_in(image: RangeImage, roll: float) -> list[Face]:
     faces: list[Face] = []
     tried: list[Array] = []
-    for guess in guesses(image, roll)[0]:
+    for guess, odds in zip(*guesses(image, roll), strict=True):
+        if odds < _PLAIN_ODDS and any(face.confidence >= _SURE for face in faces):
+            break
         known = any(face.confidence >= _SURE and _apart(face.pose, guess) < _HEADS_APART for face in faces)
         if known or any(_apart(pose, guess) < 0.02 and angle_between(pose, guess) < 20 for pose in tried):
             continue

@@ -96,7 +96,7 @@ class FaceFit:
     error: float
 
 
-def fit_model(face: Face, model: FaceModel | None = None) -> FaceFit:
+def fit_face(face: Face, model: FaceModel | None = None) -> FaceFit:
     """Fit identity and expression to a found or fused face. By default, the model is the free one."""
     mask = mask_of(model or free_face())
     pose, weights = fit_picture(mask, face.image, face.pose, bends=False)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from body4d.temporal.lstm_training import Batch, initial_weights, train_lstm
-from face4d.curves import grid_points
+from face4d.heights import grid_points
 from face4d.recognition.grid import GRID_SHAPE, usual_grid
 from face4d.recognition.lstm import WEIGHTS, described
 from sensors.arrays import Array

@@ -7,7 +7,8 @@ import numpy as np
 from body4d.surface.range_image import RangeImage
 from body4d.surface.raster import blurred
 from body4d.surface.rigid import inverse, moved
-from face4d.face import face_mask, grid_axes, mesh_heights
+from face4d.face import face_mask
+from face4d.heights import grid_axes, mesh_heights
 from sensors.arrays import Array
 from sensors.compiling import njit
 

@@ -47,7 +47,7 @@ class FaceModality(Modality):
     version = 1
     # What is learned from more would not fit in one SQLite value.
     most_templates = 5000
-    enough_searches = 250
+    enough_searches = 100
 
     def template(self, recording: Any) -> Template:
         sequence = load(recording) if isinstance(recording, str | os.PathLike) else recording
@@ -62,7 +62,7 @@ class FaceModality(Modality):
 
     def comparison(self, method: str) -> Comparison:
         if method == "default":
-            return Shortlist([(weight, MATCHERS[name]) for name, weight in _WEIGHTS.items()])
+            return self.cautious()
         if method not in MATCHERS:
             raise InputError(f"there is no method {method!r} for faces; choose from default, {', '.join(MATCHERS)}")
         sieve = [] if isinstance(MATCHERS[method], Subspace) else [(0.0, MATCHERS["lda"])]
@@ -75,13 +75,13 @@ class FaceModality(Modality):
         return {kind: self.comparison(kind) for kind in CURVE_KINDS if method == "curves"}
 
     def cautious(self) -> Comparison:
-        return SameFace()
+        return SameFace([(weight, MATCHERS[name]) for name, weight in _WEIGHTS.items()])
 
     def cautious_threshold(self, people: int) -> float:
         return cautious_threshold(people)
 
     def search_limits(self, method: str) -> tuple[float, float]:
-        return (1.05, 1.2) if method == "default" else super().search_limits(method)
+        return (0.85, 1.0) if method == "default" else super().search_limits(method)
 
     def remarks(self, template: Template) -> list[str]:
         return [remark for cue, remark in REMARKS.items() if cue in template]

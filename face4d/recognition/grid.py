@@ -7,9 +7,8 @@ import numpy as np
 
 from body4d.learning.identity import Template
 from body4d.surface.curvature import height_normals
-from body4d.surface.raster import blurred, rasterise
-from face4d.curves import grid_points
-from face4d.face import grid_axes
+from body4d.surface.raster import blurred
+from face4d.heights import grid_axes, grid_points, mesh_cells
 from face4d.recognition.pairwise import Pairwise, weighted_mean
 from sensors.arrays import Array
 from sensors.models import free_face
@@ -37,9 +36,8 @@ class UsualGrid(NamedTuple):
 
 @cache
 def usual_grid() -> UsualGrid:
-    model, (xs, ys) = free_face(), grid_axes(SPACING)
-    cells = (model.neutral - (xs[0], ys[0], 0)) / (SPACING, -SPACING, 1)
-    heights, hit, shares = rasterise(cells, model.triangles, GRID_SHAPE)
+    model = free_face()
+    heights, hit, shares = mesh_cells(model.neutral, model.triangles, SPACING)
     face = model.regions["face"][model.triangles[hit]].all(axis=-1) & (hit >= 0)
     heights = np.where(face, heights, blurred(heights, face.astype(float), 3.0)[0])
     normals = height_normals(heights, SPACING)

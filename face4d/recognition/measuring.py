@@ -6,6 +6,7 @@ import numpy as np
 
 from body4d.surface.raster import blurred, grid_mesh
 from body4d.surface.rigid import inverse, moved
+from face4d.cleaning import around_head
 from face4d.face import Face, face_mask
 from face4d.mask import CENTRE
 from face4d.recognition.grid import SPACING
@@ -38,7 +39,7 @@ class Sight(NamedTuple):
 def sight_of(face: Face) -> Sight:
     usual, pixel = usual_head(), face.image.pixel_size(face.pose)
     to_face = inverse(face.image.from_scene @ face.pose)
-    depth, rays = _around_head(face)
+    depth, rays = around_head(face.image, face.pose, _REACH)
     points = moved(rays * depth[..., None], to_face)
     points[~(lengths(points - CENTRE) < _REACH)] = np.nan
     cells, triangles = grid_mesh(points, max(0.01, 6.5 * pixel))
@@ -53,14 +54,6 @@ def sight_of(face: Face) -> Sight:
     kept &= blurred(covered, np.ones(covered.shape), 0.8)[0] < 0.1
     noise = _pixel_noise(np.where(points[..., 2] > -0.06, depth, np.nan)) * (pixel / _CELL) ** 2
     return Sight(np.where(kept, radii, np.nan), np.where(kept, facing, 0), noise, face.heights(SPACING), face.time)
-
-
-def _around_head(face: Face) -> tuple[Array, Array]:
-    camera = face.image.camera
-    (middle,), (distance,) = camera.project(moved(CENTRE, face.pose)[None])
-    reach = 1.1 * _REACH * camera.fx / distance
-    left, top, right, bottom = np.nan_to_num([middle - reach, middle + reach]).clip(0, 1e6).astype(int).ravel()
-    return face.image.depth[top:bottom, left:right], camera.rays[top:bottom, left:right]
 
 
 def _pixel_noise(depth: Array) -> float:

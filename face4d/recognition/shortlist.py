@@ -6,13 +6,14 @@ from typing import Self
 import numpy as np
 
 from body4d.learning.identity import Comparison, Template
+from body4d.learning.identity.matcher import lead
 from body4d.temporal.estimator import clone
 from body4d.temporal.parallel import thread_map
 from face4d.recognition.pairwise import Pairwise, best_of_each
 from face4d.recognition.regions import trust_of
 from sensors.arrays import Array
 
-_TEMPLATES_EACH, _RIVALS = 2, 3
+_TEMPLATES_EACH = 2
 _FULL_VIEW = 1300
 
 
@@ -31,7 +32,9 @@ class Shortlist(Comparison):
 
     def fit(self, templates: Sequence[Template], people: Array) -> Self:
         self.people_ = people
-        self.members_ = [(weight, clone(member).fit(templates, people)) for weight, member in self.members]
+        # A member of no weight only sifts, which a small gallery has no need of.
+        used = [(weight, member) for weight, member in self.members if weight or len(templates) > self.kept]
+        self.members_ = [(weight, clone(member).fit(templates, people)) for weight, member in used]
         return self
 
     def scores(self, probes: Sequence[Template]) -> Array:
@@ -50,10 +53,8 @@ class Shortlist(Comparison):
             closer = best_of_each(closer, self.people_)[chosen]
             scores += np.fmin.reduce(closer) - np.fmin.reduce(scores[chosen])
             scores[chosen] = closer
-        rivals = np.sort(scores[np.isfinite(scores)])[-_RIVALS - 1 : -1]
         # The less of a head is seen, the further a stranger can lead by chance.
-        shown = min(trust_of(probe).sum() / _FULL_VIEW, 1) if probe else 1
-        return shown * (scores - (rivals.mean() if len(rivals) else 0))
+        return lead(scores) * (min(trust_of(probe).sum() / _FULL_VIEW, 1) ** 0.5 if probe else 1)
 
 
 def _summed(parts: list[Array]) -> Array:

@@ -68,7 +68,8 @@ class Subspace(Pairwise):
     def _placed(self, template: Template) -> tuple[Array, Array]:
         """The likeliest weights of the components, and the information matrix behind them."""
         (vector, trust), count = _vector(template), len(self.between_)
-        rows = np.concatenate([self.between_, self.within_, [vector - self.centre_]]) * np.sqrt(trust)
+        rows = np.concatenate([self.between_, self.within_, [vector - self.centre_]])
+        rows *= np.sqrt(trust)
         products = (rows @ rows.T).astype(float)
         own, mixed = np.r_[:count, -1], products[count:-1]
         explained = mixed[:, own].T @ np.linalg.solve(mixed[:, count:-1] + np.eye(len(mixed)), mixed[:, own])

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from body4d.learning.identity import Template
+from body4d.surface.rigid import angle_between
 from face4d.face import Face
 from face4d.finding import find_faces, no_face
 from face4d.pictures import Recording, check_recording
@@ -14,17 +15,19 @@ from face4d.recognition.measuring import sight_of
 from face4d.recognition.regions import LEAST_SHARED, trust_of
 from face4d.tracking import FaceTracker
 from sensors import DepthSequence, InputError
-from sensors.arrays import lengths
+from sensors.arrays import Array, lengths
 
 # A template has a cue of each name to which its remark applies.
 REMARKS = {
     "crowded": "several faces were in view, and the nearest was taken",
     "changed": "several people may have come in turn, and the one seen longest was taken",
+    "stills": "the frames look like separate stills, but were taken as one person's; give several people's one by one",
     "unscaled": "the scan has no units, so the size of the face was not used",
 }
 # A face this many times as far as the nearest is a bystander's.
 _BYSTANDER = 1.4
 _FEW_FRAMES = 16
+_JUMP_METRES, _JUMP_DEGREES = 0.04, 12
 
 
 def check_depth(sequence: Recording) -> None:
@@ -39,15 +42,17 @@ def face_template(sequence: Recording) -> Template:
     """The cues of the nearest face, over all the frames in which it is followed."""
     check_depth(sequence)
     tracks: dict[int, Evidence] = defaultdict(Evidence)
-    crowded = False
+    crowded, poses = False, []
     for face, everyone in _faces(sequence):
         tracks[face.track].add(sight_of(face))
+        poses.append(face.pose)
         ranges = [float(lengths(other.nose - other.image.to_scene[:3, 3])) for other in everyone]
         crowded |= len(ranges) > 1 and ranges[1] < _BYSTANDER * ranges[0]
     if not tracks:
         raise no_face(sequence, len(sequence) // 2)
     template = checked(max(tracks.values(), key=lambda evidence: evidence.frames).template())
     facts = {"crowded": crowded, "changed": len(tracks) > 1, "unscaled": not sequence.metric}
+    facts["stills"] = not sequence.timed and _jumps(np.array(poses))
     return {**template, **{name: np.ones(1, np.uint8) for name, holds in facts.items() if holds}}
 
 
@@ -55,6 +60,12 @@ def checked(template: Template) -> Template:
     if trust_of(template).sum() < 2 * LEAST_SHARED:
         raise InputError("shows too little of the face; record it nearer, more from the front, and uncovered")
     return template
+
+
+def _jumps(poses: Array) -> bool:
+    """Whether the head mostly moves further from frame to frame than in a film."""
+    shifts, turns = lengths(np.diff(poses[:, :3, 3], axis=0)), angle_between(poses[1:], poses[:-1])
+    return bool(2 * ((shifts > _JUMP_METRES) | (turns > _JUMP_DEGREES)).sum() > len(turns))
 
 
 def _faces(sequence: Recording) -> Iterator[tuple[Face, list[Face]]]:

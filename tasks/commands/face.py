@@ -35,8 +35,7 @@ def watch(
     as_json: Json = False,
 ) -> None:
     """Say who is before a depth camera, as they come and go. Ctrl-C stops."""
-    from face4d.recognition.gallery import FaceGallery
-    from face4d.recognition.watching import FaceWatcher
+    from face4d import FaceGallery, FaceWatcher
     from sensors.devices import open_source
     from sensors.formats import candidates
 
@@ -51,10 +50,9 @@ def watch(
                 seen_anyone = True
                 terminal.emit({"path": source, **asdict(sighting)})
                 text = _TOLD[sighting.event].format(sighting.subject or "(unknown)")
-                standing = f"  (score {sighting.score:.2f}, needed {sighting.threshold:.2f})" * (
-                    sighting.event == "seen"
-                )
-                terminal.say(f"{sighting.time:8.2f} s  {text}{standing}")
+                if sighting.event == "seen":
+                    text += f"  (score {sighting.score:.2f}, needed {sighting.threshold:.2f})"
+                terminal.say(f"{sighting.time:8.2f} s  {text}")
 
         try:
             with open_source(source, realtime=realtime, **options) as frames:

@@ -59,7 +59,7 @@ def fuse(
     as_json: Json = False,
 ) -> None:
     """Fuse many noisy frames into one better mesh, and fit the face model for identity and expression."""
-    from face4d import fit_model
+    from face4d import fit_face
     from sensors import SurfaceSequence, save
     from sensors.models import FaceModel, free_face
 
@@ -69,7 +69,7 @@ def fuse(
         check_page(report)
         morphable = FaceModel.load(model) if model else free_face()
         tracked, face = _followed(path, reading, terminal, fusing=True)
-        fit = fit_model(face, morphable)
+        fit = fit_face(face, morphable)
         for target, surface in ((output, face.surface), (fitted, fit.surface)):
             if target:
                 save(SurfaceSequence([surface], metric=face.metric), target, force)
@@ -92,7 +92,7 @@ def model(
     as_json: Json = False,
 ) -> None:
     """Build a morphable face model from your own registered scans."""
-    from face4d import build_model
+    from face4d import build_face_model
     from sensors import InputError, load
 
     with Terminal(as_json) as terminal:
@@ -103,7 +103,7 @@ def model(
             if scan.kind != "surface" or not scan.metric:
                 raise InputError("is not a scan in known units; give meshes, and set --units", file)
             scans.append(scan.surface())
-        built = build_model(scans, components)
+        built = build_face_model(scans, components)
         built.save(output, force)
         terminal.say(f"Wrote {output}: {len(built.identity)} components from {len(scans)} scans")
         terminal.emit({"path": output, "scans": len(scans), "components": len(built.identity)})
@@ -127,7 +127,12 @@ def _followed(path: str, reading: Reading, terminal: Terminal, fusing: bool) -> 
     fuser = FaceFuser()
     sequence = load(path, **reading)
     with terminal.progress("Tracking", len(sequence)) as advance:
-        tracked = FaceTracker().track(sequence, lambda face: (advance(), fusing and fuser.add(face)))
+
+        def each(face: Any) -> None:
+            advance()
+            fuser.add(face if fusing else None)
+
+        tracked = FaceTracker().track(sequence, each)
     for note in tracked.notes:
         terminal.note(f"note: {path}: {note}")
     return tracked, fuser.face() if fusing else None

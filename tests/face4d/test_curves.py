@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from face4d import curves
+from face4d.heights import grid_points
 
 RADIUS = 0.1
 
@@ -9,13 +10,13 @@ RADIUS = 0.1
 @pytest.fixture(scope="module")
 def ball():
     """A ball whose foremost point is at (0.002, -0.004, 0.003)."""
-    x, y, _ = np.moveaxis(curves.grid_points(np.zeros((101, 81))) - [0.002, -0.004, 0], -1, 0)
+    x, y, _ = np.moveaxis(grid_points(np.zeros((101, 81))) - [0.002, -0.004, 0], -1, 0)
     squares = RADIUS**2 - x**2 - y**2
     return np.sqrt(np.where(squares > 0.002, squares, np.nan)) - RADIUS + 0.003
 
 
 def test_the_nose_tip_is_the_foremost_cap(ball):
-    peaked = ball - 0.5 * np.linalg.norm(curves.grid_points(ball)[..., :2] - [0.002, -0.004], axis=-1)
+    peaked = ball - 0.5 * np.linalg.norm(grid_points(ball)[..., :2] - [0.002, -0.004], axis=-1)
     assert curves.nose_tip(peaked) == pytest.approx([0.002, -0.004, 0.003], abs=1e-5)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from body4d.surface.rigid import angle_between, moved
-from face4d import FaceTracker, build_model, find_face, fit_model, fuse_faces
+from face4d import FaceTracker, build_face_model, find_face, fit_face, fuse_faces
 from face4d.finding import search
 from face4d.fitting import ExpressionFitter
 from sensors import Camera, DepthSequence, InputError, Surface, SurfaceSequence, load
@@ -113,7 +113,7 @@ def test_the_fused_face_is_far_smoother_than_one_frame(fused):
 
 
 def test_the_fitted_model_is_the_person(fused):
-    fit, face = fit_model(fused), free_face().regions["face"]
+    fit, face = fit_face(fused), free_face().regions["face"]
     errors = [
         np.linalg.norm(points - FIRST.neutral, axis=1)[face].mean()
         for points in (fit.surface.points, free_face().neutral)
@@ -134,8 +134,8 @@ def test_a_model_built_from_scans_in_any_pose_fits_one_of_its_people(fused):
         Surface(moved(free_face().random_person(seed).neutral, pose), FIRST.triangles)
         for seed, pose in enumerate(poses)
     ]
-    model = build_model(scans)
+    model = build_face_model(scans)
     assert len(model.identity) == 5 and np.abs(model.neutral[model.landmarks["nose_tip"]]).max() < 0.006
-    assert fit_model(fused, model).error < 0.0005
+    assert fit_face(fused, model).error < 0.0005
     with pytest.raises(InputError, match="scan 2 has other vertices"):
-        build_model([scans[0], Surface(FIRST.neutral, FIRST.triangles[1:])])
+        build_face_model([scans[0], Surface(FIRST.neutral, FIRST.triangles[1:])])

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from body4d.surface.raster import grid_mesh
 from body4d.surface.rigid import angle_between, inverse, moved
 from face4d import find_face, find_faces
-from face4d.face import grid_axes
+from face4d.heights import grid_axes
 from sensors import DepthSequence, InputError, Surface, SurfaceSequence, load
 from sensors.datasets.biwi import read_poses
 from sensors.models import free_face

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from face4d import FaceGallery, FaceWatcher, evaluate_faces
+from face4d.recognition.gallery import FaceModality
 from sensors import DepthSequence, InputError, SurfaceSequence, load_dataset, save
 from sensors.models import free_face
 
@@ -72,6 +73,18 @@ def test_two_faces_are_not_enrolled_and_the_nearer_is_identified(gallery, film):
     assert "several faces" in match.notes[0]
     with pytest.raises(InputError, match="two faces"):
         gallery.enroll("di", both)
+
+
+def test_stills_that_are_given_as_one_recording_are_remarked_on(gallery, film):
+    stills, turn = (film(0, yaws).replace(timed=False) for yaws in ([-25, 0, 25], [-4, 0, 4]))
+    assert "separate stills" in gallery.identify(stills).notes[0]
+    assert gallery.identify(turn).notes == []
+
+
+def test_nobody_is_verified_on_the_strength_of_anothers_likeness(enrolled, film):
+    people, modality = np.arange(5), FaceModality()
+    (scores,) = modality.comparison("default").fit(enrolled, people).scores([modality.template(film(2, [5], 3))])
+    assert np.delete(scores, 2).max() < modality.search_limits("default")[0] / 2 < 1 < scores[2]
 
 
 def test_watching_learns_the_known_and_never_a_stranger_who_takes_their_place(gallery, film):
