@@ -17,7 +17,7 @@ from sensors.devices.cameras import parse_camera, reconnecting
 from sensors.devices.finder import MODELS, PeopleFinder
 from sensors.devices.frame import Frame, Frames
 from sensors.devices.pacing import newest
-from sensors.devices.replay import replay
+from sensors.devices.replay import numbered, replay
 from sensors.errors import InputError, blaming
 from sensors.files import PathLike
 from sensors.formats import candidates
@@ -65,6 +65,7 @@ class Source:
         self.kind = options.kind
         self._options = options
         self._recorded: list[Any] | None = None
+        self._begun = False
         self._resources = ExitStack()
         with blaming(name):
             self._camera = parse_camera(name)
@@ -82,6 +83,7 @@ class Source:
         return self
 
     def __next__(self) -> Frame:
+        self._begun = True
         with blaming(self.name):
             return next(self._frames)
 
@@ -102,8 +104,16 @@ class Source:
         tracks = [type(ones[0]).joined(ones) for ones in parts.values()]
         return main_first(track.replace(notes=(*track.notes, *self.notes)) for track in tracks)
 
+    def take_whole(self) -> list[Any]:
+        """A recording's `numbered` tracks in place of its frames. Empty for pictures, at true speed, or once begun."""
+        if self.pictured or self.realtime or self._begun:
+            return []
+        self.close()
+        return numbered(self.tracks())
+
     def seek(self, time: float) -> None:
         """Go on from the first frame at or after `time` seconds on the recording's own clock."""
+        self._begun = True
         with blaming(self.name):
             if self.live:
                 raise InputError("is a camera, which cannot seek")
