@@ -55,7 +55,7 @@ def _widest_plane(spots: Array, area: float) -> Array | None:
     a, b, c = spots[np.random.default_rng(0).integers(len(spots), size=(3, _TRIES))]
     normals = unit(np.cross(b - a, c - a))
     normals *= -np.sign((normals * a).sum(axis=1, keepdims=True))
-    levels = np.float32(normals) @ np.float32(spots.T) - np.float32((normals * a).sum(axis=1, keepdims=True))
+    levels = (normals @ spots.T - (normals * a).sum(axis=1, keepdims=True)).astype(np.float32)
     # A slice of a body holds about as much as the next slice does. Just over a floor there are only feet.
     flat, over = np.abs(levels) < _ROUGH, np.abs(levels - 2 * _ROUGH) < _ROUGH
     areas = (flat.sum(axis=1) - 3 * over.sum(axis=1)) * normals.any(axis=1) * area / len(spots)

@@ -62,7 +62,7 @@ class Match:
             found.append(self._pulls(*self._from_skin(posed), self.strays))
         if (floor := self.cloud.floor) is not None:
             levels = heights(posed.points, floor)
-            lowest = levels.argmin(keepdims=True)
+            lowest = levels.argmin(axis=0, keepdims=True)
             found.append(self._pulls(lowest, floor[None, :3], -levels[lowest], levels[lowest] ** 2, 20.0))
         return Pulls(*map(np.concatenate, zip(*found, strict=True)))
 

@@ -61,12 +61,13 @@ def _views(depth: DepthSequence, tick: Callable[[], None]) -> Iterator[tuple[flo
         one = DepthSequence(depth.raw(frame), camera, times=[time], units=depth.scale)
         if (sighting := finder.find(one, 0)) is not None:
             picture = one.depth()
-            mask = sighting.mask(picture)
-            points = camera.to_scene(camera.rays[mask] * picture[mask][:, None]).astype(float)
+            pixels = np.flatnonzero(sighting.mask(picture))
+            rays = camera.rays.reshape(-1, 3).take(pixels, axis=0)
+            points = camera.to_scene(rays * picture.take(pixels)[:, None]).astype(float)
             floor = sighting.floor
             if floor is not None and camera.pose is not None:
                 floor = floor @ np.linalg.inv(camera.pose)
-            if cloud := from_view(points[~np.isnan(points[:, 0])], camera, floor, FINE):
+            if cloud := from_view(points.compress(~np.isnan(points[:, 0]), axis=0), camera, floor, FINE):
                 found = True
                 yield time, cloud
         tick()

@@ -3,7 +3,6 @@
 import io
 import tempfile
 import zipfile
-import zlib
 from contextlib import redirect_stdout
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from sensors.arrays import Array
-from sensors.errors import InputError, blaming, require
+from sensors.errors import InputError, blaming, refusing, require
 from sensors.files import PathLike
 from sensors.formats.pickles import read_pickle
 from sensors.layouts import LAYOUTS
 from sensors.models.body import BodyModel
+from sensors.models.storage import is_plain
 
 WHERE = (
     "register at smpl.is.tue.mpg.de, mano.is.tue.mpg.de (SMPL+H) or smpl-x.is.tue.mpg.de to download one; "
@@ -63,24 +63,8 @@ def load_smpl(path: PathLike) -> BodyModel:
     """The model in a `.pkl` or `.npz` file, with up to 16 shape components. Opening it runs no code from it."""
     if not Path(path).is_file():
         raise InputError(f"no such model file; name a .pkl or .npz of SMPL, or {WHERE}", path)
-    with blaming(path):
-        try:
-            layer = smplx_layer(path)
-            return _as_model(layer)
-        except InputError:
-            raise
-        except (
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            RuntimeError,
-            EOFError,
-            MemoryError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
-            raise InputError(f"is not a SMPL, SMPL+H or SMPL-X model, or is damaged; {WHERE}") from error
+    with blaming(path), refusing(f"is not a SMPL, SMPL+H or SMPL-X model, or is damaged; {WHERE}"):
+        return _as_model(smplx_layer(path))
 
 
 def smplx_layer(path: PathLike) -> Any:
@@ -113,7 +97,10 @@ def _arrays(path: Path) -> dict[str, Array]:
         except InputError as error:
             raise InputError(f"{error.reason.partition(';')[0]}; for a model, {WHERE}") from error
     found = {name: held[name] for name in names if name in held or name in _BODY}
-    return {name: np.array(value.array() if isinstance(value, _Kept) else value) for name, value in found.items()}
+    arrays = {name: np.array(value.array() if isinstance(value, _Kept) else value) for name, value in found.items()}
+    if not all(map(is_plain, arrays.values())):
+        raise ValueError("an array holds something other than ordinary numbers")
+    return arrays
 
 
 def _as_model(layer: Any) -> BodyModel:

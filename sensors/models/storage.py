@@ -29,12 +29,13 @@ def read_arrays(path: PathLike, kind: str) -> dict[str, Array]:
             arrays = dict(file)
         if (arrays["kind"].item(), arrays["version"].item()) != (kind, VERSION):
             raise ValueError
-        if not all(map(_is_plain, arrays.values())):
+        if not all(map(is_plain, arrays.values())):
             raise ValueError
     return arrays
 
 
-def _is_plain(array: Array) -> bool:
+def is_plain(array: Array) -> bool:
+    """Whether it holds text, whole numbers, or finite real numbers of a sane size."""
     return array.dtype.kind in "biuU" or (array.dtype.kind == "f" and bool((np.abs(array) < 1e6).all()))
 
 
