@@ -22,6 +22,7 @@ _ASSUMED_HEIGHT = 1.7
 # Metres from the joints, on average. Poor tracking is a few centimetres off.
 _NO_BODY = 0.15
 _TRUNK = ("pelvis", "spine", "chest", "neck", "shoulder", "hip")
+_PARTS = {"left arm": "left_shoulder", "right arm": "right_shoulder", "left leg": "left_hip", "right leg": "right_hip"}
 
 
 def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = None) -> BodyFit:
@@ -56,6 +57,8 @@ def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = No
     if distance > _NO_BODY:
         raise InputError(f"has joints {100 * distance:.0f} cm from any body's; check their names, and the tracking")
     seen = np.isin(np.arange(len(BONES)), skin.influences[sequence.seen.mean(axis=0) > 0.1])
+    if unseen := [part for part, bone in _PARTS.items() if not seen[BONES.index(bone)]]:
+        notes.append(f"the pose is only a usual one for what was not tracked: the {', '.join(unseen)}")
     estimate = shape[:count], covariance[:count, :count], poses, sequence.times
     known = metric or bool(height)
     return BodyFit(rig, *estimate, "skeleton", float(distance), seen, seen * 0.0, None, known, tuple(notes))

@@ -98,7 +98,8 @@ def test_a_skeleton_only_guesses_girth(walker):
 
 def test_an_upper_body_has_no_height_or_legs(walk):
     upper = walk.select(joint for joint in walk.joints if not joint.endswith(("knee", "ankle", "foot")))
-    measures = measure_body(fit_body(upper[:20]))
+    measures = measure_body(fit := fit_body(upper[:20]))
+    assert "not tracked: the left leg, right leg" in fit.notes[-1]
     assert measures["height"].value is measures["thigh"].value is None
     assert measures["forearm"].value == pytest.approx(0.25, abs=0.05)
 
