@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from body4d import ExerciseScorer
-from sensors.simulation.exercises import SimulatedFault, simulate_exercise
+from sensors.simulation import SimulatedFault, simulate_exercise
 from tasks.outputs import write_records
 from tasks.reports.rehab import Visit, write_report
 from tasks.reports.rehab_tables import headline, repetition_records

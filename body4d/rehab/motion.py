@@ -56,8 +56,8 @@ class Motion:
         """`steadied` is the sequence's `steady_positions`, where those are at hand."""
         times, raw, steady = steadied or steady_positions(sequence)
         upright, count = _stance(Segments(steady, sequence.layout)), len(times)
-        # One pass measures both, out along the steady frames and back along the raw ones.
-        body = _LevelSegments(np.concatenate([steady, raw[::-1]]), sequence.layout, upright)
+        # One pass measures both, out along the steady frames and back along the raw ones. It is quicker by columns.
+        body = _LevelSegments(np.asfortranarray(np.concatenate([steady, raw[::-1]])), sequence.layout, upright)
         poses, angles = _pose(body), _angles(body)
         pose, angle = poses[:count].copy(), angles[:count].copy()
         jitters = poses[count:][::-1] - pose, angles[count:][::-1] - angle

@@ -86,7 +86,11 @@ def _separation(result: RehabEvaluation) -> Block:
     mark = {"type": "line", "x0": PASS_MARK, "x1": PASS_MARK, "y0": 0, "y1": 1, "yref": "paper"}
     layout = {
         "boxmode": "group",
-        "xaxis": {"title": {"text": "Score"}, "range": [0, 101]},
+        "showlegend": False,
+        "xaxis": {
+            "title": {"text": "Score of correct recordings (blue, above) and of incorrect ones (red, below)"},
+            "range": [0, 101],
+        },
         "yaxis": {"type": "category", "autorange": "reversed", "ticksuffix": " "},
         "shapes": [mark | {"line": {"color": GREY, "dash": "dot"}}],
     }
