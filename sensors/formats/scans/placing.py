@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sensors.arrays import LARGEST, Array
+from sensors.arrays import LARGEST, Array, finite_median, lengths
 from sensors.conventions import METRES_PER_UNIT, NO_UNITS, parse_units, turn_y_up
 from sensors.errors import InputError
 from sensors.formats.options import ReadOptions
@@ -58,7 +58,7 @@ class Placing:
     def surface(self, scan: Scan) -> Surface:
         """The scan in our conventions. A cloud loses its missing points; a mesh keeps its numbering."""
         points = scan.points
-        if points.size and not -LARGEST < float(points.min()) <= float(points.max()) < LARGEST:
+        if not float(np.vdot(points, points)) < LARGEST**2:
             measured = _measured(points)
             points = np.where(measured[:, None], points, np.nan) if len(scan.triangles) else points[measured]
         return Surface(self.points(points), scan.triangles)
@@ -75,13 +75,13 @@ def stamped(head: bytes) -> dict[str, Any]:
 
 
 def placing_of(scan: Scan, options: ReadOptions) -> Placing:
-    points = scan.points[:: len(scan.points) // 2000 + 1].astype(float)
+    points = scan.points[:: len(scan.points) // 1000 + 1].astype(float)
     if len(points := points[_measured(points)]) < 4:
         points = scan.points[_measured(scan.points)].astype(float)
     if not len(points):
         raise InputError("holds no points; export the scan again")
-    reach = np.linalg.norm(points - np.median(points, axis=0), axis=1)
-    points = points[reach <= _STRAY * np.percentile(reach, 95)]
+    reach = lengths(points - finite_median(points))
+    points = points[reach <= _STRAY * np.sort(reach)[len(reach) * 95 // 100]]
     centred = points - points.mean(axis=0)
     spreads, axes = np.linalg.eigh(centred.T @ centred)
     slender, size = spreads[0] < _SLENDER**2 * spreads[2], float(np.ptp(points, axis=0).max())

@@ -11,6 +11,7 @@ from sensors.surface import Surface
 
 _C_TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "float": "f4"}
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
+_PIECE = 16384
 
 
 @dataclass
@@ -108,8 +109,10 @@ def _binary(data: memoryview, element: _Element, order: str) -> tuple[dict[str, 
 def _side_by_side(columns: list[Array], kind: type) -> Array:
     """Read-only, so that a `Surface` need not copy it."""
     table: Array = np.empty((len(columns[0]), len(columns)), kind)
-    for place, column in enumerate(columns):
-        table[:, place] = column
+    # In pieces that stay in the processor's cache while all their columns are filled.
+    for start in range(0, len(table), _PIECE):
+        for place, column in enumerate(columns):
+            table[start : start + _PIECE, place] = column[start : start + _PIECE]
     table.flags.writeable = False
     return table
 
