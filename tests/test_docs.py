@@ -10,12 +10,12 @@ import pytest
 from typer.main import get_command
 
 from sensors import Camera, save
-from sensors.simulation import simulate_actions, simulate_walk, simulate_walks
+from sensors.simulation import flesh, simulate_actions, simulate_walk, simulate_walks
 from sensors.simulation.depth_camera import DepthCamera
-from sensors.simulation.flesh import flesh
 from tasks.cli import app
 from tests.sensors.devices.test_azure import write_recording
 from tests.sensors.formats.test_keypoints import crossing
+from tools import api_page
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -133,3 +133,8 @@ def test_links_resolve(name):
 
 def test_the_readme_leads_to_every_page():
     assert [name for name in PAGES if f"(docs/{name})" not in read(PAGES["README.md"])] == ["README.md"]
+
+
+def test_the_api_page_lists_what_is_public():
+    assert read(api_page.PAGE) == api_page.page(), "run `python -m tools.api_page`"
+    assert [name for _, name, value in api_page.public_names() if not value.__doc__] == []
