@@ -73,5 +73,8 @@ def blaming(path: str | os.PathLike[str] | None) -> Iterator[None]:
         raise  # Whoever read our output has stopped, which is no fault of the input.
     except FileNotFoundError as error:
         raise InputError("no such file or folder; check the path", path or error.filename) from error
+    except PermissionError as error:
+        remedy = "close any program that has it open, such as Excel, or check its permissions"
+        raise InputError(f"access is denied; {remedy}", path or error.filename) from error
     except OSError as error:
         raise InputError(error.strerror or str(error), path or error.filename) from error

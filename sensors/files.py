@@ -1,13 +1,13 @@
 """Writing files and folders so that the old or the new survives, whole, and nothing else stays behind."""
 
 import os
-import platform
 import re
 import shutil
+import socket
 import tempfile
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -17,14 +17,18 @@ from sensors.errors import AlreadyExistsError, InputError, blaming
 PathLike = str | os.PathLike[str]
 
 # Work in progress is named after the machine and the process, so that others can tell when it has been abandoned.
-_MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
+_MACHINE = f"{zlib.crc32(socket.gethostname().encode()):08x}"
 _UNFINISHED = re.compile(r"(?:\.partial|(?P<old>.+)-old)-body4d-(?P<machine>[0-9a-f]{8})-(?P<process>\d{1,9})-.+")
 _ABANDONED_SECONDS = 7 * 24 * 3600
+_PAUSES_SECONDS = (0.01, 0.03, 0.1, 0.3, 1.0)
 
 
 @contextmanager
 def atomic_path(path: PathLike, overwrite: bool = True) -> Iterator[Path]:
-    """A temporary path that replaces `path` once the block has succeeded. Only its owner can read the file."""
+    """A temporary path that replaces `path` once the block has succeeded.
+
+    Only its owner can read the file, except on Windows, where it takes its folder's permissions.
+    """
     target = Path(path)
     with blaming(path):
         if not overwrite and target.exists():
@@ -36,7 +40,7 @@ def atomic_path(path: PathLike, overwrite: bool = True) -> Iterator[Path]:
         try:
             yield Path(name)
             _force_to_disk(name)
-            os.replace(name, target)
+            _patiently(os.replace, name, target)
         finally:
             Path(name).unlink(missing_ok=True)
 
@@ -52,8 +56,8 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         for file in partial.iterdir():
             _force_to_disk(file)
         if path.exists():
-            path.rename(old)
-        partial.rename(path)
+            _patiently(path.rename, old)
+        _patiently(partial.rename, path)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
         if old.exists():
@@ -76,7 +80,7 @@ def visible_names(folder: Path) -> list[str]:
     """The names in a folder, in order, less those that systems and editors leave behind."""
     litter = {"thumbs.db", "desktop.ini", "__macosx"}
     names = (name for name in os.listdir(folder) if not name.startswith((".", "~$")) and name.lower() not in litter)
-    return sorted(names, key=os.path.normcase)
+    return sorted(names)
 
 
 def _prefix() -> str:
@@ -88,10 +92,20 @@ def _force_to_disk(file: PathLike) -> None:
         os.fsync(written.fileno())
 
 
+def _patiently(move: Callable[..., object], *paths: PathLike) -> None:
+    """Windows moves and replaces nothing that is open, and virus scanners and syncing open each new file briefly."""
+    for pause in _PAUSES_SECONDS:
+        with suppress(PermissionError):
+            move(*paths)
+            return
+        time.sleep(pause)
+    move(*paths)
+
+
 def _settle(old: Path, path: Path) -> None:
     """End a swap: put the old folder back if the new one never came, or else remove it."""
     if not path.exists():
-        old.rename(path)
+        _patiently(old.rename, path)
         return
     for hidden in set(old.iterdir()) - set(visible_entries(old)):
         hidden.replace(path / hidden.name)

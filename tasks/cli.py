@@ -1,6 +1,8 @@
 """The `body4d` command. Command modules import their libraries when they run, which keeps `--help` quick."""
 
+import glob
 import logging
+import os
 import sys
 from typing import Annotated
 
@@ -78,4 +80,7 @@ def main() -> None:
     log = logging.getLogger("body4d")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    if sys.platform == "win32":
+        # There typer expands wildcards in place of the shell, and would take `take[1].c3d` to mean `take1.c3d`.
+        sys.argv[1:] = [glob.escape(word) if os.path.exists(word) else word for word in sys.argv[1:]]
     app()

@@ -60,5 +60,6 @@ def _start(path: str | Path | None) -> bytes:
         return b""
     if not Path(path).is_file():
         raise InputError("is a folder or a device; name a file", path)
-    with blaming(path), open(path, "rb") as file:
+    # As if to write, which Windows refuses while a spreadsheet has the file open.
+    with blaming(path), open(path, "rb+") as file:
         return file.read(1024)

@@ -1,5 +1,6 @@
 """What commands print: tables for people, JSON Lines for programs, and one line for each bad input."""
 
+import errno
 import json
 import math
 import sys
@@ -60,12 +61,14 @@ class Terminal:
     def emit(self, record: dict[str, Any]) -> None:
         """One JSON line, under `--json` only."""
         if self.as_json:
-            print(json.dumps(jsonable(record)), flush=True)
+            with _piped():
+                print(json.dumps(jsonable(record)), flush=True)
 
     def say(self, text: str = "") -> None:
         """A line of results for people."""
         if not self.as_json:
-            print(printable(text), flush=True)
+            with _piped():
+                print(printable(text), flush=True)
 
     def note(self, text: str) -> None:
         """A line on standard error, for people and programs alike."""
@@ -87,7 +90,9 @@ class Terminal:
         table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for row in rows:
             table.add_row(*(printable(str(cell)) for cell in row))
-        Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 1000).print(table)
+        console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 1000)
+        with _piped():
+            console.print(table)
 
     @contextmanager
     def progress(self, description: str, total: int | None = None) -> Iterator[Callable[[], None]]:
@@ -101,6 +106,17 @@ class Terminal:
 
         with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
             yield partial(bar.advance, bar.add_task(escape(printable(description)), total=total))
+
+
+@contextmanager
+def _piped() -> Iterator[None]:
+    """Windows reports a reader that has stopped, such as `more`, as an invalid argument."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno == errno.EINVAL:
+            raise BrokenPipeError(errno.EPIPE, "the output was closed") from error
+        raise
 
 
 def printable(text: str) -> str:

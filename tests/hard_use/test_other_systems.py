@@ -1,0 +1,108 @@
+"""What Windows and macOS do differently, imitated so that it is tested on every system."""
+
+import errno
+import io
+import os
+import sys
+import unicodedata
+from glob import glob
+from pathlib import Path
+
+import pytest
+
+import tasks.cli
+from sensors import InputError, files, load_dataset, save
+from sensors.errors import blaming
+from sensors.formats.table import write_table
+from sensors.simulation import simulate_action
+from tasks import outputs
+from tasks.terminal import Terminal
+
+
+@pytest.fixture
+def hold(monkeypatch):
+    """Has the next moves of files refused, as Windows does while a program has them open."""
+
+    def refuse(times):
+        refusals, replace = iter(range(times)), os.replace
+
+        def held(source, target):
+            if next(refusals, None) is not None:
+                raise PermissionError(errno.EACCES, "Access is denied")
+            replace(source, target)
+
+        monkeypatch.setattr(files.os, "replace", held)
+        monkeypatch.setattr(files.os, "rename", held)
+        monkeypatch.setattr(files.time, "sleep", lambda _: None)
+
+    return refuse
+
+
+def test_a_write_outlasts_a_virus_scanner(tmp_path, hold):
+    hold(3)
+    write_table(tmp_path / "a.csv", ["new"], [])
+    hold(3)
+    with files.atomic_folder(tmp_path / "frames") as folder:
+        (folder / "0.png").touch()
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["0.png", "a.csv", "frames"]
+
+
+def test_a_table_that_stays_open_is_kept_and_the_remedy_named(tmp_path, hold):
+    write_table(tmp_path / "a.csv", ["old"], [])
+    hold(100)
+    with pytest.raises(InputError, match=r"a\.csv: .* close any program"):
+        write_table(tmp_path / "a.csv", ["new"], [])
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old\r\n"]
+
+
+def test_a_table_that_is_open_in_excel_is_refused_before_the_work(tmp_path, monkeypatch):
+    def shared_for_reading(path, mode):
+        if mode != "rb":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return open(path, mode)
+
+    write_table(tmp_path / "a.csv", ["label"], [["bow"]])
+    monkeypatch.setattr(outputs, "open", shared_for_reading, raising=False)
+    with pytest.raises(InputError, match="Excel"):
+        outputs.check_table(tmp_path / "a.csv", ["label"])
+
+
+@pytest.mark.parametrize(
+    "show", [lambda: Terminal().say("a"), lambda: Terminal(True).emit({}), lambda: Terminal().table(["a"], [[1]])]
+)
+def test_a_closed_pipe_is_not_blamed_on_the_input(monkeypatch, show):
+    class Closed(io.StringIO):
+        def write(self, text):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(sys, "stdout", Closed())
+    with pytest.raises(BrokenPipeError), blaming("take.c3d"):
+        show()
+
+
+def test_brackets_in_a_name_are_no_wildcard(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("take1.c3d", "take[1].c3d", "walk.trc"):
+        Path(name).touch()
+    found = []
+    with monkeypatch.context() as patch:
+        patch.setattr(tasks.cli, "app", lambda: found.extend(map(glob, sys.argv[1:])))
+        patch.setattr(tasks.cli.logging.getLogger("body4d"), "handlers", [])
+        patch.setattr(tasks.cli.logging.getLogger("body4d"), "setLevel", lambda _: None)
+        patch.setattr(sys, "argv", ["body4d", "take[1].c3d", "*.trc"])
+        patch.setattr(sys, "platform", "win32")
+        tasks.cli.main()
+    assert found == [["take[1].c3d"], ["walk.trc"]]
+
+
+def test_a_pattern_fits_names_whose_accents_are_kept_apart(tmp_path):
+    save(simulate_action("bow"), tmp_path / unicodedata.normalize("NFD", "séance_été_révérence.b4d"))
+    (row,) = load_dataset(tmp_path, pattern="séance_{visit}_{label}").rows
+    assert (row["visit"], row["label"]) == ("été", "révérence")
+
+
+def test_files_come_in_one_order_on_every_system(tmp_path, monkeypatch):
+    for name in ("a", "B"):
+        (tmp_path / name).touch()
+    monkeypatch.setattr(os.path, "normcase", str.lower)
+    assert files.visible_names(tmp_path) == ["B", "a"]
