@@ -10,7 +10,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from sensors.errors import AlreadyExistsError, InputError, blaming
 
@@ -81,6 +82,11 @@ def visible_names(folder: Path) -> list[str]:
     litter = {"thumbs.db", "desktop.ini", "__macosx"}
     names = (name for name in os.listdir(folder) if not name.startswith((".", "~$")) and name.lower() not in litter)
     return sorted(names)
+
+
+def sqlite_address(path: PurePath, mode: str) -> str:
+    """The URI of a database at an absolute path. `as_uri` would name a network drive's server, which SQLite refuses."""
+    return f"file:{quote(os.fsencode(path), safe='')}?mode={mode}"
 
 
 def _prefix() -> str:

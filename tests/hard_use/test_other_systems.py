@@ -3,10 +3,13 @@
 import errno
 import io
 import os
+import sqlite3
 import sys
 import unicodedata
+from contextlib import closing
 from glob import glob
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -99,6 +102,13 @@ def test_a_pattern_fits_names_whose_accents_are_kept_apart(tmp_path):
     save(simulate_action("bow"), tmp_path / unicodedata.normalize("NFD", "séance_été_révérence.b4d"))
     (row,) = load_dataset(tmp_path, pattern="séance_{visit}_{label}").rows
     assert (row["visit"], row["label"]) == ("été", "révérence")
+
+
+def test_sqlite_is_given_no_server_and_the_whole_name(tmp_path):
+    assert not urlsplit(files.sqlite_address(PureWindowsPath("//server/share/a.gallery"), "rw")).netloc
+    with closing(sqlite3.connect(files.sqlite_address(tmp_path / "李 #1 50%41", "rwc"), uri=True)) as database:
+        database.execute("CREATE TABLE people (name)")
+    assert os.listdir(tmp_path) == ["李 #1 50%41"]
 
 
 def test_files_come_in_one_order_on_every_system(tmp_path, monkeypatch):
