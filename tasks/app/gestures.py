@@ -12,7 +12,7 @@ from body4d.learning.evaluation import evaluate
 from body4d.learning.online.evaluation import Detections, Timeline
 from body4d.learning.online.recognizer import USUAL_SENSITIVITY
 from body4d.learning.splits import make_splits
-from sensors import InputError, SequenceDataset, load_tracks
+from sensors import InputError, SequenceDataset, open_source
 from sensors.simulation import simulate_action
 from tasks.app.files import dropped_skeletons, shelving
 from tasks.app.form import Form, spelled_as_before
@@ -72,10 +72,10 @@ def detector(workspace: Workspace, form: Form) -> OnlineRecognizer:
 def detect(job: Job) -> dict[str, Any]:
     """A timeline of the gestures in a dropped file. Nothing of it is kept."""
     online, page = detector(job.workspace, job.form), job.scratch.new_page()
-    with dropped_skeletons(job) as (_, path):
+    with dropped_skeletons(job) as (_, path), open_source(path) as source:
         job.reach("Looking for the gestures")
-        times = np.unique(np.concatenate([track.times for track in load_tracks(path)]))
-        line = Timeline(job.form.text("name") or "Recording", times, list(online.detect(path)), [])
+        times = np.unique(np.concatenate([track.times for track in source.tracks()]))
+        line = Timeline(job.form.text("name") or "Recording", times, list(online.detect(source)), [])
     write_timelines(Detections([line]), "Your gestures", page)
     return {"page": page.stem}
 

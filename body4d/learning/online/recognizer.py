@@ -17,7 +17,6 @@ from body4d.learning.online.stretches import Stretch, stretches
 from body4d.learning.online.zone import Zone
 from body4d.learning.recognizer import SequenceRecognizer
 from sensors.arrays import Array
-from sensors.devices import open_source
 from sensors.errors import InputError, blaming
 from sensors.files import PathLike
 
@@ -88,17 +87,10 @@ class OnlineRecognizer:
         self._last_ends.clear()
         return [event for event in news if isinstance(event, Event)]
 
-    def detect(self, source: PathLike | Iterable[Any]) -> Iterator[Event]:
-        """The events of everyone in a file, before a camera or in any frames, or those of one sequence.
-
-        Each comes as soon as it is decided.
-        """
-        if isinstance(source, str | os.PathLike):
-            with open_source(source, self.kind) as opened:
-                yield from self.detect(stretches(opened))
-            return
+    def detect(self, source: Iterable[Any]) -> Iterator[Event]:
+        """The events of a whole source of frames, or of one sequence, each as soon as it is decided."""
         try:
-            for frames in [source] if hasattr(source, "times") else source:
+            for frames in stretches(source):
                 yield from self.push(frames)
         finally:
             last = self.finish()

@@ -1,13 +1,12 @@
 """Many frames at a time, where a source has them ready."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sensors.arrays import Array
-from sensors.devices import Source
-from sensors.devices.replay import numbered
 from sensors.errors import InputError
 
 _FRAMES_AT_ONCE = 1000
@@ -32,12 +31,19 @@ class Stretch(NamedTuple):
         raise InputError("push a Frame or a sequence; wrap an array in one, as in SkeletonSequence(array, ...)")
 
 
-def stretches(source: Source) -> Iterator[Stretch]:
-    """All of a source: a recording of tracks in long stretches, and anything else frame by frame."""
-    if source.pictured or source.realtime:
+def stretches(source: Iterable[Any]) -> Iterator[Stretch]:
+    """A sequence, a source or any frames. What is there already comes in long stretches."""
+    if hasattr(source, "times"):
+        yield Stretch.of(source)
+    elif isinstance(source, str | os.PathLike):
+        raise InputError("is a name, not frames; give open_source(name, online.kind)", source)
+    elif hasattr(source, "take_whole") and (tracks := source.take_whole()):
+        yield from _side_by_side(tracks)
+    else:
         yield from map(Stretch.of, source)
-        return
-    tracks = numbered(source.tracks())
+
+
+def _side_by_side(tracks: list[Any]) -> Iterator[Stretch]:
     clock = np.unique(np.concatenate([track.times for track in tracks]))
     for first in range(0, len(clock), _FRAMES_AT_ONCE):
         times, parts = clock[first : first + _FRAMES_AT_ONCE], {}

@@ -103,10 +103,11 @@ def test_a_file_gives_the_events_of_its_frames_one_by_one(taught, tmp_path, monk
     stays, leaves = stream_of(["kick", "kick", "clap", "kick"])[0], shifted(take("punch"), 1.0, (3, 0, 0), track=4)
     returns = SkeletonSequence.joined([leaves, shifted(leaves, 4)])
     (path,) = save([stays, returns], tmp_path / "two.b4d")
-    for cooldown in (0, 5):
-        with open_source(path) as frames:
-            assert events_of(taught, path, cooldown=cooldown) == events_of(taught, frames, cooldown=cooldown)
-    assert sorted(labels(events_of(taught, path))) == ["clap", "kick", "kick", "kick", "punch", "punch"]
+    for cooldown in (5, 0):
+        with open_source(path) as whole, open_source(path) as frames:
+            events = events_of(taught, whole, cooldown=cooldown)
+            assert events == events_of(taught, list(frames), cooldown=cooldown)
+    assert sorted(labels(events)) == ["clap", "kick", "kick", "kick", "punch", "punch"]
 
 
 def test_a_take_may_hold_several_repetitions():
@@ -268,6 +269,8 @@ def test_bad_settings_are_named(taught, settings, message):
 def test_frames_that_do_not_fit_are_named(taught):
     with pytest.raises(InputError, match="push a Frame"):
         OnlineRecognizer(taught).push(np.zeros((20, 3)))
+    with pytest.raises(InputError, match="open_source"):
+        events_of(taught, "party.mp4")
     with pytest.raises(InputError, match="left_knee"):
         OnlineRecognizer(taught).push(take("kick").select(["head", "left_hip", "right_hip"]))
 

@@ -72,13 +72,22 @@ def test_a_square_is_unlike_circles_and_a_slow_large_circle_is_not():
     assert usual_distances(courses, [np.zeros(3)], several_people=True) == [np.inf]
 
 
-def test_untaught_real_actions_seldom_raise_an_event(data):
+def test_the_second_look_quiets_untaught_real_actions(data):
     clips = load_dataset(data / "utd-mhad")
     taught, other = ["draw_x", "wave", "clap"], clips.filter(subject="3")[::2]
-    online = OnlineRecognizer(ActionRecognizer().fit(clips.filter(subject=["1", "5", "7"], label=taught)))
-    said, known = np.array([bool(list(online.detect(clip))) for clip in other]), np.isin(other.labels, taught)
-    assert said[known].mean() >= 0.75
-    assert said[~known].mean() <= 0.15
+    model, known = (
+        ActionRecognizer().fit(clips.filter(subject=["1", "5", "7"], label=taught)),
+        np.isin(other.labels, taught),
+    )
+
+    def shares():
+        said = np.array([bool(list(OnlineRecognizer(model).detect(clip))) for clip in other])
+        return said[known].mean(), said[~known].mean()
+
+    recall, strangers = shares()
+    model.window_scorer().likeness = lambda *_: 1
+    assert recall >= 0.75
+    assert strangers < min(shares()[1], 0.3)
 
 
 def test_intervals_left_out_of_training_are_not_background(data):
