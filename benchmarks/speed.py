@@ -27,7 +27,7 @@ for count, (shortest, longest), channels in (
     theirs, expected = best_time(work, 2)
     error = np.max(np.abs(distances - expected) / np.maximum(expected, 1e-12))
     title = f"DTW, {count} clips of {shortest}-{longest} frames by {channels}"
-    print_row(title, f"{ours:.3f}", f"{theirs:.2f}", f"{theirs / ours:.0f}x", f"{error:.0e}")
+    print_row(title, f"{ours:.2g}", f"{theirs:.3g}", f"{theirs / ours:.0f}x", f"{error:.0e}")
 
 data = dataset("utd-mhad")
 ((train, test),) = make_splits(data).folds

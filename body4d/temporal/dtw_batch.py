@@ -15,7 +15,8 @@ from sensors.compiling import njit
 
 # The kernel keeps a tile of this many rows and two columns in registers.
 _ROWS = 4
-_SMALL_JOB = 2e7
+# About 3 ms of work. Less does not repay starting threads.
+_SMALL_JOB = 2e8
 
 
 class DtwReferences:
