@@ -76,15 +76,14 @@ class Lessons:
         clips = [self._clip(views, place) for place in range(len(self.codes))]
         held = held_classes(views, [clip.samples for clip in clips], self.codes)
         recordings = [_hurried(views, take) for take in _bounded(self._recordings(views))]
-        # Whoever labels intervals has said where each action is.
-        clips = [
-            action
-            for clip, code in zip(clips, self.codes, strict=True)
-            for action in ([_first_second(clip)] if held[code] else _actions(views, clip, repeated=not recordings))
-        ]
-        fitting = int(_MOST_SAMPLES / np.mean([len(clip.samples) for clip in clips]))
-        codes = np.array([clip.spans[0, 2] for clip in clips])
-        clips = [clips[place] for place in balanced_sample(codes, max(fitting, len(held)))]
+        actions: list[Take] = []
+        for code, is_pose in enumerate(held):
+            own = [clips[place] for place in np.flatnonzero(self.codes == code)]
+            # Whoever labels intervals has said where each action is.
+            actions += map(_first_second, own) if is_pose else _actions(views, own, may_repeat=not recordings)
+        fitting = int(_MOST_SAMPLES / np.mean([len(clip.samples) for clip in actions]))
+        codes = np.array([clip.spans[0, 2] for clip in actions])
+        clips = [actions[place] for place in balanced_sample(codes, max(fitting, len(held)))]
         return Material(clips, recordings, held)
 
     def _clip(self, views: LiveViews, place: int) -> Take:
@@ -141,10 +140,14 @@ def _first_second(clip: Take) -> Take:
     return Take.whole(clip.samples[np.arange(RATE) % len(clip.samples)], *clip.spans[0, 2:])
 
 
-def _actions(views: LiveViews, clip: Take, repeated: bool) -> Iterator[Take]:
-    """The action of a take without the wait around it; if it may be `repeated`, each repetition."""
-    clip = _hurried(views, clip)
-    for part in repetitions(views.poses(clip.samples)) if repeated else [slice(None)]:
-        samples = clip.samples[part]
-        keep = unpadded(samples, views.jitter(samples))
-        yield Take.whole(samples[keep] if keep.sum() >= SHORTEST else samples, *clip.spans[0, 2:])
+def _actions(views: LiveViews, takes: list[Take], may_repeat: bool) -> Iterator[Take]:
+    """The actions in the takes of one class, without the wait around them."""
+    takes = [_hurried(views, take) for take in takes]
+    parts = [repetitions(views.poses(take.samples)) for take in takes]
+    # Where only the odd take has pauses in it, as in slow clapping, they are part of the action.
+    if not may_repeat or np.mean([len(own) > 1 for own in parts]) < 0.5:
+        parts = [[slice(None)]] * len(takes)
+    for take, own in zip(takes, parts, strict=True):
+        for samples in (take.samples[part] for part in own):
+            keep = unpadded(samples, views.jitter(samples))
+            yield Take.whole(samples[keep] if keep.sum() >= SHORTEST else samples, *take.spans[0, 2:])
