@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -130,7 +131,9 @@ def reading(folder: Path) -> None:
     ]
     print_header("File", "body4d, ms", "Peer", "Peer, ms", "Our time over the peer's")
     for name, path, peer, read in cases:
-        ours, theirs = (best_time(lambda way=way, path=path: way(path), 4)[0] * 1000 for way in (read_all, read))
+        # Runs of a few milliseconds need more repeats to settle.
+        repeats = 20 if best_time(partial(read, path), 2)[0] < 0.01 else 3
+        ours, theirs = (best_time(partial(way, path), repeats)[0] * 1000 for way in (read_all, read))
         print_row(name, f"{ours:.1f}", peer, f"{theirs:.1f}", f"{ours / theirs:.2f}")
 
 

@@ -114,12 +114,21 @@ def test_a_gallery_with_a_damaged_template_names_the_person_and_can_forget_them(
     assert gallery.search(sound).subject == "sim02"
 
 
-def test_a_gallery_whose_text_is_damaged(tmp_path):
+@pytest.mark.parametrize("text", [b"sim01", b"TABLE"])
+def test_a_gallery_whose_text_is_damaged(tmp_path, text):
     (path := tmp_path / "people").write_bytes(
-        (fuzz.FIXTURES / "v1/gait.gallery").read_bytes().replace(b"sim01", b"\xff" * 5)
+        (fuzz.FIXTURES / "v1/gait.gallery").read_bytes().replace(text, b"\xff" * 5)
     )
     with pytest.raises(InputError, match="damaged"):
         Gallery(path).people()
+
+
+@pytest.mark.parametrize("change", [{"landmarks": [10**6]}, {"regions": [[1.5]]}, {"neutral": np.full((8, 3), np.nan)}])
+def test_a_face_model_whose_arrays_do_not_fit(containers, tmp_path, change):
+    with np.load(containers / "face-model.npz") as arrays:
+        np.savez(path := tmp_path / "face-model.npz", **dict(arrays) | change)
+    with pytest.raises(InputError, match="again"):
+        fuzz.use(path)
 
 
 def test_an_infinite_landmark_is_missing():
