@@ -6,6 +6,8 @@ A driver is a module with two functions, which raise `MissingExtraError` when it
 - `stream(index, colour)` is a generator of `Frame`s on the camera's own clock, with no tracks. With `colour`, a
   depth camera gives colour and depth of the same view; without, its own depth alone. It raises `CameraError` when
   the camera cannot be opened or goes silent for a second or two, and releases the camera when closed.
+
+The stream is read on a thread of its own. A driver may also have `ask_permission(index)`, which runs on the caller's.
 """
 
 import re

@@ -1,6 +1,7 @@
 """RealSense cameras, and what their recordings share with them."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -12,7 +13,7 @@ from sensors.arrays import Array
 from sensors.camera import Camera
 from sensors.devices.frame import CameraError, Frames
 from sensors.devices.rgbd import Rig, Shot, Shots, beside, require_colour
-from sensors.errors import InputError, require
+from sensors.errors import InputError, MissingExtraError, require
 
 # The first frames take longer, while the camera sets its exposure.
 START_MILLISECONDS, TIMEOUT_MILLISECONDS = 5000, 2000
@@ -23,12 +24,12 @@ _PICTURES = re.compile(r"(/device_\d+/sensor_\d+)/(Depth|Color)_\d+(?=/image/dat
 
 
 def connected() -> list[str]:
-    rs = require("pyrealsense2", "realsense")
+    rs = _sdk()
     return [device.get_info(rs.camera_info.name) for device in _devices(rs)]
 
 
 def stream(index: int, colour: bool) -> Frames:
-    rs = require("pyrealsense2", "realsense")
+    rs = _sdk()
     try:
         devices = _devices(rs)
         if index >= len(devices):
@@ -84,6 +85,15 @@ def image_of(message: Any) -> Array | None:
     if encoding in _CHANNELS:
         return _rgb(rows.reshape(message.height, message.width, -1), encoding)
     return rows.view(">u2" if message.is_bigendian else "<u2").astype(np.uint16, copy=False)
+
+
+def _sdk() -> Any:
+    try:
+        return require("pyrealsense2", "realsense")
+    except MissingExtraError as error:
+        if sys.platform == "darwin":
+            error.reason = "pyrealsense2 has no build for macOS; record on another system, and open the file here"
+        raise
 
 
 def _devices(rs: Any) -> list[Any]:

@@ -142,6 +142,8 @@ class Source:
             driver, index = self._camera
             if kind == "depth" and not driver.has_depth:
                 raise InputError("gives no depth; use azure or realsense, or take skeletons or faces")
+            if ask_permission := getattr(driver.load(), "ask_permission", None):
+                ask_permission(index)
             return reconnecting(lambda: self._usable(driver.load().stream(index, kind != "depth"), driver.has_depth))
         path = Path(self.name)
         for entry in candidates(path) if path.is_file() and path.stat().st_size else ():

@@ -1,5 +1,7 @@
 """Webcams, through the OpenCV that MediaPipe brings."""
 
+import os
+import sys
 import time
 from typing import Any
 
@@ -19,6 +21,12 @@ def connected() -> list[str | None]:
         found.append(size if camera.isOpened() else None)
         camera.release()
     return found
+
+
+def ask_permission(index: int) -> None:
+    """macOS asks the user only when a camera is opened on the main thread."""
+    if sys.platform == "darwin":
+        _opencv().VideoCapture(index).release()
 
 
 def stream(index: int, colour: bool = True) -> Frames:
@@ -44,6 +52,8 @@ def stream(index: int, colour: bool = True) -> Frames:
 
 
 def _opencv() -> Any:
+    # Otherwise some cameras take a minute to open on Windows.
+    os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
     cv2 = require("cv2", "video")
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     return cv2

@@ -20,6 +20,7 @@ from sensors.devices.realsense import between, image_of, lens_camera, recorded_s
 from sensors.devices.rgbd import Rig, Shot, recorded_depth, require_colour
 from sensors.devices.source import read_people
 from sensors.errors import InputError, require
+from sensors.files import sqlite_address
 from sensors.formats.options import ReadOptions
 
 _OF_TOPIC = "FROM messages JOIN topics ON topics.id = topic_id WHERE name GLOB ? ORDER BY messages.id"
@@ -47,7 +48,7 @@ def _from(shots: list[Shot], frame: int) -> Iterator[Shot]:
 @contextmanager
 def _database(path: Path) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+        with closing(sqlite3.connect(sqlite_address(path, "ro"), uri=True)) as database:
             yield database
     except InputError:
         raise

@@ -5,16 +5,19 @@ import io
 import os
 import sqlite3
 import sys
+import threading
 import unicodedata
 from contextlib import closing
 from glob import glob
 from pathlib import Path, PureWindowsPath
+from unittest.mock import Mock
 from urllib.parse import urlsplit
 
 import pytest
 
 import tasks.cli
-from sensors import InputError, files, load_dataset, save
+from sensors import InputError, files, load_dataset, open_source, save
+from sensors.devices import realsense, webcam
 from sensors.errors import blaming
 from sensors.formats.table import write_table
 from sensors.simulation import simulate_action
@@ -109,6 +112,23 @@ def test_sqlite_is_given_no_server_and_the_whole_name(tmp_path):
     with closing(sqlite3.connect(files.sqlite_address(tmp_path / "李 #1 50%41", "rwc"), uri=True)) as database:
         database.execute("CREATE TABLE people (name)")
     assert os.listdir(tmp_path) == ["李 #1 50%41"]
+
+
+def test_a_mac_is_asked_for_its_camera_on_the_main_thread(monkeypatch):
+    threads = []
+    monkeypatch.setitem(
+        sys.modules, "cv2", Mock(VideoCapture=lambda _: threads.append(threading.current_thread()) or Mock())
+    )
+    monkeypatch.setattr(webcam, "sys", Mock(platform="darwin"))
+    open_source("webcam").close()
+    assert threads == [threading.main_thread()]
+
+
+def test_a_mac_is_not_sent_to_an_extra_that_cannot_help(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyrealsense2", None)
+    monkeypatch.setattr(realsense, "sys", Mock(platform="darwin"))
+    with pytest.raises(InputError, match="no build for macOS"):
+        realsense.connected()
 
 
 def test_files_come_in_one_order_on_every_system(tmp_path, monkeypatch):
