@@ -1,4 +1,4 @@
-"""Emotion on Emotion-Gait with actors left out, beside the action recogniser, and what limits it.
+"""Emotion on Emotion-Gait with actors left out, beside the action recogniser, and with a neutral walk given.
 
 Settings were chosen on two actors in three. Every third one served only to report.
 """

@@ -31,6 +31,13 @@ def enrolled_walks(count, draw):
     return (turn - draw) % takes < np.minimum(count, takes - 1)
 
 
+def enrolled_people(pool, size, draw):
+    """Where few are in the gallery or few are left as strangers, everyone takes a turn."""
+    if size > 82:
+        return np.roll(np.random.default_rng(draw // 12).permutation(pool), (len(pool) - size) * draw)[:size]
+    return pool[draw] if size == 1 else rng.choice(pool, size, replace=False)
+
+
 result = evaluate_reid(walks, templates=templates)
 print_header("One walk left out, 164 people", "Rank-1", "Rank-5", "mAP", "EER")
 for cue, trials in {"together": result.trials, **result.cues}.items():
@@ -45,7 +52,8 @@ for name, peer in {"1-NN": KNeighborsClassifier(1), "LDA": LinearDiscriminantAna
     print_row(f"mean and spread of limb lengths, {name}", percent(np.concatenate(hits)), "", "", "")
 probe_is_even = np.isin(result.probes.subjects, walks.subjects[even])
 print(f"\nRank-1 interval {percent(result.interval[0])} to {percent(result.interval[1])}.", end=" ")
-print(f"Even-numbered people alone: {percent(result.trials.ranks[probe_is_even] == 1)}.\n")
+print(f"Even-numbered people alone: {percent(result.trials.ranks[probe_is_even] == 1)}.")
+print(f"Named {percent(result.open_set.true_accepts)}; strangers accepted {percent(result.open_set.false_accepts)}.\n")
 
 print_header("Rank-1 of the 82 even-numbered people", "1 walk enrolled", "2 walks")
 others = modality.comparison("default").members[0][1].fit(*subset(templates, people, np.flatnonzero(~even))[:2])
@@ -67,12 +75,12 @@ print_header(
     "People enrolled", "Walks each", "Galleries", "Strangers accepted", "Enrolled people named", "Claims: false", "true"
 )
 rng = np.random.default_rng(0)
-for size, draws in ((1, 82), (5, 60), (10, 40), (16, 40), (40, 40), (150, 10)):
+for size, draws in ((1, 82), (5, 60), (10, 40), (16, 40), (40, 40), (150, 24)):
     for count in (1, 4):
         named, accepted, false, true = [], [], [], []
         for draw in range(draws):
             pool = np.unique(people[even] if size < 82 else people)
-            known = np.isin(people, pool[draw] if size == 1 else rng.choice(pool, size, replace=False))
+            known = np.isin(people, enrolled_people(pool, size, draw))
             chosen = enrolled_walks(count, draw)
             gallery, codes, names = subset(templates, people, np.flatnonzero(known & chosen))
             matcher, probes = Matcher.learn(modality, "default", gallery, codes), np.flatnonzero(known & ~chosen)

@@ -40,7 +40,8 @@ def has_true_scale(sequence: SkeletonSequence) -> bool:
 def doubts(walk: Walk, spans: list[Span], height: float | None) -> tuple[dict[str, str], dict[str, str]]:
     """The measures that cannot be had and those that are estimates, each with the reason."""
     sequence = walk.sequence
-    absent, rough = {}, {}
+    absent: dict[str, str] = {}
+    rough: dict[str, str] = {}
     if metres_per_unit(sequence, height) is None:
         remedy = "a height needs hips, knees and ankles" if height else "give the person's height for an estimate"
         absent |= dict.fromkeys(LENGTHS, f"the recording has no true scale; {remedy}")

@@ -39,7 +39,7 @@ class GaitModality(Modality):
 
     name = "gait"
     version = 1
-    rivalry, backing = 0.5, 2.5
+    rivalry, backing = 0.25, 2.5
 
     def template(self, recording: Any) -> Template:
         sequence = load(recording) if isinstance(recording, str | os.PathLike) else recording

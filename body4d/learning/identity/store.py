@@ -15,7 +15,7 @@ import numpy as np
 from body4d.learning.identity.modality import Modality, Template, digest, person_key
 from sensors.arrays import Array
 from sensors.errors import InputError, blaming
-from sensors.files import PathLike
+from sensors.files import PathLike, sqlite_address
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"b4dg")
@@ -137,7 +137,7 @@ def open_store(path: PathLike, modality: Modality, mode: str = "read") -> Iterat
             Path(path).touch(0o600)
         if not os.path.isfile(path):
             raise InputError("is no gallery file; check the path, or make one with `enroll`")
-        address = f"{Path(path).resolve().as_uri()}?mode=rw"
+        address = sqlite_address(Path(path).resolve(), "rw")
         try:
             with closing(
                 sqlite3.connect(address, timeout=_PATIENCE_SECONDS, isolation_level=None, uri=True)
@@ -152,7 +152,7 @@ def open_store(path: PathLike, modality: Modality, mode: str = "read") -> Iterat
                 connection.execute("COMMIT")
                 if mode == "erase":
                     connection.execute("VACUUM")
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:
             # Text that cannot be decoded is Python's error, and has no name from SQLite.
             name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
             mendable = name.split("_")[1] in ("BUSY", "FULL", "READONLY", "CANTOPEN", "IOERR")
