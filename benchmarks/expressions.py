@@ -17,9 +17,9 @@ from face4d.expression.schemes import ACTION_UNITS
 from sensors import SequenceDataset, load
 from sensors.simulation.expressions import EXPRESSIONS, perform, simulate_expressions
 
-# Ideas were compared on these people of BUHMAP, and on simulated people numbered from 100.
+# Ideas were compared on these people of BUHMAP, and on simulated people numbered 24 to 33 and from 100.
 DEVELOPED_ON = ["p00", "p02", "p03", "p05"]
-PEOPLE, FAINT_PEOPLE, FOLDS, STREAMS = 24, 12, 4, 3
+PEOPLE, FAINT_PEOPLE, FOLDS, STREAMS = 24, 12, 4, range(40, 50)
 
 
 def buhmap() -> None:
@@ -63,13 +63,13 @@ def methods() -> None:
 def videos() -> None:
     model = ExpressionRecognizer().fit(dataset("buhmap"))
     print_header("Video", "Episodes, labelled by a BUHMAP model", "Its live events")
-    for name in ("single_face.mp4", "WolfgangLanger_Pexels.mp4"):
-        face = load(data_folder("videos") / "py-feat" / name, kind="face")
+    for name, start in (("single_face.mp4", 0), ("WolfgangLanger_Pexels.mp4", 0), ("WolfgangLanger_Pexels.mp4", 8)):
+        face = load(data_folder("videos") / "py-feat" / name, kind="face").between(start, np.inf)
         curves = analyse_expression(face)
         labelled = zip(model.predict(curves.episode_clips()), curves.episodes, strict=True)
         episodes = [f"{label} {each.onset:.1f}-{each.offset:.1f} s" for label, each in labelled]
         events = [f"{each.label} {each.start:.1f}-{each.end:.1f} s" for each in OnlineRecognizer(model).detect(face)]
-        print_row(name, "; ".join(episodes), "; ".join(events))
+        print_row(f"{name}, from {start} s", "; ".join(episodes), "; ".join(events))
 
 
 def depth() -> None:
@@ -93,7 +93,7 @@ def depth() -> None:
 
 def _streams(model: ExpressionRecognizer, people: object) -> None:
     online, lines, found, true = OnlineRecognizer(model), [], [], []
-    for number in range(PEOPLE, PEOPLE + STREAMS):
+    for number in STREAMS:
         labels = np.random.default_rng(number).permutation([*EXPRESSIONS] * 2).tolist()
         take = perform(people.random_person(number), labels, number, pause=(0.5, 2.5))
         face = measure_face(take.depth)
@@ -101,7 +101,7 @@ def _streams(model: ExpressionRecognizer, people: object) -> None:
         found.append(list(analyse_expression(face).units.values()))
         named = [[name.startswith(action) for name in people.action_names] for action in ACTION_UNITS.values()]
         true.append([take.scene.actions[:, chosen].mean(axis=1) for chosen in named])
-    idle = perform(people.random_person(PEOPLE + STREAMS), ["neutral"] * 10, PEOPLE + STREAMS, pause=(1, 2.5)).depth
+    idle = perform(people.random_person(STREAMS.stop), ["neutral"] * 10, STREAMS.stop, pause=(1, 2.5)).depth
     detections = Detections(lines)
     print_header(
         "Event F1, %", "Hits, events, expressions", "Median delay, s", f"Events in {idle.duration:.0f} s of rest"

@@ -25,8 +25,6 @@ if __name__ == "__main__":
     print_row("640 x 576 depth to events, frames/s", frames_a_second(dense, depth))
 
     clips = dataset("buhmap")
-    seconds, model = best_time(lambda: ExpressionRecognizer().fit(clips), 1)
-    print_row("Training on BUHMAP's 280 clips, s", f"{seconds:.1f}")
-    print_row("Labelling one of them, ms", f"{1000 * best_time(lambda: model.predict(clips))[0] / len(clips):.1f}")
+    model = ExpressionRecognizer().fit(clips)
     landmarks = SurfaceSequence(landmarks=np.concatenate([clip.landmarks for clip in clips[:40:2]]), rate=30)
     print_row("Landmarks to events, frames/s", frames_a_second(model, landmarks))

@@ -55,4 +55,4 @@ for name in ("default", "grid", "lstm", "lda", "pca", "curvature", "patterns", "
 print_row("refused", *(sum(not template for template in each) for each in probes.values()))
 
 both, first = np.r_[people, people], np.arange(2 * count) < count
-print_strangers({name: (enrolled + each, both, first) for name, each in probes.items()}, {1: 10, 50: 2})
+print_strangers({name: (enrolled + each, both, first) for name, each in probes.items()}, {1: 10, 5: 4, 50: 2})

@@ -37,7 +37,7 @@ HELD_MEMBERS: tuple[Member, ...] = (("shape", MomentClassifier()), ("symmetric",
 _RESTING_LABELS = ("neutral", "rest", "none")
 _CLIPS_FOR_HABITS = 120
 # A face at rest is far from any expression, so it can do with a lower threshold than a body.
-_LENIENCE = 0.87
+_LENIENCE, _STRICTEST = 0.8, 0.38
 
 
 class ExpressionRecognizer(SequenceRecognizer):
@@ -76,7 +76,7 @@ class ExpressionRecognizer(SequenceRecognizer):
             scorer = super().window_scorer()
             resting = [str(label).strip().lower() in _RESTING_LABELS for label in self.classes_]
             scorer.coefficients_ = scorer.coefficients_ * ~np.tile(resting, 2)
-            scorer.threshold_ *= _LENIENCE
+            scorer.threshold_ = min(_LENIENCE * scorer.threshold_, _STRICTEST)
         return self.scorer_
 
     def _plan(self, sample: Sequence[Any]) -> tuple[Views, Sequence[Member]]:

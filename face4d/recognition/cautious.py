@@ -23,7 +23,7 @@ _GRAIN_POWER, _USUAL_GRAIN = 0.3, 0.6
 
 def cautious_threshold(people: int) -> float:
     """Among a few people, a stranger is the likeliest to lead by chance."""
-    return 1.0 if people == 1 else min(1.3 - 0.13 * float(np.log(people)), 1.12)
+    return float(np.interp(people, (1, 2, 4, 15), (1.0, 1.12, 1.22, 0.98)))
 
 
 class SameFace(Shortlist):

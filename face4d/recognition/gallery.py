@@ -47,7 +47,7 @@ class FaceModality(Modality):
     version = 1
     # What is learned from more would not fit in one SQLite value.
     most_templates = 5000
-    enough_searches = 100
+    enough_searches = 50
 
     def template(self, recording: Any) -> Template:
         sequence = load(recording) if isinstance(recording, str | os.PathLike) else recording

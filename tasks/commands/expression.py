@@ -9,7 +9,7 @@ from tasks.commands.options import Csv, Json, Neutral, Paths, Reading, Report, r
 from tasks.outputs import check_page, check_table, save_table
 from tasks.terminal import Terminal
 
-_COLUMNS = ("Recording", "Onset, s", "Apex", "Offset", "Intensity, mm", "Label")
+_COLUMNS = ("Recording", "Onset, s", "Apex", "Offset", "Intensity, mm", "Label", "Confidence")
 
 
 @reads_recordings
@@ -37,18 +37,18 @@ def expression(
             for path in paths:
                 with terminal.attempt(path):
                     curves = analyse_expression(_load_face(path, kind, reading), rest)
-                    labels = recognizer.predict(curves.episode_clips()).tolist() if recognizer else []
-                    results.append((path, curves, list(map(str, labels))))
+                    results.append((path, curves, _answers(recognizer, curves) if recognizer else []))
                     _emit(*results[-1], terminal)
                 advance()
-        width = len(_COLUMNS) - (not recognizer)
+        width = len(_COLUMNS) - 2 * (not recognizer)
         terminal.table(_COLUMNS[:width], [row[:width] for result in results for row in _rows(*result)])
         save_table(csv, (row for path, curves, _ in results for row in _frames(path, curves)), terminal)
         if results and report:
             from tasks.reports.expression import write_expressions
             from tasks.reports.page import MOST_SCENES
 
-            write_expressions(results[:MOST_SCENES], report)
+            shown = [(path, curves, [each["label"] for each in answers]) for path, curves, answers in results]
+            write_expressions(shown[:MOST_SCENES], report)
             terminal.say(f"Report: {report} ({min(len(results), MOST_SCENES)} of {len(results)} recordings)")
 
 
@@ -62,21 +62,27 @@ def _load_face(path: str, kind: str | None, reading: Reading) -> Any:
         return load(path, **reading_for(kind or ("face" if is_colour_video(path) else None), path, reading))
 
 
-def _emit(path: str, curves: Any, labels: list[str], terminal: Terminal) -> None:
+def _answers(recognizer: Any, curves: Any) -> list[dict[str, Any]]:
+    chances = recognizer.confidences(curves.episode_clips())
+    return [{"label": str(recognizer.classes_[own.argmax()]), "confidence": float(own.max())} for own in chances]
+
+
+def _emit(path: str, curves: Any, answers: list[dict[str, Any]], terminal: Terminal) -> None:
     for note in curves.notes:
         terminal.note(f"note: {path}: {note}")
-    episodes = [each._asdict() | ({"label": labels[n]} if labels else {}) for n, each in enumerate(curves.episodes)]
+    episodes = [each._asdict() | (answers[n] if answers else {}) for n, each in enumerate(curves.episodes)]
     over_time = {"times": curves.times, "intensity": curves.intensity.round(3)}
     units = {name: values.round(3) for name, values in curves.units.items()}
     terminal.emit({"path": path, "episodes": episodes, **over_time, "units": units, "notes": curves.notes})
 
 
-def _rows(path: str, curves: Any, labels: list[str]) -> list[list[str]]:
+def _rows(path: str, curves: Any, answers: list[dict[str, Any]]) -> list[list[str]]:
+    labels = [[each["label"], f"{each['confidence']:.0%}"] for each in answers] or [[]] * len(curves.episodes)
     rows = [
-        [path, *(f"{value:.2f}" for value in episode), *labels[place : place + 1]]
-        for place, episode in enumerate(curves.episodes)
+        [path, *(f"{value:.2f}" for value in episode), *label]
+        for episode, label in zip(curves.episodes, labels, strict=True)
     ]
-    return rows or [[path, "none", "", "", "", ""]]
+    return rows or [[path, "none", *[""] * 5]]
 
 
 def _frames(path: str, curves: Any) -> Iterator[dict[str, Any]]:
