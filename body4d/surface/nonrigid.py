@@ -16,7 +16,8 @@ def smooth_field(values: Array, weights: Array, triangles: Array, stiffness: flo
     links = coo_array((np.full(triangles.size, stiffness / 2), tuple(edges_of(triangles))), (len(values),) * 2).tocsc()
     links = links + links.T
     system = diags_array(links.sum(axis=0) + weights + 1e-6) - links
-    return splu(system.tocsc(), "MMD_AT_PLUS_A", options={"SymmetricMode": True}).solve((values.T * weights).T)
+    # The minimum-degree ordering for symmetric systems takes quadratic time on subdivided meshes.
+    return splu(system.tocsc(), "COLAMD").solve((values.T * weights).T)
 
 
 def register(
