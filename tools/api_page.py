@@ -54,11 +54,11 @@ def _summary(value: Any) -> str:
 
 
 def _arguments(value: Any) -> str:
-    """The arguments that must be given. Classes that hold results or errors are not made by their users."""
+    """The arguments that a function must be given."""
     if inspect.isclass(value):
         return ""
     parameters = inspect.signature(value).parameters.values()
-    needed = [each.name for each in parameters if each.default is each.empty and each.kind is not each.VAR_KEYWORD]
+    needed = [each.name for each in parameters if each.default is each.empty and not str(each).startswith("*")]
     return f"({', '.join(needed + ['...'] * (len(needed) < len(parameters)))})"
 
 
