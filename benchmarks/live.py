@@ -1,11 +1,14 @@
 """The online detector on people left out of training: event F1, delay, untaught actions and idleness."""
 
+from functools import partial
+
 import numpy as np
 from common import dataset, print_header, print_row
 
 from body4d import ActionRecognizer, OnlineRecognizer, evaluate_detection
 from body4d.learning.online.evaluation import Detections, Interval, Timeline, timelines
 from body4d.learning.splits import make_splits
+from body4d.skeleton.cleaning import filter_by_confidence
 from sensors import SequenceDataset
 from sensors.simulation.streams import one_after_another, standing
 
@@ -71,14 +74,14 @@ def played(online, clip, label):
     """One clip between two rests."""
     before = standing(clip[0], REST_SECONDS, 0.003, start=clip.times[0] - REST_SECONDS)
     after = standing(clip[-1], REST_SECONDS, 0.003, start=clip.times[-1] + 1 / 30)
-    stream = type(clip).joined([before, clip, after])
+    stream = type(clip).joined([part.replace(confidence=None) for part in (before, filter_by_confidence(clip), after)])
     return Timeline("", stream.times, list(online.detect(stream)), [Interval(label, *clip.times[[0, -1]])])
 
 
-def untaught():
+def untaught(name, title):
     names = "Recall", "Untaught actions with an event", "Idle false alarms a minute", "Delay"
-    print_header("UTD-MHAD, trained on", *names)
-    data, rng = dataset("utd-mhad"), np.random.default_rng(0)
+    print_header(f"{title}, trained on", *names)
+    data, rng = dataset(name), np.random.default_rng(0)
     ((train, test),) = make_splits(data).folds
     train, test, classes = data[train], data[test], list(dict.fromkeys(data.labels))
     plans = {
@@ -107,6 +110,7 @@ def untaught():
 
 
 if __name__ == "__main__":
-    for table in (untrimmed, shuffled, untaught):
+    utd, msr = partial(untaught, "utd-mhad", "UTD-MHAD"), partial(untaught, "msr-action3d", "MSR Action3D")
+    for table in (untrimmed, shuffled, utd, msr):
         table()
         print()

@@ -24,6 +24,7 @@ for name, lessons in (("3 gestures of 5 simulated takes", takes), ("UTD-MHAD, 86
 
 # There is hardly a pause in this stream, so every tick is scored.
 loop = one_after_another(list(data[:: len(data) // 27]), pause=0.1)[0]
+print(f"\nA recording taken whole: {1000 * best_time(lambda: list(online.detect(loop)))[0] / len(loop):.2f} ms a frame")
 frames, period = list(loop), loop.duration + 1 / 30
 rounds = max(1, round(hours * 3600 / period / PARTS))
 print()
