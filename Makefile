@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 .PHONY: demo test lint benchmarks
@@ -17,7 +17,9 @@ lint: .venv/.dev
 
 benchmarks: .venv/.benchmarks
 
+# Checked first, since a .venv of the wrong Python would outlast the next try.
 .venv/pyvenv.cfg:
+	@$(PYTHON) -c "import sys; sys.exit(0 if sys.version_info[1] in (11, 12, 13) else 'Name a Python from 3.11 to 3.13, as in: make PYTHON=python3.13')"
 	$(PYTHON) -m venv .venv
 
 .venv/.core: pyproject.toml | .venv/pyvenv.cfg
