@@ -25,6 +25,8 @@ _JITTER_LEFT = 0.4
 _MOVING_DEGREES = 20
 _LAG_RESISTANCE = 60.0
 _LEAST_TEMPO_SPREAD = 0.2
+# The main angle may fall short by this share of its way, or by so many of the references' own spreads.
+_SHORT_SHARE, _SHORT_SPREADS = 0.12, 4.5
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Deviations:
         movement: (`STEPS`, `ANGLES`) degrees that the posture leaves unexplained.
         wobble: (`ANGLES`,) degrees more shaking.
         shape: as in `Curves`.
+        shortfall: (`ANGLES`,) how far the main angle stops short, with 1 for as far as it may.
         haste_z: how much quicker. Slower is 0.
         judged: (`ANGLES`,) which angles both have.
     """
@@ -47,6 +50,7 @@ class Deviations:
     posture_z: Array
     movement_z: Array
     wobble_z: Array
+    shortfall: Array
     haste_z: float
     height: float
     judged: Array
@@ -61,7 +65,10 @@ class Band(Estimator):
         moving_: (`ANGLES`,) which angles the exercise moves.
         roughness_: from 0 to 1, how much the other angles drift. A few references do not show how far good
             performers differ, but this does show how exact the tracker and the exercise are.
+        leeway_: (`ANGLES`,) signed degrees that each may fall short by; infinite for all but the main angle.
     """
+
+    leeway_: Array = np.full(len(ANGLES), np.inf)
 
     def fit(self, curves: Sequence[Curves], two_sided: bool, people: int) -> Self:
         given, curves = curves, [*curves, *(each.mirrored() for each in curves if two_sided)]
@@ -73,7 +80,7 @@ class Band(Estimator):
         self.clarity_ = _clarity(self.mean_)
         wander = finite_median(np.array([each.wander for each in given]))[~self.moving_ & np.isfinite(self.mean_[0])]
         self.roughness_ = float(np.interp(np.median(wander) if len(wander) else 0, _WANDER, [0, 1]))
-        self._fit_spreads(self._errors(angles), people)
+        self._fit_spreads(self._errors(angles), two_sided, people)
         self.wobble_ = finite_median(wobbles)
         self.wobble_spread_ = np.hypot(_spread(wobbles - self.wobble_), 0.3 + 0.3 * self.wobble_)
         self.shape_ = finite_median(np.array([each.shape for each in curves]))
@@ -83,7 +90,7 @@ class Band(Estimator):
         self.tempo_spread_ = max(float(_spread(tempos - finite_median(tempos))), _LEAST_TEMPO_SPREAD)
         return self
 
-    def _fit_spreads(self, errors: Array, people: int) -> None:
+    def _fit_spreads(self, errors: Array, two_sided: bool, people: int) -> None:
         resting = at_rest(errors)
         postures = self._offsets(resting)
         posture, movement = channels.LEAST_SPREADS + self.roughness_ * (channels.USUAL_SPREADS - channels.LEAST_SPREADS)
@@ -93,8 +100,13 @@ class Band(Estimator):
         pull = 5 * self.posture_spread_**2
         self.carry_ = np.clip((np.nansum(errors * postures, axis=0) + pull) / ((postures**2).sum(axis=0) + pull), 0, 1)
         share = np.interp(self.roughness_, [0, 1], _RANGE_SHARES)
-        least = np.hypot(movement, share * self.travelled * self.clarity_) * np.sqrt(1 + 0.3 / people)
-        self.movement_spread_ = np.maximum(smooth(_spread(self._movement(errors)), 1.5), least)
+        # With a depth camera, people differ about twice as much as one person's repetitions do.
+        spread = smooth(_spread(self._movement(errors)), 1.5) * (1 + np.sqrt(self.roughness_) / people**2)
+        self.movement_spread_ = np.maximum(spread, np.hypot(movement, share * self.travelled * self.clarity_))
+        step, main = self.furthest
+        way, self.leeway_ = self.travelled[step, main], np.full(len(ANGLES), np.inf)
+        leeway = max(_SHORT_SHARE * abs(way), _SHORT_SPREADS * spread[step, main], 3 * movement[main])
+        self.leeway_[[main, channels.MIRRORED_ANGLES[main] if two_sided else main]] = np.copysign(leeway, way)
 
     def _offsets(self, posture: Array) -> Array:
         """(..., `STEPS`, `ANGLES`): the difference at each step if that in the resting posture were kept."""
@@ -126,6 +138,12 @@ class Band(Estimator):
         """(`STEPS`, `ANGLES`) signed degrees from rest."""
         return np.nan_to_num(self.mean_ - at_rest(self.mean_))
 
+    @cached_property
+    def furthest(self) -> tuple[int, int]:
+        """The step at which the main angle is furthest from rest, and that angle."""
+        ways = np.abs(self.travelled * self.clarity_)[:, : len(channels.MEASURED)]
+        return divmod(int(ways.argmax()), ways.shape[1])
+
     def allowed(self, angles: Array, z: Array) -> tuple[Array, Array]:
         """The lowest and highest curves within the limits `z`, from as near as allowed to the rest of `angles`."""
         most = z[0] * self.posture_spread_
@@ -150,6 +168,7 @@ class Band(Estimator):
             posture / np.sqrt(self.posture_spread_**2 + (0.7 * noise) ** 2 + tilt**2),
             smooth(movement / np.hypot(self.movement_spread_, noise), 1.3),
             wobble / np.hypot(self.wobble_spread_, 0.3 * noise),
+            np.maximum(-movement[self.furthest[0]] / self.leeway_, 0),
             float(np.fmax(np.log(self.seconds_ / curves.seconds) / self.tempo_spread_, 0)),
             curves.height,
             np.isfinite(errors).sum(axis=0) > 0,

@@ -16,7 +16,8 @@ SEGMENTS = ("trunk", "shoulders", "head", *both_sides(*LIMBS))
 THIGHS = np.array([SEGMENTS.index(name) for name in both_sides("thigh")])
 # Short segments are tracked worse, and say less about which exercise this is.
 SEGMENT_WEIGHTS = np.array([1.2, 1.0, 0.4, *[1.0, 0.7, 1.0, 1.0, 0.3] * 2])
-REGIONS = np.array(["trunk", "trunk", "head", *["arms", "arms", "legs", "legs", "feet"] * 2])
+# The legs carry each other's load, but an arm is free to do anything while the other works.
+REGIONS = np.array("trunk trunk head left_arm left_arm legs legs feet right_arm right_arm legs legs feet".split())
 MIRRORED_SEGMENTS = [SEGMENTS.index(opposite(segment)) for segment in SEGMENTS]
 MIRRORED_AXES = np.array([[1, -1, -1] if segment == "shoulders" else [-1, 1, 1] for segment in SEGMENTS])
 

@@ -75,8 +75,8 @@ def _at_fault(repetitions: Sequence[Repetition], angle: int, mirrored: bool) -> 
 
 def reached(reference: Reference, repetitions: Sequence[Repetition]) -> tuple[str, float, float] | None:
     """The angle that moves most, its typical degrees at the turning point on the weaker side, and the references'."""
-    band, turn = reference.band_, int(np.argmin(np.abs(reference.aligner_.progress_ - 1)))
-    lead = int(np.argmax(np.abs(band.travelled * band.clarity_)[turn, : len(MEASURED)]))
+    band = reference.band_
+    turn, lead = band.furthest
     sides = [lead, MIRRORED_ANGLES[lead]] if reference.pattern_.two_sided_ else [lead]
     peaks = [r.curves.angles[turn, sides] for r in repetitions if r.curves and r.exercise == reference.name]
     if not np.isfinite(peaks).any():

@@ -53,10 +53,7 @@ def find(references: Sequence[Reference], motion: Motion, side: str | None, unde
         vouched = np.maximum(
             _vouched(attempts, matches), _raised(matches, _WELL_MATCHED * (reference.name == under_way))
         )
-        known = [
-            match >= reference.least_match_ and not reference.is_other_support(attempt)
-            for attempt, match in zip(attempts, vouched.tolist(), strict=True)
-        ]
+        known = (vouched >= reference.least_match_).tolist()
         usual = np.percentile([a.cost for a in compress(attempts, known)] or [0], 25)
         for attempt, match, is_known in zip(attempts, matches, known, strict=True):
             unwanted = side is not None and pattern.side(attempt.mirrored) not in (None, side)

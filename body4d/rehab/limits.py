@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from body4d.rehab.alignment import Curves
+from body4d.rehab.alignment import Curves, at_rest
 from body4d.rehab.band import Band, Deviations
-from body4d.rehab.channels import ANGLES
+from body4d.rehab.channels import ANGLES, USUAL_SPREADS
 from body4d.temporal.estimator import Estimator
 from sensors.arrays import Array
 
@@ -18,6 +18,8 @@ PASS_MARK = 80.0
 _LEAST_Z, _MOST_Z = 3.0, 8.0
 _LEAST_OVERALL, _USUAL_OVERALL, _FEW_PEOPLE_OVERALL = 0.7, 0.85, 1.0
 _FOLDS = 5
+# A share of the usual spread of resting postures. One person's takes mostly stay under it; several people's don't.
+_ONE_PERSON = 0.25
 # Most compensation shows in the trunk, and short segments and twists are tracked worst.
 _NAMES = ("neck", "ankle", "valgus", "elbow", "shoulder_flexion", "shoulder_abduction", "shoulder_rotation")
 _ROUGH = np.array([any(name in angle for name in _NAMES) for angle in ANGLES])
@@ -27,6 +29,13 @@ _WEIGHTS = np.where(np.isin(ANGLES, ["trunk_flexion", "trunk_side_bend"]), 2.5, 
 def score_of(severity: float) -> float:
     """100 on the references' mean, 80 at the limit, 50 twice as far out, and 20 at four times."""
     return 100 / (1 + (severity / 2) ** 2)
+
+
+def look_like_one_person(curves: Sequence[Curves]) -> bool:
+    """Limits from judging one person's takes against each other would fail everyone else."""
+    spreads = at_rest(np.array([each.angles for each in curves])).std(axis=0) / USUAL_SPREADS[0]
+    # Angles that were not tracked have no spread.
+    return not spreads.any() or bool(np.median(spreads[spreads > 0]) < _ONE_PERSON)
 
 
 class Limits(Estimator):
@@ -49,7 +58,7 @@ class Limits(Estimator):
             held_out += [band.deviations(curves[place]) for place in np.flatnonzero(folds == fold).tolist()]
         sizes = np.array([_sizes(each) for each in held_out] or [np.zeros((3, len(ANGLES)))])
         self.z_ = np.clip(1.4 * np.percentile(sizes, 95, axis=0), _LEAST_Z, _MOST_Z)
-        least = _LEAST_Z + np.sqrt(roughness) * np.where(_ROUGH, 4.5, 1.5)
+        least = _LEAST_Z + np.where(_ROUGH, 7 * np.sqrt(roughness), 3 * roughness)
         self.alone_ = np.clip(2 * np.percentile(sizes.max(axis=(1, 2)), 95) - 4, least, 2 * _MOST_Z)
         # A few people give a noisy percentile, so it is drawn halfway to what is usual with a depth camera.
         overall = np.percentile([_overall(each) for each in held_out] or [_FEW_PEOPLE_OVERALL * roughness], 80)
@@ -58,13 +67,13 @@ class Limits(Estimator):
 
     def severities(self, deviations: Deviations) -> Array:
         """(3, `ANGLES`) for posture, movement and wobble."""
-        return _sizes(deviations) / self.z_
+        return np.maximum(_sizes(deviations) / self.z_, [[0], [1], [0]] * deviations.shortfall)
 
     def haste(self, deviations: Deviations) -> float:
         return deviations.haste_z / _LEAST_Z
 
     def worst(self, deviations: Deviations) -> float:
-        return max(float((_sizes(deviations) / self.alone_).max()), self.haste(deviations))
+        return float(max((_sizes(deviations) / self.alone_).max(), deviations.shortfall.max(), self.haste(deviations)))
 
     def severity(self, deviations: Deviations) -> float:
         """Of the whole repetition: its worst fault, or its many small ones together."""

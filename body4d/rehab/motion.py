@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from body4d.rehab import channels
-from body4d.skeleton.angles import angle_between, angles_of
+from body4d.skeleton.angles import angle_between, angles_of, head_direction
 from body4d.skeleton.cleaning import LONGEST_FILLED_GAP, fill_gaps, filter_by_confidence
 from body4d.skeleton.segments import Axes, Segments, across, cross, dot
 from body4d.temporal.signals import bridge, resample, smooth, without_absences
@@ -163,11 +163,11 @@ def _stance(body: Segments) -> Array | None:
 def _pose(body: Segments) -> Array:
     if (axes := body.pelvis) is None:
         raise MissingJointsError(both_sides("shoulder"), "an exercise with no pair of hips")
-    shoulders, head, neck = body.line("shoulder"), body.point("head", "ear", "head_top"), body.point("shoulder", "neck")
+    shoulders = body.line("shoulder")
     directions = [
         None if body.spine is None else body.trunk,
         None if shoulders is None or body.view == "side" else unit(shoulders),
-        None if head is None or neck is None else unit(head - neck),
+        head_direction(body),
         *(body.direction(side, *joints) for side in SIDES for joints in channels.LIMBS.values()),
     ]
     unseen = np.full(axes.left.shape, np.nan)

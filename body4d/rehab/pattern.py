@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from body4d.rehab.attempts import Attempt, without_overlaps
-from body4d.rehab.channels import REGIONS, SEGMENT_WEIGHTS, SEGMENTS, THIGHS
+from body4d.rehab.channels import MIRRORED_SEGMENTS, REGIONS, SEGMENT_WEIGHTS, SEGMENTS, THIGHS
 from body4d.rehab.humps import Hump, find_humps
 from body4d.rehab.motion import RATE, Motion, median_of_neighbours, mirror_pose
 from body4d.skeleton.angles import angle_between
@@ -147,6 +147,9 @@ class Pattern(Estimator):
         if working[THIGHS].all():
             # So does one leg in place of two, or two in place of one.
             likeness -= 0.6 * np.fmax(abs(_evenness(swing) - _evenness(self.swing_)) - 0.35, 0)
+        if (lone := working & ~working[MIRRORED_SEGMENTS]).any():
+            # A free arm may do anything but the same again.
+            likeness -= 0.55 * np.fmax(_echo(swing, lone) - np.fmax(_echo(self.swing_, lone), 0) - 0.35, 0)
         oddness = self._oddness(rest, swing, hump.height, working)
         return Attempt(motion, hump, mirrored, progress, rest, swing, float(likeness), float(cost), oddness)
 
@@ -188,6 +191,12 @@ def _evenness(swing: Array) -> float:
     """1 when both legs move as far, and 0 when only one moves."""
     legs = lengths(swing[THIGHS]) + lengths(swing[THIGHS + 1])
     return float(legs.min() / (legs.max() + 1e-9))
+
+
+def _echo(swing: Array, segments: Array) -> float:
+    """The share of these segments' swing that those on the other side make too."""
+    own, other = swing[segments], mirror_pose(swing)[segments]
+    return float(np.nansum(own * other) / (np.nansum(own**2) + 1e-9))
 
 
 def _share_along(pose: Array, swing: Array) -> float:

@@ -14,10 +14,9 @@ from body4d.rehab.consensus import agreed_repetitions
 from body4d.rehab.examples import Example
 from body4d.rehab.feedback import Wording
 from body4d.rehab.judge import Judge, shakiness, sizes_of
-from body4d.rehab.limits import PASS_MARK, Limits, score_of
+from body4d.rehab.limits import PASS_MARK, Limits, look_like_one_person, score_of
 from body4d.rehab.motion import Motion
 from body4d.rehab.results import Repetition
-from body4d.rehab.seat import SITS
 from body4d.temporal.clips import interpolate
 from body4d.temporal.estimator import Estimator
 from sensors.arrays import Array
@@ -32,8 +31,10 @@ _SEVERITY_PER_LOG_ODDS = 0.25
 _UNSEEN_FAULT = 1.4
 _LEAST_MATCH = 0.55
 _COMMON = 0.15
-# The references of one person have little spread, so anyone else's style is very unlikely.
-_MOST_FOR_STYLE = 0.2
+# The references of one person have little spread, so anyone else's style is very unlikely. Some is free.
+_OWN_STYLE, _MOST_FOR_STYLE = 0.6, 0.2
+# Enough to refuse a repetition, unless those around it are accepted.
+_OTHER_SUPPORT = 0.5
 
 
 class Reference(Estimator):
@@ -57,15 +58,18 @@ class Reference(Estimator):
         self.mode_, self.pass_mark_, good = _references(examples)
         self.pattern_, found, self.notes_ = agreed_repetitions(good, strict and self.mode_ != "scores")
         attempts = [attempt for each in found for attempt in each]
-        people = np.array([example.person for example, each in zip(good, found, strict=True) for _ in each])
-        self.view_, self.count_, self.people_ = attempts[0].motion.view, len(attempts), len(set(people))
+        self.view_, self.count_ = attempts[0].motion.view, len(attempts)
         self.turn_ = "furthest" if attempts[0].motion.lying else self.pattern_.turn
-        self.supports_ = _supports(attempts)
+        self.supports_ = self._supports(attempts)
         self.aligner_ = Aligner().fit(self.pattern_, attempts)
         curves = [self.aligner_.align(attempt) for attempt in attempts]
+        people = np.array([example.person for example, each in zip(good, found, strict=True) for _ in each])
+        people = np.zeros_like(people) if look_like_one_person(curves) else people
+        self.people_ = len(set(people))
         self.band_ = Band().fit(curves, self.pattern_.two_sided_, self.people_)
         self.limits_ = Limits().fit(curves, people, self.pattern_.two_sided_, self.band_.roughness_)
-        self.cost_, self.least_match_ = float(np.median([attempt.cost for attempt in attempts])), _LEAST_MATCH
+        self.cost_ = float(np.median([attempt.cost for attempt in attempts])) + _OWN_STYLE / self.people_**2
+        self.least_match_ = _LEAST_MATCH
         typical = int(np.argmin([attempt.cost for attempt in attempts]))
         self._keep_example(attempts[typical], curves[typical])
         if self.mode_ != "references":
@@ -73,6 +77,10 @@ class Reference(Estimator):
             aligned = {example.place: list(islice(pairs, len(each))) for example, each in zip(good, found, strict=True)}
             self._fit_judge([example for example in examples if example.motion.view == self.view_], aligned)
         return self
+
+    def _supports(self, attempts: Sequence[Attempt]) -> tuple[str, ...]:
+        seen = Counter(attempt.support for attempt in attempts if self.pattern_.bends_both_legs)
+        return tuple(kind for kind, count in seen.items() if kind and count >= _COMMON * len(attempts))
 
     def _keep_example(self, attempt: Attempt, curves: Curves) -> None:
         motion = attempt.motion
@@ -87,7 +95,7 @@ class Reference(Estimator):
             aligned.get(example.place) or [(a, self.aligner_.align(a)) for a in self.best_attempts(example.motion)]
             for example in known
         ]
-        self.supports_ = _supports([attempt for each in found for attempt, _ in each])
+        self.supports_ = self._supports([attempt for each in found for attempt, _ in each])
         # What the user calls this exercise, however badly done, must not be taken for another.
         matches = [max(self.match(attempt) for attempt, _ in each) for each in found]
         self.least_match_ = float(np.clip(np.percentile(matches, 3) - 0.05, _LEAST_MATCH - 0.15, _LEAST_MATCH))
@@ -108,13 +116,12 @@ class Reference(Estimator):
 
     def match(self, attempt: Attempt) -> float:
         """1 for the references' movement from their posture, and about 0 for an unrelated one."""
-        return attempt.likeness - attempt.oddness - min(0.15 * max(attempt.cost - self.cost_, 0), _MOST_FOR_STYLE)
+        style = min(0.15 * max(attempt.cost - self.cost_, 0), _MOST_FOR_STYLE)
+        return attempt.likeness - attempt.oddness - style - _OTHER_SUPPORT * self.is_other_support(attempt)
 
     def is_other_support(self, attempt: Attempt) -> bool:
-        """Whether someone sits where the examples squat, or squats where they sit."""
-        if not self.pattern_.bends_both_legs or attempt.support in (None, *self.supports_):
-            return False
-        return SITS in (attempt.support, *self.supports_)
+        """Whether someone plainly sits where the examples plainly squat, or the other way round."""
+        return bool(self.supports_) and attempt.support not in (None, *self.supports_)
 
     def _sizes(self, curves: Curves) -> tuple[Deviations, Array]:
         deviations = self.band_.deviations(curves)
@@ -147,11 +154,6 @@ class Reference(Estimator):
         wording = Wording(self.band_, self.aligner_.progress_, self.turn_, curves, deviations, attempt.mirrored)
         faults = wording.faults(self.limits_) if score < self.pass_mark_ else ()
         return Repetition(*facts, score=float(score), faults=faults, curves=curves, mirrored=attempt.mirrored)
-
-
-def _supports(attempts: Sequence[Attempt]) -> tuple[str, ...]:
-    seen = Counter(attempt.support for attempt in attempts)
-    return tuple(kind for kind, count in seen.items() if kind and count >= _COMMON * len(attempts))
 
 
 def _references(examples: Sequence[Example]) -> tuple[str, float, list[Example]]:

@@ -65,6 +65,13 @@ def angle_between(first: Array, second: Array) -> Array:
     return _turn(lengths(cross(first, second)), dot(first, second))
 
 
+def head_direction(body: Segments) -> Array | None:
+    """Raised arms lift the shoulders up beside the head, so a neck joint on a full spine is the better base."""
+    bases = ("neck", "shoulder") if "chest" in body.layout else ("shoulder", "neck")
+    head, base = body.point("head", "ear", "head_top"), body.point(*bases)
+    return None if head is None or base is None else unit(head - base)
+
+
 def _turn(sine: Array, cosine: Array) -> Array:
     return np.degrees(np.arctan2(sine, cosine))
 
@@ -91,10 +98,9 @@ def _midline(body: Segments) -> Named:
         yield "shoulder_tilt", _rise(unit(shoulders), body.trunk)
     if hips is not None and shoulders is not None:
         yield "trunk_rotation", _turn_about(body.trunk, pelvis.left, chest.left)
-    head, base = body.point("head", "ear", "head_top"), body.point("shoulder", "neck")
-    if head is not None and base is not None:
-        yield "neck_flexion", _turn_about(chest.left, chest.up, unit(head - base))
-        yield "neck_side_bend", _rise(unit(head - base), chest.left)
+    if (head := head_direction(body)) is not None:
+        yield "neck_flexion", _turn_about(chest.left, chest.up, head)
+        yield "neck_side_bend", _rise(head, chest.left)
     if (face := body.line("ear", "eye")) is not None:
         yield "neck_rotation", _turn_about(chest.up, chest.left, face)
 

@@ -7,7 +7,7 @@ from sensors import InputError, load_dataset
 from sensors.devices.replay import replay
 from sensors.joints import both_sides
 from sensors.simulation import simulate_walk
-from sensors.simulation.exercises import EXERCISES, simulate_exercise, simulate_sit_to_stand
+from sensors.simulation.exercises import EXERCISES, SimulatedFault, simulate_exercise, simulate_sit_to_stand
 
 
 def without(recording, *joints, frames=slice(None)):
@@ -63,10 +63,22 @@ def test_a_recording_with_no_clock_says_so_and_is_never_too_fast(scorer):
     )
 
 
-def test_sitting_down_is_no_squat(scorer):
-    chair = simulate_sit_to_stand()
-    assert "the person sits down" in refusal(scorer.score(chair, "squat"))
+def test_sitting_down_is_no_deep_squat():
+    deeper = [SimulatedFault(angle, 32) for angle in (*both_sides("leg_forward", "knee"), "lean")]
+    squats, chair = simulate_exercise("squat", 3, deeper), simulate_sit_to_stand()
+    assert "the person sits down" in refusal(ExerciseScorer().fit(squats).score(chair))
     assert ExerciseScorer().fit(chair).score(simulate_sit_to_stand(seed=1)).count == 5
+
+
+@pytest.mark.parametrize(
+    ("exercise", "teacher", "patient"),
+    [("sit_to_stand", "2", "3"), ("shoulder_extension", "2", "7"), ("shoulder_extension", "7", "1")],
+    ids=["the teacher only touches the chair", "the teacher's free arm moves", "the patient's free arm moves"],
+)
+def test_real_attempts_in_another_style_are_scored(data, exercise, teacher, patient):
+    good = load_dataset(data / "ui-prmd").filter(label="correct", exercise=exercise)
+    scores = ExerciseScorer().fit(good.filter(subject=teacher)).predict(good.filter(subject=patient)[:5])
+    assert np.isfinite(scores).all()
 
 
 @pytest.mark.parametrize(("taught", "twin"), [("deep_squat", "sit_to_stand"), ("sit_to_stand", "deep_squat")])
