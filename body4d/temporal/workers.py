@@ -86,7 +86,7 @@ def _elsewhere(function: Callable[[Item], Result], items: Iterable[Item], worker
             if not waiting:
                 return
             item, future = waiting.popleft()
-            result = future if isinstance(future, _Failure) else _outcome(future.result)
+            result = future if isinstance(future, _Failure) else _outcome(partial(_awaited, future))
             if isinstance(result, _Failure):
                 error, result = result.error, function(item)
                 if not warned:
@@ -104,6 +104,14 @@ def _outcome(action: Callable[[], Any]) -> Any:
         return action()
     except Exception as error:
         return _Failure(error)
+
+
+def _awaited(future: Any) -> Any:
+    """On Windows, Ctrl-C does not interrupt a wait that has no limit."""
+    while not future.done():
+        with suppress(TimeoutError):
+            future.exception(timeout=0.5)
+    return future.result()
 
 
 def _briefly(error: Exception) -> str:

@@ -118,6 +118,10 @@ def _points(marks: list[Any]) -> Array:
 @contextmanager
 def _without_native_logs() -> Iterator[None]:
     """MediaPipe's C++ writes notices straight to standard error, and has no switch for them."""
+    if sys.platform == "win32" and os.isatty(2):
+        # Python goes on writing as to a console, so a progress bar that was drawn meanwhile would fail for good.
+        yield
+        return
     sys.stderr.flush()
     kept = os.dup(2)
     try:

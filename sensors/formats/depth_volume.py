@@ -28,7 +28,7 @@ _MAPPED_BYTES = 128 * 1024**2
 def read(path: Path, options: ReadOptions) -> list[DepthSequence] | None:
     status = path.stat()
     identity = (path.absolute(), status.st_mtime_ns, status.st_size)
-    array, calibration = _array(*identity), find_intrinsics(path)
+    array, calibration = _volume(*identity), find_intrinsics(path)
     if array is None:
         return None
     picture_like = array.ndim == 3 or array.dtype == np.uint16 or array.shape in _CAMERA_SIZES
@@ -46,6 +46,15 @@ def read(path: Path, options: ReadOptions) -> list[DepthSequence] | None:
         timing["notes"].append("nothing says what unit the depth is in, so it is not metric; set it with --units")
     frames = LazyFrames.read_by(partial(_frame, identity, time_axis), len(volume))
     return [DepthSequence(frames, stated.camera, **timing, units=units, size=(volume.shape[1], volume.shape[2]))]
+
+
+def _volume(path: Path, time: int, size: int) -> Array | None:
+    """A map is not kept, since Windows lets nobody replace or delete a file while it is mapped."""
+    return (_array.__wrapped__ if _is_mapped(path, size) else _array)(path, time, size)
+
+
+def _is_mapped(path: Path, size: int) -> bool:
+    return size > _MAPPED_BYTES and path.suffix.lower() == ".npy"
 
 
 # Sequences keep only the file's name, so that a whole data set need not fit in memory.
@@ -72,7 +81,7 @@ def _array(path: Path, *version: int) -> Array | None:
 
 
 def _numpy_arrays(path: Path) -> dict[str, Array]:
-    content = np.load(path, "r" if path.stat().st_size > _MAPPED_BYTES else None, allow_pickle=False)
+    content = np.load(path, "r" if _is_mapped(path, path.stat().st_size) else None, allow_pickle=False)
     if isinstance(content, np.ndarray):
         return {"": content}
     with content:
@@ -96,11 +105,8 @@ def _by_frame(array: Array, time_axis: int) -> Array:
 
 
 def _frame(identity: tuple[Path, int, int], time_axis: int, frame: int) -> Array:
-    # A mapped file that has been cut short would crash the process.
-    if mapped := identity[2] > _MAPPED_BYTES:
-        _require_unchanged(*identity)
-    picture = _by_frame(np.asarray(_array(*identity)), time_axis)[frame]
-    return picture.copy() if mapped else picture
+    picture = _by_frame(np.asarray(_volume(*identity)), time_axis)[frame]
+    return picture.copy() if identity[2] > _MAPPED_BYTES else picture
 
 
 def _require_unchanged(path: Path, *version: int) -> None:

@@ -13,12 +13,16 @@ from pathlib import Path, PureWindowsPath
 from unittest.mock import Mock
 from urllib.parse import urlsplit
 
+import numpy as np
+import psutil
 import pytest
 
 import tasks.cli
-from sensors import InputError, files, load_dataset, open_source, save
-from sensors.devices import realsense, webcam
+from body4d.temporal import workers
+from sensors import InputError, files, load, load_dataset, open_source, save
+from sensors.devices import landmarker, realsense, webcam
 from sensors.errors import blaming
+from sensors.formats import depth_volume
 from sensors.formats.table import write_table
 from sensors.simulation import simulate_action
 from tasks import outputs
@@ -129,6 +133,29 @@ def test_a_mac_is_not_sent_to_an_extra_that_cannot_help(monkeypatch):
     monkeypatch.setattr(realsense, "sys", Mock(platform="darwin"))
     with pytest.raises(InputError, match="no build for macOS"):
         realsense.connected()
+
+
+def test_a_windows_console_stays_in_place_while_mediapipe_starts(monkeypatch, capfd):
+    monkeypatch.setattr(landmarker, "sys", Mock(platform="win32"))
+    monkeypatch.setattr(os, "isatty", lambda _: True)
+    with landmarker._without_native_logs():
+        os.write(2, b"40%")
+    assert capfd.readouterr().err == "40%"
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="psutil cannot list maps there")
+def test_a_large_volume_is_not_left_mapped(tmp_path, monkeypatch):
+    monkeypatch.setattr(depth_volume, "_MAPPED_BYTES", 0)
+    np.save(tmp_path / "large.npy", np.full((3, 240, 320), 1000, np.uint16))
+    picture = load(tmp_path / "large.npy").raw(1)
+    assert picture[0, 0] == 1000
+    assert not [entry for entry in psutil.Process().memory_maps() if entry.path.endswith("large.npy")]
+
+
+def test_no_wait_for_a_worker_is_deaf_to_ctrl_c():
+    future = Mock(done=Mock(side_effect=[False, False, True]), exception=Mock(side_effect=TimeoutError))
+    assert workers._awaited(future) is future.result()
+    assert [0 < call.kwargs["timeout"] < 1 for call in future.exception.call_args_list] == [True, True]
 
 
 def test_files_come_in_one_order_on_every_system(tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from sensors import InputError
 
 @pytest.fixture
 def gallery(tmp_path, points):
-    return TemplateGallery(tmp_path / "new folder" / "who? #1.gallery", points)
+    return TemplateGallery(tmp_path / "new folder" / "who #1 50%41.gallery", points)
 
 
 def fill(gallery, take, people, takes=2, **options):
