@@ -35,7 +35,9 @@ class TableRecorder:
             self._waiting += lines(sequence, tracked=True)
         else:
             with atomic_path(self.path, self._overwrite) as partial:
-                partial.write_bytes("".join([heading(sequence, tracked=True), *lines(sequence, tracked=True)]).encode())
+                # The first frames cannot show what a reader would guess from all of them.
+                header = heading(sequence, tracked=True, plain=False)
+                partial.write_bytes("".join([header, *lines(sequence, tracked=True)]).encode())
             self._begun = True
         if time.monotonic() - self._flushed >= FLUSH_SECONDS:
             self.flush()

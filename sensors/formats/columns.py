@@ -20,16 +20,17 @@ _NOT_POSITIONS = {
     *("velocity", "vel", "acceleration", "color", "depth"),
 }
 _UNIT = re.compile(r"[\s_]*[(\[]?(?<![A-Za-z])(m|cm|mm|px|in|(?:milli|centi)?met(?:er|re)s?|pixels?)[)\]]?$", re.I)
-_TIMES = re.compile(
-    r"(?:elapsed|relative|frame|game|world|real|unity|unix|system|time(?=time))?"
-    r"(?:timestamp|datetime|times?|t|zeit|temps|tiempo|elapsed|(?=sec|ms|millis))(?:sincestart(?:up)?)?(?:in)?(.*)"
-)
 _SECONDS_PER_UNIT = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
     **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1e-3),
     **dict.fromkeys(("us", "\N{GREEK SMALL LETTER MU}s", "usec", "microseconds"), 1e-6),
     **dict.fromkeys(("ns", "nsec", "nanoseconds"), 1e-9),
 }
+_TIMES = re.compile(
+    r"(?:elapsed|relative|frame|game|world|real|unity|unix|system|time(?=time))?"
+    r"(?:timestamp|datetime|time|times|t|zeit|temps|tiempo|elapsed|(?=sec|ms|millis))(?:sincestart(?:up)?)?(?:in)?"
+    rf"({'|'.join(_SECONDS_PER_UNIT)})?"
+)
 _SERIAL = "(?:id|idx|index|number|num|no|nr)?"
 _ROLES = {
     "frame": re.compile(f"frames?{_SERIAL}"),
@@ -77,8 +78,9 @@ def parse_header(header: tuple[str, ...]) -> Columns | None:
     tick, twice = None, None
     for place, name in enumerate(header):
         joined = "".join(words(name))
-        if (time := _TIMES.fullmatch(joined)) and (not time[1] or time[1] in _SECONDS_PER_UNIT):
-            if roles.setdefault("time", place) == place:
+        if time := _TIMES.fullmatch(joined):
+            # `time_s` states a unit, and `times` does not.
+            if roles.setdefault("time", place) == place and words(name)[-1] != "times":
                 tick = _SECONDS_PER_UNIT.get(time[1])
         elif role := next((role for role, pattern in _ROLES.items() if pattern.fullmatch(joined)), None):
             roles.setdefault(role, place)

@@ -17,8 +17,10 @@ from sensors.formats.text import read_lines
 
 _NUMBER = r"\s*(-?\d[\d.eE+-]*|NaN|nan)\s*"
 _UNITY_VECTOR, _UNREAL_VECTOR = rf"\({_NUMBER},{_NUMBER},{_NUMBER}\)", rf"\(?X={_NUMBER},?Y={_NUMBER},?Z={_NUMBER}\)?"
-_VECTOR = re.compile(rf'"?(?:{_UNITY_VECTOR}|{_UNREAL_VECTOR})"?')
+_VECTOR = re.compile(rf'(?:" *)?(?:{_UNITY_VECTOR}|{_UNREAL_VECTOR})(?: *")?')
 _QUATERNION = re.compile(rf'"?\((?:{_NUMBER},){{3}}{_NUMBER}\)"?')
+# No text file holds this.
+_GLUE = "\0"
 
 
 def find_table(path: Path, options: ReadOptions) -> Table | None:
@@ -41,17 +43,24 @@ def _of_vectors(lines: list[str]) -> Table | None:
     first = next((place for place, line in enumerate(lines[:HEADER_SEARCH_LINES]) if _VECTOR.search(line)), 0)
     if not first:
         return None
+    # Nobody may be in view at first.
+    while first > 1 and lines[first - 1][:1].isdigit():
+        first -= 1
     separator = max(",;\t|", key=lines[first - 1].count)
     names = [name.strip(' "') for name in lines[first - 1].split(separator)]
-    rows = [_QUATERNION.sub("", line) for line in lines[first:]]
-    held = [cell.strip() == "\0" for cell in _VECTOR.sub("\0", rows[0]).split(separator)]
+    rows = [_VECTOR.sub(_glued, _QUATERNION.sub("", line)).split(separator) for line in lines[first:]]
+    held = {place for row in rows if len(row) == len(rows[0]) for place, cell in enumerate(row) if _GLUE in cell}
     header = [
-        f"{name} {axis}".strip()
-        for name, vector in zip(names, held, strict=False)
-        for axis in (AXES if vector else [""])
+        f"{name} {axis}".strip() for place, name in enumerate(names) for axis in (AXES if place in held else [""])
     ]
-    rows = [_VECTOR.sub(lambda vector: separator.join(filter(None, vector.groups())), row) for row in rows]
-    return Table(header, rows, separator, first + 1, lines[: first - 1])
+    # A lost position takes three columns too, or those after it would shift.
+    filled = ((cell + 2 * _GLUE * (n in held and _GLUE not in cell) for n, cell in enumerate(row)) for row in rows)
+    spread = [separator.join(row).replace(_GLUE, separator) for row in filled]
+    return Table(header, spread, separator, first + 1, lines[: first - 1])
+
+
+def _glued(vector: re.Match[str]) -> str:
+    return _GLUE.join(filter(None, vector.groups()))
 
 
 def _headerless(lines: list[str], options: ReadOptions) -> Table | None:

@@ -19,7 +19,7 @@ from sensors.formats.detections import as_tracks
 from sensors.formats.headers import find_table
 from sensors.formats.options import ReadOptions
 from sensors.formats.picture import conventions
-from sensors.formats.row_order import in_order, past_midnight
+from sensors.formats.row_order import in_order, newest_first, past_midnight
 from sensors.formats.stacked_headers import nexus_rate
 from sensors.formats.table import Table
 from sensors.formats.table_clock import table_clock
@@ -51,7 +51,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
         (role for role in (("frame", "time") if options.rate else ("time", "frame")) if role in columns.roles), None
     )
     names, values, stamps, ids, notes = _rows(table, columns, clock)
-    if clock == "frame" or not options.rate:
+    if clock == "frame" or not options.rate or newest_first(stamps):
         stamps, rows, strays = _ordered(stamps, ids, clock == "time" and columns.tick in (None, 1))
         if strays:
             values, stamps, ids, notes = values[rows], stamps[rows], None if ids is None else ids[rows], notes + strays
@@ -87,7 +87,7 @@ def _rows(table: Table, columns: Columns, clock: str | None) -> tuple[list[str],
 
 def _ordered(stamps: Array, ids: Array | None, seconds: bool) -> tuple[Array, Array, list[str]]:
     """The stamps, counting on past midnight; the rows in which each person's run forward; and notes."""
-    stamps = past_midnight(stamps) if seconds else stamps
+    stamps = past_midnight(stamps, ids) if seconds else stamps
     if ids is None:
         return stamps, *in_order(stamps)
     order = np.argsort(ids, kind="stable")
@@ -151,6 +151,7 @@ def _widened(
         # Rows are stamped one by one, or not at all, so a frame begins whenever the first joint comes again.
         stamps = np.cumsum(joints == joints[0])
     people = np.zeros(len(stamps), int) if ids is None else np.unique(ids, return_inverse=True)[1]
+    stamps = past_midnight(stamps, people * len(names) + joints)
     keys = np.unique(stamps, return_inverse=True)[1] * (people.max() + 1) + people
     _, rows, frames = np.unique(keys, return_index=True, return_inverse=True)
     if len(rows) * len(names) > 50 * len(values) or np.bincount(frames * len(names) + joints).max() > 1:

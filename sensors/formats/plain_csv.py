@@ -35,7 +35,7 @@ def write_tracks(tracks: Sequence[SkeletonSequence], path: PathLike, overwrite: 
         tracks = [track.replace(track=place) for place, track in enumerate(tracks)]
     folder = described(Path(path), ReadOptions())
     with atomic_path(path, overwrite) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        file.write(heading(tracks[0], several, plain=not (folder.units or folder.up or folder.handed)))
+        file.write(heading(_pooled(tracks), several, plain=not (folder.units or folder.up or folder.handed)))
         for track in tracks:
             file.writelines(lines(track, several))
 
@@ -45,7 +45,9 @@ def heading(sequence: SkeletonSequence, tracked: bool = False, plain: bool = Tru
     units = "m" if sequence.metric else NO_UNITS
     plain = plain and sequence.timed and _reads_as(sequence, units)
     remark = "" if plain else f"# body4d units: {units} up: y handed: right\n"
-    header = ["time" if sequence.timed else "frame", *["track"] * tracked, *_names(sequence)]
+    # Steps of a second or more would be taken for frames or milliseconds.
+    time = "time_s" if sequence.rate and sequence.rate < 2 else "time"
+    header = [time if sequence.timed else "frame", *["track"] * tracked, *_names(sequence)]
     return marked(f"{remark}{','.join(header)}\n")
 
 
@@ -55,6 +57,15 @@ def lines(sequence: SkeletonSequence, tracked: bool = False) -> list[str]:
     clock = sequence.times * (1 if sequence.timed else ASSUMED_RATE)
     table = np.column_stack([clock.round(9), *[np.full(len(clock), sequence.track)] * tracked, values])
     return list(number_lines(table, ["%.16g", *["%d"] * tracked, *["%.6f"] * values.shape[1]], ","))
+
+
+def _pooled(tracks: Sequence[SkeletonSequence]) -> SkeletonSequence:
+    """Everyone's poses as one sequence, which is what a reader tells units and axes from."""
+    if len(tracks) == 1:
+        return tracks[0]
+    names = ["times", "positions", *["confidence"] * (tracks[0].confidence is not None)]
+    fields = {name: np.concatenate([getattr(track, name) for track in tracks]) for name in names}
+    return tracks[0].replace(**fields | {"times": np.sort(fields["times"])})
 
 
 def _names(sequence: SkeletonSequence) -> list[str]:

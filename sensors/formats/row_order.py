@@ -10,6 +10,7 @@ from sensors.sequence import backwards_at
 
 # Seconds after which a time of day starts again: 12 or 24 hours, or one where a spreadsheet shows only mm:ss.
 _DIALS = (3600, 43200, 86400)
+_NEARLY = 0.999
 _MOST_STRAYS, _MOST_IN_A_ROW = 0.1, 30
 
 
@@ -19,25 +20,35 @@ def in_order(stamps: Array) -> tuple[Array, list[str]]:
     A table with the newest row first is turned over. A few strays, as from a clock that was set back or a packet that
     came late, are left out. More than that are taken for several recordings, and refused.
     """
-    rows, steps = np.arange(len(stamps)), stamps[1:] - stamps[:-1]
-    if not (steps < 0).any():
+    rows, backwards = np.arange(len(stamps)), stamps[1:] < stamps[:-1]
+    if not backwards.any():
         return rows, []
-    if len(steps) > 1 and (steps <= 0).all() and np.mean(steps < 0) > 0.5:
+    if newest_first(stamps):
         return rows[::-1], ["its rows run from newest to oldest, and were turned over"]
     kept = _longest_rise(stamps.tolist())
     strays, longest = len(rows) - len(kept), np.diff(kept, prepend=-1, append=len(rows)).max() - 1
     if strays > _MOST_STRAYS * len(rows) or longest > _MOST_IN_A_ROW:
-        raise InputError(backwards_at(int(np.argmax(steps < 0)) + 1))
+        raise InputError(backwards_at(int(np.argmax(backwards)) + 1))
     return kept, [f"frames at which time ran backwards were left out: {strays} of {len(rows)}"]
 
 
-def past_midnight(seconds: Array) -> Array:
-    """Times of day that count on where the dial went round."""
-    steps = seconds[1:] - seconds[:-1]
-    if not (steps < 1 - _DIALS[0]).any():
+def newest_first(stamps: Array) -> bool:
+    steps = np.diff(stamps)
+    return bool(len(steps) > 1 and (steps <= 0).all() and np.mean(steps < 0) > 0.5)
+
+
+def past_midnight(seconds: Array, series: Array | None = None) -> Array:
+    """Times of day that count on where the dial went round.
+
+    `series` names the person or joint of each row. A step from the end of one to the start of the next is no turn.
+    """
+    span = seconds.max() - seconds.min()
+    if (dial := next((dial for dial in _DIALS if _NEARLY * dial <= span <= dial), None)) is None:
         return seconds
-    turns = sum(dial * ((steps + dial >= 0) & (steps + dial <= 1)) for dial in _DIALS)
-    return seconds + np.concatenate([[0], np.cumsum(turns)])
+    series = np.zeros(len(seconds)) if series is None else series
+    order = np.argsort(series, kind="stable")
+    steps = np.diff(seconds[order])[series[order][1:] == series[order][:-1]]
+    return np.unwrap(seconds, period=dial) if (np.abs(steps) >= _NEARLY * dial).any() else seconds
 
 
 def _longest_rise(values: list[float]) -> Array:

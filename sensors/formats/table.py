@@ -195,7 +195,7 @@ def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[A
     text = io.StringIO()
     csv.writer(text).writerows(map(_guarded, row) for row in chain([header], rows))
     with atomic_path(path, overwrite) as partial:
-        partial.write_bytes(marked(text.getvalue()).encode(errors="backslashreplace"))
+        partial.write_bytes(marked(text.getvalue().encode(errors="backslashreplace").decode()).encode())
 
 
 def marked(text: str) -> str:

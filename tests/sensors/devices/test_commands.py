@@ -113,6 +113,12 @@ def test_ctrl_c_loses_nothing_and_the_main_person_comes_first(clip, tmp_path, su
     assert tracks[0].positions == pytest.approx(clip.positions, abs=1e-6, nan_ok=True)
 
 
+def test_a_recorded_table_is_not_turned_when_it_is_read(clip, tmp_path):
+    inside_out = clip.replace(positions=clip.positions * [1, 1, -1])
+    saved = recording.record(replay([inside_out]), tmp_path / "out.csv")
+    assert load(saved.path).positions == pytest.approx(inside_out.positions, abs=1e-6, nan_ok=True)
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_kill_loses_at_most_the_last_second(take, suffix):
     script = (

@@ -271,7 +271,7 @@ def test_a_clock_that_starts_again_is_refused(tmp_path):
         load(table(tmp_path / "a.csv", header, rows * 2))
 
 
-@pytest.mark.parametrize("cell", ["({}, {}, {})", '"({}, {}, {})"', "X={} Y={} Z={}"])
+@pytest.mark.parametrize("cell", ["({}, {}, {})", '"({}, {}, {})"', '" ({}, {}, {}) "', "X={} Y={} Z={}"])
 def test_positions_that_a_game_engine_prints_in_one_cell(tmp_path, cell):
     header = ["Time.time", "Turn", *(f"{joint}.position" for joint in CLIP.joints)]
     rows = ([f.times[0], "(0.0, 0.0, 0.0, 1.0)", *(cell.format(*point) for point in f.positions[0])] for f in CLIP)
@@ -313,10 +313,64 @@ def test_a_motive_export_gives_the_positions_of_its_bones(tmp_path):
     values = np.pad(clip.positions, [(0, 0), (0, 0), (4, 3)], constant_values=0.5).reshape(40, -1)
     lines = [["Format Version", 1.23, "Take Name", "kick"], [], *top, *np.c_[np.arange(40), clip.times, values]]
     read = load(table(tmp_path / "a.csv", None, lines))
-    assert read.joints == clip.joints
+    assert (read.joints, read.timed) == (clip.joints, True)
     np.testing.assert_allclose(read.positions, clip.positions)
 
 
 def test_a_folders_description_does_not_spoil_what_we_write_below_it(tmp_path):
     (tmp_path / "body4d.json").write_text('{"units": "cm", "up": "z", "handed": "left", "rate": null}')
     assert_is_clip(load(save(CLIP, tmp_path / "converted" / "a.csv")[0]))
+
+
+def long_form(path, times):
+    rows = ([time, joint, *f.joint(joint)[0]] for time, f in zip(times, CLIP, strict=True) for joint in CLIP.joints)
+    return table(path, ["time", "joint", *"xyz"], rows)
+
+
+def test_midnight_in_long_form_newest_first_and_person_by_person(tmp_path):
+    times = (CLIP.times - 0.51) % 86400
+    assert_is_clip(load(long_form(tmp_path / "a.csv", times)))
+    assert_is_clip(load(plain(tmp_path / "a.csv", CLIP.positions[::-1], times[::-1])))
+    header = ["time", "person", *(f"{joint}_{axis}" for joint in CLIP.joints for axis in "xyz")]
+    rows = [[time, person, *f.positions.ravel()] for person in (1, 2) for time, f in zip(times, CLIP, strict=True)]
+    first, second = load_tracks(table(tmp_path / "a.csv", header, rows))
+    assert_is_clip(first)
+    np.testing.assert_allclose(first.times, second.times)
+
+
+def test_newest_first_is_turned_over_at_a_stated_rate_too(tmp_path):
+    assert_is_clip(load(plain(tmp_path / "a.csv", CLIP.positions[::-1], CLIP.times[::-1]), rate=CLIP.rate))
+
+
+@pytest.mark.parametrize(
+    ("name", "step"), [("time_s", 40), ("Time (s)", 40), ("time_sec", 40), ("Time (Seconds)", 40), ("times", 0.04)]
+)
+def test_a_clock_that_is_named_as_seconds(tmp_path, name, step):
+    header = [name, *(f"{joint}_{axis}" for joint in CLIP.joints for axis in "xyz")]
+    read = load(table(tmp_path / "a.csv", header, np.c_[40 * np.arange(40), CLIP.positions.reshape(40, -1)]))
+    np.testing.assert_allclose(np.diff(read.times), step)
+
+
+@pytest.mark.parametrize("last", [39, 78, 3599.97])
+def test_slow_clocks_and_an_hour_of_two_people_come_back(tmp_path, last):
+    slow = CLIP.replace(times=np.linspace(0, last, 40))
+    save([slow, slow.replace(track=1)], tmp_path / "a.csv")
+    for read in load_tracks(tmp_path / "a.csv"):
+        assert read.timed
+        np.testing.assert_allclose(read.times, slow.times)
+
+
+def test_a_second_person_who_looks_inside_out_comes_back_as_saved(tmp_path):
+    other = CLIP.replace(positions=CLIP.positions * [1, 1, -1], track=1)
+    save([CLIP[:6], other], tmp_path / "a.csv")
+    np.testing.assert_allclose(load(tmp_path / "a.csv").positions, other.positions, atol=1e-6)
+
+
+@pytest.mark.parametrize("lost", [np.s_[5, 3], np.s_[0, 3], np.s_[:2]])
+def test_a_lost_position_in_one_cell_shifts_no_other(tmp_path, lost):
+    cells = np.array([["({}, {}, {})".format(*point) for point in frame] for frame in CLIP.positions], object)
+    expected = CLIP.positions.copy()
+    cells[lost], expected[lost] = "", np.nan
+    rows = ([time, *row, 1, 2] for time, row in zip(CLIP.times, cells, strict=True))
+    read = load(table(tmp_path / "a.csv", ["time", *CLIP.joints, "level", "lives"], rows))
+    np.testing.assert_allclose(read.positions, expected, atol=1e-6)
