@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from fnmatch import translate
 from functools import cached_property
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from sensors.formats.text import remembering
 
 MANIFEST = "manifest.csv"
 _DIGITS = re.compile(r"\d+")
+_SURELY_FRAMES = 25
 _NOT_FRAMES = "is a folder, but not of numbered frames; name a recording in it"
 _COMPANIONS = re.compile(
     r"(readme|notes|licen[cs]e)(\.\w+|.*\.txt)?|intrinsics\.json|(camera_)?intrinsic\.json|times\.txt|body4d\.json|manifest\.csv",
@@ -121,7 +123,20 @@ def candidates(path: Path) -> list[Format]:
     if inner := _depth_folder(path):
         names += [file.name for file in visible_entries(inner) if f"*{file.suffix.lower()}" in _PICTURES]
     names = [name for name in names if not _COMPANIONS.fullmatch(name)]
-    return [entry for entry in FORMATS if entry.folders and entry.matches_any(names)]
+    possible = [entry for entry in FORMATS if entry.folders and entry.matches_any(names)]
+    return [entry for entry in possible if inner or _are_frames(entry, names)]
+
+
+def _are_frames(entry: Format, names: list[str]) -> bool:
+    """A plot or a fitted body beside someone's recordings does not make their folder a recording."""
+    frames = len(list(islice(filter(entry.matches, names), _SURELY_FRAMES)))
+    return frames == _SURELY_FRAMES or frames > 2 * sum(map(is_whole, names))
+
+
+def is_whole(name: str) -> bool:
+    """Whether a file of this name is a recording by itself, and neither a frame nor likely to be a note."""
+    formats = [entry for entry in FORMATS if entry.matches(name)]
+    return bool(formats) and not any(entry.folders for entry in formats) and not name.lower().endswith(".txt")
 
 
 def _depth_folder(take: Path) -> Path | None:

@@ -1,6 +1,7 @@
 """The recordings that `shape measure` and `shape search` are given, and working through them on all cores."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from operator import getitem
 from pathlib import Path
@@ -22,6 +23,7 @@ def entries_of(source: str, reading: Reading) -> list[Entry]:
 
     try:
         if scans := _scans_in(Path(source)):
+            scans += _beside_scans(Path(source), reading)
             names = [source] if scans == [Path(source)] else list(map(str, scans))
             subjects = [scan.parent.name if scan.parent.parent == Path(source) else None for scan in scans]
             return list(map(Entry, names, subjects, (partial(load, name, **reading) for name in names)))
@@ -63,7 +65,6 @@ def _outcome(work: Callable[[Entry], Any], entry: Entry) -> Any:
 
 def _scans_in(place: Path) -> list[Path]:
     """A mesh, or those in a folder and its subfolders. They are not frames, unless times lie beside them."""
-    from sensors.files import visible_entries
     from sensors.formats import frame_files
     from sensors.formats.frame_folders import TIMES
     from sensors.formats.scans import PARSERS
@@ -71,7 +72,25 @@ def _scans_in(place: Path) -> list[Path]:
 
     if not place.is_dir():
         return [place] * (place.suffix.lower() in PARSERS)
-    folders = [place, *filter(Path.is_dir, visible_entries(place))]
+    folders = _folders(place)
     if manifest_in(place) or any((folder / TIMES).exists() for folder in folders):
         return []
     return [scan for folder in folders for scan in frame_files(folder, *PARSERS)]
+
+
+def _beside_scans(place: Path, reading: Reading) -> Iterator[Path]:
+    """The other recordings in those folders. A table that is none may be a list of the people, or their measures."""
+    from sensors import InputError, load
+    from sensors.files import visible_entries
+    from sensors.formats import is_whole
+
+    for file in (file for folder in _folders(place) for file in visible_entries(folder) if is_whole(file.name)):
+        with suppress(InputError):
+            if file.suffix.lower() not in (".csv", ".tsv") or load(file, **reading):
+                yield file
+
+
+def _folders(place: Path) -> list[Path]:
+    from sensors.files import visible_entries
+
+    return [place, *filter(Path.is_dir, visible_entries(place))] if place.is_dir() else []

@@ -188,3 +188,11 @@ def test_accents_as_macos_stores_them_give_the_labels_that_people_type(tmp_path)
     assert load_dataset(tmp_path).labels.tolist() == ["pli\u00e9"]
     (tmp_path / "manifest.csv").write_text("path,label\npli\u00e9/a.csv,plie\u0301", encoding="utf-8")
     assert [(label, len(load_dataset(tmp_path)[0])) for label in load_dataset(tmp_path).labels] == [("pli\u00e9", 5)]
+
+
+@pytest.mark.parametrize("beside", ["plot.png", "walk-body.glb", "session.json"])
+def test_a_file_that_could_be_a_frame_hides_no_recording(tmp_path, beside):
+    save(CLIP, tmp_path / "ann" / "walk.csv")
+    (tmp_path / "ann" / beside).write_text("{}")
+    for folder in (tmp_path, tmp_path / "ann"):
+        assert str(tmp_path / "ann" / "walk.csv") in load_recordings(folder).column("path")
