@@ -140,10 +140,12 @@ def up_in_room(metres: Array, layout: Layout, stated: str | None) -> str | None:
     if stated is None or along == stated:
         return along
     heights = metres[:: max(1, len(metres) // 200)] @ _TO_Y_UP[stated][1]
-    could_lie = np.nanpercentile(heights, 2) > -0.1 and np.nanpercentile(heights, 90) < 1.3
+    low, high = np.nanpercentile(heights, [2, 90])
+    on_hands = low < 0.2 and along.lstrip("-") == stated.lstrip("-")
+    could_be = low > -0.1 and (high < 1.3 or on_hands)
     lowest, floor = paths[-1] @ _TO_Y_UP[along][1], (-0.05, 0.2) if parts[-1] is not None else (0.4, 1.2)
     on_floor = not along.startswith("-") and floor[0] < np.nanpercentile(lowest, 20) < floor[1]
-    return stated if could_lie and not on_floor and _spread(paths[0]) < 0.8 else along
+    return stated if could_be and not on_floor and _spread(paths[0]) < 0.8 else along
 
 
 def _stands_on_z(positions: Array, layout: Layout, top: Array, bottom: Array) -> bool:
@@ -170,9 +172,12 @@ def _stands_on_z(positions: Array, layout: Layout, top: Array, bottom: Array) ->
     if feet is not None and _spread(top) < 0.02 * height and _spread(feet[:, 1]) > 0.08 * height:
         return False
     # The origin is too near to be a camera's, so someone lying would be on or above a floor at y = 0.
-    sunken = level < 0.02 or np.nanpercentile(positions[..., 1], 10) < -0.02 * height
+    lowest = np.nanpercentile(positions[..., 1], 10) / height
+    sunken = level < 0.02 or lowest < -0.02
+    # Sitting on z = 0 looks the same as lying with the legs up, or a forward fold, on y = 0.
+    sits = lowest < 0.1 and finite_median(bottom[:, 2]) / height - floor < 0.2
     # Facing along x is usual in a z-up room, and lying straight on one's side is rare.
-    return bool(-0.1 < floor < 0.15 or sunken or sideways > 0.45)
+    return bool((-0.1 < floor < 0.15 and not sits) or sunken or sideways > 0.45)
 
 
 def _spread(path: Array) -> float:

@@ -84,6 +84,7 @@ class BodyFit:
         arrays = {"version": _VERSION, "model": whole.name, "shape": self.shape, "times": self.times}
         arrays |= {"bone_names": BONES, "rotations": vectors, "pelvis": animation.path}
         arrays |= {"joint_names": skeleton.joints, "positions": skeleton.positions}
+        arrays |= {"units": skeleton.source_units, "up": "y", "handed": "right"}
         if whole.is_smpl:
             every = np.zeros((len(vectors), 24 if whole.name == "SMPL" else 22, 3))
             every[:, self.rig.kept] = vectors

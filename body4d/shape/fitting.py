@@ -93,11 +93,16 @@ def _unscaled(fit: BodyFit, height: float | None) -> BodyFit:
 
 
 def rig_of(model: Model) -> Rig:
-    return free_rig() if model is None else _rig(model if isinstance(model, BodyModel) else os.fspath(model))
+    if model is None:
+        return free_rig()
+    if isinstance(model, BodyModel):
+        return _rig(model)
+    status = os.stat(model) if os.path.isfile(model) else None
+    return _rig(os.fspath(model), status and (status.st_ino, status.st_mtime_ns, status.st_size))
 
 
 @lru_cache(maxsize=2)
-def _rig(model: BodyModel | PathLike) -> Rig:
+def _rig(model: BodyModel | PathLike, _version: object = None) -> Rig:
     from sensors.models.smpl import load_smpl
 
     return Rig(model if isinstance(model, BodyModel) else load_smpl(model))

@@ -1,5 +1,6 @@
 """Skeletons in NumPy's `.npy` and `.npz` files."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,10 @@ _KEYS = {
 
 
 def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
-    arrays, stated_rate, options = _arrays(path), options.rate, described(path, options)
+    arrays, stated_rate = _arrays(path), options.rate
+    # The user's word comes first, then the file's, then that of its folder.
+    own = {name: word for name in ("units", "up", "handed") if (word := _word(arrays, name))}
+    options = described(path, replace(options, **{name: getattr(options, name) or own[name] for name in own}))
     shaped = {key: people for key, array in arrays.items() if (people := _people(array, options)) is not None}
     if len(shaped) > 1:
         shaped = {key: shaped[key] for key in shaped if key.startswith(("position", "joints", "keypoint"))} or shaped
@@ -64,6 +68,11 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
 
 def _first(arrays: dict[str, Array], keys: tuple[str, ...], kinds: str) -> Array | None:
     return next((arrays[key] for key in keys if key in arrays and arrays[key].dtype.kind in kinds), None)
+
+
+def _word(arrays: dict[str, Array], key: str) -> Any:
+    text = _first(arrays, (key,), "SU")
+    return text.astype(str).item() if text is not None and text.size == 1 else None
 
 
 def _arrays(path: Path) -> dict[str, Array]:

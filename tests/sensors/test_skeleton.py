@@ -104,3 +104,10 @@ def test_all_faults_come_in_one_message():
 def test_missing_joints_are_named():
     with pytest.raises(MissingJointsError, match="left_heel, nose"):
         simulate_action("clap").select(["head", "left_heel", "nose"])
+
+
+def test_lying_at_the_origin_with_the_legs_up_is_not_sitting_on_z():
+    raised = pose(Person.average(), dict.fromkeys(("left_leg_forward", "right_leg_forward"), np.full(30, 90)))
+    lying = raised @ np.array([[-1, 0, 0], [0, 0, 1], [0, 1, 0]])
+    lying += [0, 0.1, 0] - lying[0, JOINTS.index("left_hip")]
+    np.testing.assert_array_equal(SkeletonSequence(lying, JOINTS, 30).positions, lying)

@@ -97,3 +97,27 @@ def test_the_view_follows_only_a_long_walk():
             assert ("follows" in block["caption"]) == follows
             assert max(np.ptp(axes[f"{axis}axis"]["range"]) for axis in "xy") < 4
             assert axes["zaxis"]["range"][0] == pytest.approx(0, abs=0.12)
+
+
+def test_recordings_beside_a_mesh_are_measured_too(cli, tmp_path):
+    save(simulate_walk()[:20], tmp_path / "ann" / "walk.csv")
+    (tmp_path / "ann" / "walk-body.glb").write_text("not a scan")
+    (tmp_path / "people.csv").write_text("name,age\nann,40\n")
+    bad, walk = cli("shape", "measure", tmp_path, "--json").records
+    assert ("error" in bad, walk["evidence"]) == (True, "skeleton")
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".bvh"])
+def test_a_fitted_handstand_comes_back_on_its_hands(tmp_path, suffix):
+    walk = simulate_walk()[:10]
+    turned = walk.positions * [1, -1, -1]
+    turned[..., 1] += 0.1 - np.nanmin(turned[..., 1])
+    fit = fit_body(walk.replace(positions=turned))
+    fit.save(tmp_path / f"a{suffix}")
+    read = load(tmp_path / f"a{suffix}")
+    np.testing.assert_allclose(read.joint("left_knee"), fit.skeleton().joint("left_knee"), atol=1e-3)
+
+
+def test_a_fit_with_no_true_size_comes_back_with_none(tmp_path):
+    fit_body(simulate_walk()[:10].replace(metric=False)).save(tmp_path / "a.npz")
+    assert not load(tmp_path / "a.npz").metric

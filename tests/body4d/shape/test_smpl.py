@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from body4d.shape import fit_body, measure_body
+from body4d.shape.fitting import rig_of
 from sensors import LAYOUTS, InputError, load
 from sensors.formats.amass import Z_UP_TO_OURS
 from sensors.models.rig import BONES, USUAL, free_rig
@@ -143,3 +144,12 @@ def test_a_wrong_model_file_says_where_to_get_one(tmp_path):
     for name in ("missing.pkl", "text.pkl", "code.pkl", "other.pkl", "other.npz"):
         with pytest.raises(InputError, match=r"smpl\.is\.tue\.mpg\.de.*non-commercial"):
             load_smpl(tmp_path / name)
+
+
+def test_a_model_file_that_changed_is_read_again(tmp_path):
+    path, model = tmp_path / "model.npz", arrays(24)
+    np.savez(path, **model)
+    assert rig_of(path) is rig_of(str(path))
+    path.write_text("something else")
+    with pytest.raises(InputError, match="damaged"):
+        rig_of(path)
