@@ -7,11 +7,14 @@ from sensors.arrays import Array, lengths, unit
 from sensors.meshes import area_vectors, cells_of, mean_by, submesh
 from sensors.surface import Surface
 
-_MOST_PLANES, _SPOTS, _TRIES = 5, 1500, 1000
-# Metres: the roughness of a plane, the most that a stand is thick, and the least that a person reaches from it.
-_ROUGH, _THICKEST, _REACH = 0.008, 0.35, 0.5
-# Square metres.
-_SMALLEST = 0.1
+_MOST_PLANES, _SPOTS, _TRIES = 8, 1500, 1000
+# Metres: the roughness of a plane, the most that a stand is thick, and the least that a person reaches from it when
+# upright and when lying. Square metres: the smallest plane, and one that is too wide to be a side of a body.
+_ROUGH, _THICKEST, _REACH, _LYING = 0.008, 0.35, 0.5, 0.12
+_SMALLEST, _WIDE = 0.1, 1.0
+# Metres: the highest that bathroom scales are, the band that holds their top, and the least that is weighed on them.
+# Square metres: what feet leave of that top.
+_SCALES, _BAND, _STANDING, _RIM = 0.08, 0.003, 1.0, 0.03
 _CELL = 0.02
 
 
@@ -21,7 +24,10 @@ def without_ground(scan: Surface) -> tuple[Surface, list[Array]]:
     A plane is (a, b, c, d), such that a x + b y + c z + d is the height above it.
     """
     planes: list[Array] = []
-    while len(planes) < _MOST_PLANES and (plane := _widest_plane(*_spots(scan))) is not None:
+    while len(planes) < _MOST_PLANES:
+        spots, area = _spots(scan)
+        if (plane := _widest_plane(spots, area)) is None and (plane := _scales_on(planes, spots, area)) is None:
+            break
         planes.append(plane)
         above = heights(scan.points, plane) > 1.5 * _ROUGH
         triangles = scan.triangles[above[scan.triangles].any(axis=1)]
@@ -30,9 +36,9 @@ def without_ground(scan: Surface) -> tuple[Surface, list[Array]]:
 
 
 def floor_among(planes: list[Array], body: Array) -> Array | None:
-    """The plane that these points of a body stand or sit on."""
-    spans = [(heights(body, plane).min(), heights(body, plane).max()) for plane in planes]
-    return next((plane for plane, (low, high) in zip(planes, spans, strict=True) if low < 0.04 and high > 0.8), None)
+    """The plane that these points of a body stand or sit on. A stand is found after the floor under it."""
+    levels = ((plane, heights(body, plane)) for plane in reversed(planes))
+    return next((plane for plane, level in levels if level.min() < 0.04 and level.max() > 0.8), None)
 
 
 def heights(points: Array, plane: Array) -> Array:
@@ -62,8 +68,20 @@ def _widest_plane(spots: Array, area: float) -> Array | None:
     for place in np.argsort(-areas)[: (areas > _SMALLEST).sum()]:
         # A few spots may be scraps.
         lowest, highest = np.percentile(levels[place], [0.5, 99.5])
-        if lowest > -_THICKEST and highest > _REACH:
+        if lowest > -_THICKEST and highest > (_LYING if areas[place] > _WIDE else _REACH):
             up = np.linalg.eigh(np.cov(spots[flat[place]].T))[1][:, 0]
             up *= np.sign(up @ normals[place])
             return np.r_[up, -up @ (spots[flat[place]].mean(axis=0) + centre)]
+    return None
+
+
+def _scales_on(planes: list[Array], spots: Array, area: float) -> Array | None:
+    """The top of a low stand that is too small to be found but for being level with the floor."""
+    tops = np.arange(1.5 * _ROUGH, _SCALES, _BAND / 2)[:, None]
+    for plane in planes:
+        levels = heights(spots, plane)
+        flat, over = (np.abs(levels - tops - rise) < _BAND for rise in (0, 3 * _BAND))
+        areas = (flat.sum(axis=1) - over.sum(axis=1)) * area / len(spots)
+        if areas.max() > _RIM and np.percentile(levels, 99.5) > _STANDING:
+            return plane - [0, 0, 0, np.median(levels[flat[areas.argmax()]])]
     return None

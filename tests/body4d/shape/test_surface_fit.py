@@ -153,3 +153,20 @@ def test_a_stout_person_is_fitted_the_right_way_up():
     fit = fit_body(SurfaceSequence([stout.scan(USUAL)]))
     assert fit.distance < 0.005
     assert fit.rig.rotations(fit.poses[0])[0, 1, 1] > 0.9
+
+
+@pytest.mark.parametrize("setting", ["scales", "against a wall", "room", "lying"])
+def test_every_flat_thing_is_cut_and_the_body_is_left(figure, setting):
+    body = figure.posed(np.r_[0, 0, 0, -np.pi / 2 * (setting == "lying"), USUAL[4:]])
+    low, high = body.points.min(axis=0), body.points.max(axis=0)
+    body = Surface(body.points - [0, low[1], low[2]], body.triangles)
+    floor = [(-1, -0.04, -0.5), (1, -0.04, 2)]
+    boxes = {
+        "scales": [floor, [(-0.2, -0.04, 0), (0.2, 0, 0.3)]],
+        "against a wall": [floor, [(-0.5, 0, -0.001), (0.5, 2, 0)]],
+        "room": [[(-2, 0, -2), (2, 2.5, 2)]],
+        "lying": [[(-1, -0.01, -0.5), (1, 0, 2)]],
+    }[setting]
+    props = (trimesh.creation.box(bounds=bounds) for bounds in boxes)
+    left = without_ground(merged([body, *(Surface(box.vertices, box.faces) for box in props)]))[0]
+    assert np.ptp(left.points, axis=0) == pytest.approx(high - low, abs=0.02)
