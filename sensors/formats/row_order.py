@@ -10,7 +10,7 @@ from sensors.sequence import backwards_at
 
 # Seconds after which a time of day starts again: 12 or 24 hours, or one where a spreadsheet shows only mm:ss.
 _DIALS = (3600, 43200, 86400)
-_NEARLY = 0.999
+_NEARLY, _UNIX = 0.999, 1e9
 _MOST_STRAYS, _MOST_IN_A_ROW = 0.1, 30
 
 
@@ -21,6 +21,9 @@ def in_order(stamps: Array) -> tuple[Array, list[str]]:
     came late, are left out. More than that are taken for several recordings, and refused.
     """
     rows, backwards = np.arange(len(stamps)), stamps[1:] < stamps[:-1]
+    if unset := _before_the_clock_was_set(stamps):
+        kept, notes = in_order(stamps[unset:])
+        return kept + unset, [f"frames with a time of 0 before the first Unix time were left out: {unset}", *notes]
     if not backwards.any():
         return rows, []
     if newest_first(stamps):
@@ -49,6 +52,14 @@ def past_midnight(seconds: Array, series: Array | None = None) -> Array:
     order = np.argsort(series, kind="stable")
     steps = np.diff(seconds[order])[series[order][1:] == series[order][:-1]]
     return np.unwrap(seconds, period=dial) if (np.abs(steps) >= _NEARLY * dial).any() else seconds
+
+
+def _before_the_clock_was_set(stamps: Array) -> int:
+    """How many zeros lead a clock that then stands at a Unix time, far beyond its own span."""
+    if len(stamps) < 3 or stamps[0] != 0 or stamps[-1] < _UNIX:
+        return 0
+    rest = stamps[(first := int(np.argmax(stamps != 0))) :]
+    return first if len(rest) > 1 and rest[0] > max(_UNIX, 100 * np.ptp(rest)) else 0
 
 
 def _longest_rise(values: list[float]) -> Array:

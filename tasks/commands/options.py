@@ -48,7 +48,7 @@ _READING = {
     "layout": Annotated[str | None, Option(help="For unnamed joints: a layout such as kinect-v2, or their names.")],
     "columns": Annotated[str | None, Option(help="For a table with no header: its columns, as in time,x,y,z,state.")],
     "picture": Annotated[str | None, Option(help="For landmarks from 0 to 1: the picture's size, as in 1080x1920.")],
-    "pattern": Annotated[str | None, Option(help="Labels and subjects from file names, as in '{subject}_{label}_*'.")],
+    "pattern": Annotated[str | None, Option(help='Labels and subjects from file names, as in "{subject}_{label}_*".')],
     "people": Annotated[int | None, Option(help="How many people to look for in a video. By default, 4.")],
     "bundle": Annotated[str | None, Option(help="A MediaPipe .task file in place of the official one.")],
     "kind": Annotated[

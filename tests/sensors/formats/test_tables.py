@@ -246,6 +246,13 @@ def test_a_recording_whose_name_begins_with_notes_is_kept(tmp_path):
     assert len(load_dataset(tmp_path)) == 1
 
 
+@pytest.mark.parametrize(("start", "step", "kept"), [(1.8e9, 1, 39), (1.8e12, 1e3, 39), (0, 1e9, 40)])
+def test_a_zero_before_unix_times_is_no_time(tmp_path, start, step, kept):
+    times = np.r_[0, start + step * CLIP.times[1:]]
+    read = load(plain(tmp_path / "a.csv", CLIP.positions, times))
+    assert len(read) == kept and read.duration < 2
+
+
 @pytest.mark.parametrize("stray", [0.0, 0.63, 99.0])
 def test_a_stray_time_costs_one_frame(tmp_path, stray):
     times = CLIP.times.copy()
