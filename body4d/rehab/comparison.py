@@ -45,7 +45,7 @@ class AngleCurves:
 
 
 def angle_curves(reference: Reference, repetitions: Sequence[Repetition], most: int = 4) -> list[AngleCurves]:
-    """The angles at fault, then those that move most. Repetitions on the less usual side are laid on the usual."""
+    """The main angle, those at fault, then others that move. Repetitions on the rarer side are laid on the usual."""
     band, scored = reference.band_, [each for each in repetitions if each.exercise == reference.name and each.curves]
     mirrored = 2 * sum(each.mirrored for each in scored) > len(scored)
     own = MIRRORED_ANGLES if mirrored else list(range(len(ANGLES)))
@@ -56,10 +56,12 @@ def angle_curves(reference: Reference, repetitions: Sequence[Repetition], most: 
     faults = [f.angle for each in scored for f in each.faults if f.angle and each.mirrored == mirrored]
     moving = [ANGLES[own[a]] for a in np.argsort(-band.range * band.clarity_.mean(axis=0)) if band.moving_[a]]
     chosen: dict[str, str] = {}
+    seen = np.isfinite(angles).any(axis=(0, 1))
     for name in [*sorted(faults, key=lambda name: -faults.count(name)), *moving]:
-        if name in MEASURED and np.isfinite(angles[..., ANGLES.index(name)]).any():
+        if name in MEASURED and seen[ANGLES.index(name)]:
             chosen.setdefault(joint_of(name), name)
-    places = [ANGLES.index(name) for name in list(chosen.values())[:most]]
+    ranked = dict.fromkeys([own[band.furthest[1]], *map(ANGLES.index, chosen.values())])
+    places = [a for a in ranked if seen[a]][:most]
     return [
         AngleCurves(
             ANGLES[a], mean[:, a], edges[0, :, a], edges[1, :, a], angles[..., a], _at_fault(scored, a, mirrored)
