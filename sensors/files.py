@@ -4,12 +4,13 @@ import os
 import re
 import shutil
 import socket
+import sys
 import tempfile
 import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
@@ -18,8 +19,9 @@ from sensors.errors import AlreadyExistsError, InputError, blaming
 PathLike = str | os.PathLike[str]
 
 # Work in progress is named after the machine and the process, so that others can tell when it has been abandoned.
-_MACHINE = f"{zlib.crc32(socket.gethostname().encode()):08x}"
-_UNFINISHED = re.compile(r"(?:\.partial|(?P<old>.+)-old)-body4d-(?P<machine>[0-9a-f]{8})-(?P<process>\d{1,9})-.+")
+_UNFINISHED = re.compile(
+    r"(?:\.partial|(?P<old>.+)-old)-body4d-(?P<machine>[0-9a-f]{8})-(?P<process>\d{1,9})-\w{8}(?(old)|.*)"
+)
 _ABANDONED_SECONDS = 7 * 24 * 3600
 _PAUSES_SECONDS = (0.01, 0.03, 0.1, 0.3, 1.0)
 
@@ -89,8 +91,17 @@ def sqlite_address(path: PurePath, mode: str) -> str:
     return f"file:{quote(os.fsencode(path), safe='')}?mode={mode}"
 
 
+@cache
+def _machine() -> str:
+    """What processes that can see each other share. Containers, WSL and cloned systems may share a host name."""
+    facts = [socket.gethostname(), sys.platform, os.path.basename(os.path.realpath("/proc/self/ns/pid"))]
+    with suppress(OSError):
+        facts.append(Path("/etc/machine-id").read_bytes().hex())
+    return f"{zlib.crc32(ascii(facts).encode()):08x}"
+
+
 def _prefix() -> str:
-    return f".partial-body4d-{_MACHINE}-{os.getpid()}-"
+    return f".partial-body4d-{_machine()}-{os.getpid()}-"
 
 
 def _force_to_disk(file: PathLike) -> None:
@@ -126,17 +137,23 @@ def _tidy(folder: Path, *_when: float) -> None:
                 if (left := folder / name[0]).is_symlink() or not _is_abandoned(left, name):
                     continue
                 if name["old"]:
-                    _settle(left, folder / name["old"])
+                    # It has stood in view, so it may hold a user's files by now, or the new folder may be theirs.
+                    if not (new := folder / name["old"]).exists() or _kinds(left) <= _kinds(new):
+                        _settle(left, new)
                 elif left.is_dir():
                     shutil.rmtree(left)
                 else:
                     left.unlink()
 
 
+def _kinds(folder: Path) -> set[str]:
+    return {name.lstrip("0123456789") for name in visible_names(folder)}
+
+
 def _is_abandoned(left: Path, name: re.Match[str]) -> bool:
     import psutil
 
-    if name["machine"] == _MACHINE and not psutil.pid_exists(int(name["process"])):
-        return True
+    if name["machine"] == _machine():
+        return not psutil.pid_exists(int(name["process"]))
     # Renaming changes `ctime` and not `mtime`, so a folder that has just stepped aside does not pass for an old one.
     return max((facts := left.stat()).st_mtime, facts.st_ctime) < time.time() - _ABANDONED_SECONDS

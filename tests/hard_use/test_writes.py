@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -79,12 +80,42 @@ def test_the_old_file_outlives_a_full_disk_and_a_kill(tmp_path, model, name):
 
 
 def test_tidying_spares_writers_that_live_and_those_of_other_machines(tmp_path):
-    others = [tmp_path / name for name in (".partial-body4d-00000000-999999999-x.csv", ".partial-mine")]
+    others = [tmp_path / name for name in (".partial-body4d-00000000-999999999-abcdefgh.csv", ".partial-mine")]
     with atomic_path(tmp_path / "slow.csv") as partial:
         for other in others:
             other.touch()
         assert status_of(lambda: write_table(tmp_path / "quick.csv", ["a"], [[1]])) == 0
         assert all(map(Path.exists, [partial, *others]))
+
+
+def test_tidying_spares_a_writer_that_has_been_idle_for_weeks(tmp_path, monkeypatch):
+    with atomic_path(tmp_path / "slow.csv") as partial:
+        monkeypatch.setattr("time.time", lambda: 1e11)
+        assert status_of(lambda: write_table(tmp_path / "quick.csv", ["a"], [[1]])) == 0
+        assert partial.exists()
+
+
+@pytest.mark.parametrize("use", ["a file added", "copied", "its place taken"])
+def test_tidying_spares_an_old_folder_that_the_user_has_put_to_use(tmp_path, use):
+    save(depth(0), frames := tmp_path / "frames")
+
+    def die_in_the_swap(event, _):
+        if event == "os.rename" and not frames.exists():
+            os._exit(9)
+
+    assert status_of(lambda: sys.addaudithook(die_in_the_swap) or save(depth(1), frames, True)) == 9
+    (old,) = visible_entries(tmp_path)
+    if use == "its place taken":
+        frames.mkdir()
+    else:
+        shutil.copytree(old, frames)
+    if use == "copied":
+        old = shutil.copytree(old, old.with_name(f"{old.name} copy"))
+    elif use == "a file added":
+        (old / "notes.txt").write_text("mine")
+    before = contents(old)
+    assert status_of(lambda: write_table(tmp_path / "next.csv", ["a"], [[1]])) == 0
+    assert before and contents(old) == before
 
 
 @pytest.mark.parametrize("step", range(7))
