@@ -12,12 +12,15 @@ A foot is on the ground while any part of it keeps still, so no cue asks which p
 The last four need a fast and clean recording.
 """
 
+from bisect import bisect
+from operator import itemgetter
+
 import numpy as np
 
 from body4d.gait.swings import Swing, find_swings
 from body4d.gait.walk import RATE, Walk
 from body4d.temporal.signals import derivative, runs, smooth
-from sensors.arrays import Array, lengths
+from sensors.arrays import Array, finite_median, lengths
 
 Cues = dict[str, float]
 
@@ -40,7 +43,7 @@ def find_cues(walk: Walk) -> list[tuple[int, Cues, Cues]]:
         return []
     feet = _Feet(walk)
     views = [_SwingView(feet, swing) for swing in swings]
-    usual = np.median([view.size for view in views], axis=0)
+    usual = finite_median(np.array([view.size for view in views]))
     # A swing that runs out of view shows neither its top speed nor its length.
     return [(view.side, *view.cues(*(np.maximum(view.size, usual) if view.cut else view.size))) for view in views]
 
@@ -54,7 +57,7 @@ class _Feet:
         for_acceleration = (3 * walk.jitter / (8 * np.sqrt(np.pi) * _ACCELERATION_NOISE**2)) ** (1 / 5)
         self.width = float(np.clip(max(for_speed, 0.6 * walk.interval), _LEAST_SMOOTHING, _MOST_SMOOTHING)) * RATE
         self.sharp = walk.interval < _LONGEST_SHARP_INTERVAL and for_acceleration * RATE <= 1.5 * self.width
-        self.walk = walk
+        self.walk, self.in_view = walk, runs(walk.tracked).tolist()
         self.velocity = smooth(derivative(walk.feet, RATE), self.width)
 
 
@@ -62,18 +65,19 @@ class _SwingView:
     """One foot's speed over the ground in the tracked frames around a swing."""
 
     def __init__(self, feet: _Feet, swing: Swing) -> None:
-        tracked = feet.walk.tracked
-        before = int(np.cumprod(tracked[max(swing.first - _REACH, 0) : swing.first][::-1]).sum())
-        after = int(np.cumprod(tracked[swing.after : swing.after + _REACH]).sum())
+        appears, leaves = feet.in_view[bisect(feet.in_view, swing.first, key=itemgetter(0)) - 1]
+        before, after = min(swing.first - appears, _REACH), min(leaves - swing.after, _REACH)
         self.feet, self.side, self.start = feet, swing.side, swing.first - before
         self.core = slice(before, before + swing.after - swing.first)
         self.cut = min(before, after) <= 3 * feet.width
         velocity = feet.velocity[self.start : swing.after + after]
-        ahead = velocity @ feet.walk.forward[(swing.first + swing.after) // 2]
+        ahead = (velocity.reshape(-1, 3) @ feet.walk.forward[(swing.first + swing.after) // 2]).reshape(
+            velocity.shape[:3]
+        )
         # The other foot shows how the ground moves: not at all, with a belt, or past pinned hips.
         ground = np.sort(ahead[self.core, 1 - swing.side, -1])[(swing.after - swing.first) // 3]
         self.ahead, self.rising = ahead[:, swing.side] - ground, velocity[:, swing.side, :, 1]
-        self.size = self.ahead[self.core].mean(axis=1).max(), swing.after - swing.first
+        self.size = self.ahead[self.core].sum(axis=1).max() / ahead.shape[2], swing.after - swing.first
 
     def cues(self, top: float, frames: float) -> tuple[Cues, Cues]:
         """The cues to the toe-off and the strike, given the swing's top speed and its length."""

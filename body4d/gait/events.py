@@ -1,6 +1,7 @@
 """Foot strikes and toe-offs, from motion alone."""
 
 from dataclasses import dataclass
+from math import isfinite
 from statistics import median
 from typing import NamedTuple
 
@@ -51,7 +52,7 @@ def events_of(walk: Walk, steps: list[Step]) -> list[GaitEvent]:
         GaitEvent(kind, SIDES[step.side], walk.time_at(frame))
         for step in steps
         for kind, frame in (("off", step.off), ("strike", step.strike))
-        if np.isfinite(frame)
+        if isfinite(frame)
     ]
     return sorted(events, key=lambda event: event.time)
 
@@ -63,10 +64,10 @@ def find_steps(walk: Walk) -> list[Step]:
     for side, *cues in find_cues(walk):
         off, strike = (_agreed(walk, each) for each in cues)
         # Two swings of one foot with no stance between them are one swing that faltered.
-        if np.isnan([off, strike]).all() or np.fmin(off, strike) <= landed[side] or strike <= off:
+        if not (seen := list(filter(isfinite, (off, strike)))) or min(seen) <= landed[side] or strike <= off:
             continue
         steps.append(Step(side, off, strike))
-        landed[side] = np.fmax(landed[side], np.fmax(off, strike))
+        landed[side] = max(seen)
     return steps
 
 

@@ -21,7 +21,7 @@ def level_walk(sequence: SkeletonSequence) -> Walk:
     hips = walk.hips[walk.tracked]
     if len(hips) < 2:
         return walk
-    legs = unit(finite_median(unit(hips - walk.feet[walk.tracked].mean(axis=(1, 2)))))
+    legs = unit(finite_median(unit(-walk.offsets[walk.tracked].sum(axis=1))))
     path = np.linalg.eigh(np.cov(hips.T))[1][:, -1]
     if np.ptp(hips @ path) < _LEAST_TRAVEL_IN_LEGS * walk.leg or lengths(np.cross(legs, path)) < 0.7:
         # On the spot, a person who lies cannot be told from a camera that is turned.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from statistics import median
 
 import numpy as np
 
@@ -40,7 +41,7 @@ def find_spans(walk: Walk, steps: list[Step]) -> list[Span]:
     """Every stride between two strikes of a foot, in order, each with the reason to leave it out if there is one."""
     spans = sorted(_spans(walk, steps), key=lambda span: span.start)
     durations = [span.end - span.start for span in spans if not span.left_out]
-    shortest, longest = np.multiply(_USUAL_DURATIONS, np.median(durations) if durations else 0)
+    shortest, longest = np.multiply(_USUAL_DURATIONS, median(durations or [0]))
     shortest = max(shortest, _QUICKEST * RATE * np.sqrt(walk.leg if walk.sequence.metric else _SHORT_LEG))
     return [
         span if span.left_out or shortest <= span.end - span.start <= longest else replace(span, left_out="irregular")
@@ -91,4 +92,4 @@ def _rests(walk: Walk, steps: list[Step]) -> tuple[Array, Array]:
         return bool(0 <= start < len(walk.times) - rest and walk.tracked[int(start) : int(start + rest)].all())
 
     seen_before, seen_after = (np.array(list(map(in_view, frames)), dtype=bool) for frames in (offs - rest, strikes))
-    return seen_before & ~np.insert(waits < rest, 0, False), seen_after & ~np.append(waits < rest, False)
+    return seen_before & ~np.append(False, waits < rest), seen_after & ~np.append(waits < rest, False)

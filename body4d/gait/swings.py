@@ -36,7 +36,7 @@ class Swing(NamedTuple):
 
 def find_swings(walk: Walk) -> list[Swing]:
     """The swings in order of time."""
-    passing = np.sum(derivative(walk.gap, RATE) * walk.forward, axis=1) / walk.leg
+    passing = np.vecdot(derivative(walk.gap, RATE), walk.forward) / walk.leg
     least = max(_LEAST_GAIN, _LEAST_GAIN_IN_JITTERS * np.sqrt(walk.jitter))
     swings: list[Swing] = []
     for start, stop in runs(walk.tracked).tolist():
@@ -98,9 +98,8 @@ def _without_glitches(values: Array, points: list[int]) -> list[int]:
 
 def _is_a_step(walk: Walk, swing: Swing) -> bool:
     """In a step the hips pass over one foot as the other overtakes them. In a kick or a glitch only one foot moves."""
-    ends = [swing.first, swing.after - 1]
-    offsets = walk.feet[ends].mean(axis=2) - walk.hips[ends, None]
-    moved = (offsets[1] - offsets[0]) @ walk.forward[sum(ends) // 2]
+    first, last = swing.first, swing.after - 1
+    moved = ((walk.offsets[last] - walk.offsets[first]) @ walk.forward[(first + last) // 2]).tolist()
     ahead, behind = moved[swing.side], -moved[1 - swing.side]
     lasts = _SHORTEST_SWING <= (swing.after - swing.first) / RATE <= LONGEST_STEP
     return bool(lasts and min(ahead, behind) > _LEAST_SHARE * abs(ahead + behind))

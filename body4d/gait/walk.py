@@ -6,6 +6,7 @@ from itertools import permutations
 import numpy as np
 
 from body4d.quality import jitter
+from body4d.skeleton.body import level_axes
 from body4d.skeleton.cleaning import fill_gaps, filter_by_confidence, repair_swaps
 from body4d.skeleton.segments import in_3d
 from body4d.temporal.clips import interpolate
@@ -37,6 +38,7 @@ class Walk:
         hips: (frames, 3), the middle of the pelvis.
         parts: which of `heel`, `ankle` and `foot` (the forefoot) both feet have.
         feet: (frames, sides, parts, 3).
+        offsets: (frames, sides, 3), from the hips to the middle of each foot.
         leg: the distance from the hips to a foot on the ground, which is the scale of all thresholds.
     """
 
@@ -58,7 +60,8 @@ class Walk:
         self.times = np.interp(np.arange(len(self.hips)) / RATE, self._clock, sequence.times)
         in_view = np.all(np.isfinite(feet[..., 0]).any(axis=2), axis=1) & np.isfinite(hips[:, 0])
         self.tracked = _near(self.times, sequence.times[in_view])
-        reach = lengths(self.feet.mean(axis=2) - self.hips[:, None]).max(axis=1)
+        self.offsets = np.einsum("fspa->fsa", self.feet) / len(self.parts) - self.hips[:, None]
+        reach = np.maximum(*lengths(self.offsets).T)
         self.leg = float(finite_median(reach[self.tracked] if self.tracked.any() else reach)) or 1.0
 
     def even(self, points: Array) -> Array:
@@ -78,7 +81,7 @@ class Walk:
     @cached_property
     def gap(self) -> Array:
         """(frames, 3): from the right foot to the left, which no movement of the camera or the floor changes."""
-        return smooth((self.feet[:, 0] - self.feet[:, 1]).mean(axis=1), _SWING_SMOOTHING * RATE)
+        return smooth(self.offsets[:, 0] - self.offsets[:, 1], _SWING_SMOOTHING * RATE)
 
     @cached_property
     def forward(self) -> Array:
@@ -90,16 +93,16 @@ class Walk:
         """
         passing = derivative(self.gap, RATE) * LEVEL
         along, across = passing[:, 0], passing[:, 2]
-        cosine, sine = self._nearby(np.column_stack([along**2 - across**2, 2 * along * across])).T
-        angle = np.arctan2(sine, cosine) / 2
-        line = np.column_stack([np.cos(angle), 0 * angle, np.sin(angle)])
-        lift = np.tanh((self.gap[:, 1:2] - np.median(self.gap[:, 1])) / (0.1 * self.leg))
-        return _towards(line, self._nearby(derivative(self.hips, RATE) + passing * lift) + _KNEE_VOTE * self._bend)
+        lift = np.tanh((self.gap[:, 1:2] - finite_median(self.gap[:, 1])) / (0.1 * self.leg))
+        votes = derivative(self.hips, RATE) + passing * lift + _KNEE_VOTE * self._bend
+        nearby = self._nearby(np.column_stack([2 * along * across, along**2 - across**2, votes]))
+        angle = np.arctan2(nearby[:, 0], nearby[:, 1]) / 2
+        return _towards(np.column_stack([np.cos(angle), 0 * angle, np.sin(angle)]), nearby[:, 2:])
 
     @cached_property
     def facing(self) -> Array:
         """`forward`, reversed where the person walks backwards."""
-        return _towards(self.forward, self._bend)
+        return _towards(self.forward, self._nearby(self._bend))
 
     @cached_property
     def handedness(self) -> float:
@@ -110,25 +113,26 @@ class Walk:
 
     @cached_property
     def _bend(self) -> Array:
-        """(frames, 3): how far the knees stand out from straight legs, over about a stride."""
+        """(frames, 3): how far the knees stand out from straight legs."""
         if (knees := middle(self.sequence.positions, self.sequence.layout, "knee")) is None:
             return np.zeros_like(self.hips)
-        return self._nearby(self.even(knees) - (self.hips + self.feet[:, :, 0].mean(axis=1)) / 2)
+        return self.even(knees) - self.hips / 2 - (self.feet[:, 0, 0] + self.feet[:, 1, 0]) / 4
 
     def _nearby(self, values: Array) -> Array:
         """A weighted sum over about a stride of the tracked frames."""
-        padded = np.pad(values * self.tracked[:, None], [(1, 1), (0, 0)])
+        padded = np.zeros((len(values) + 2, values.shape[1]))
+        padded[1:-1] = values * self.tracked[:, None]
         return smooth(padded, _HEADING_SMOOTHING * RATE)[1:-1]
 
     @cached_property
     def poses(self) -> Array:
         """(frames, joints, 3): all joints from the hips, with x to the left, y up and z in the direction of walking."""
-        axes = np.stack([np.cross(UP, self.forward), np.broadcast_to(UP, self.forward.shape), self.forward], axis=2)
+        axes = level_axes(self.forward[:, ::-1] * [1, 0, -1])
         return (self.even(self.sequence.positions) - self.hips[:, None]) @ axes
 
 
 def _towards(lines: Array, hints: Array) -> Array:
-    return lines * np.where(np.sum(lines * hints, axis=1, keepdims=True) < 0, -1, 1)
+    return lines * np.where(np.vecdot(lines, hints) < 0, -1, 1)[:, None]
 
 
 def _foot_parts(sequence: SkeletonSequence) -> tuple[str, ...]:

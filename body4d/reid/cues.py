@@ -91,7 +91,9 @@ def _in_common_joints(sequence: SkeletonSequence) -> SkeletonSequence:
     if (~lost[_BONES]).all(axis=0).sum() < _FEWEST_BONES:
         raise MissingJointsError(np.array(_LAYOUT.joints)[lost].tolist(), "re-identification")
     positions[:, lost], trust[:, lost] = np.nan, 0
-    return sequence.replace(positions=positions, layout=_LAYOUT, confidence=trust)[present]
+    return sequence.replace(
+        positions=positions[present], times=sequence.times[present], layout=_LAYOUT, confidence=trust[present]
+    )
 
 
 def _steady_cues(sequence: SkeletonSequence) -> dict[str, Array]:
@@ -101,7 +103,7 @@ def _steady_cues(sequence: SkeletonSequence) -> dict[str, Array]:
     jitter = lengths(body.positions - smooth(body.positions, 0.05 * RATE)) / body.size
     quality = np.nan_to_num(trust / (1 + (jitter / _JITTER) ** 2))
 
-    spans = np.sqrt(lengths(body.positions[:, _SPANS[1]] - body.positions[:, _SPANS[0]]))
+    spans = np.sqrt(lengths(body.positions.take(_SPANS[1], axis=1) - body.positions.take(_SPANS[0], axis=1)))
     directions = unit(body.bones)
     kept = slice(None, None, len(spans) // _MOST_FRAMES + 1)
     angles = (directions[kept] @ directions[kept].swapaxes(1, 2))[:, *_BONE_PAIRS]
@@ -117,7 +119,7 @@ def _steady_cues(sequence: SkeletonSequence) -> dict[str, Array]:
 
 
 def _both(weights: Array, pairs: Array) -> Array:
-    return weights[:, pairs[0]] * weights[:, pairs[1]]
+    return weights.take(pairs[0], axis=1) * weights.take(pairs[1], axis=1)
 
 
 def _sideless(windows: Array, opposites: Array, reflection: tuple[int, ...] = (1,)) -> Array:
@@ -137,11 +139,12 @@ def _briskness(values: Array) -> Array:
 
 def _windows(values: Array, weights: Array, count: int) -> Array:
     """`count` windows whose mean is the weighted mean of the frames. A badly tracked one stays near that mean."""
-    total = weights.sum(axis=0)
-    shares = weights / np.where(total > 0, total, np.nan)
-    mean = (values * shares).sum(axis=0)
-    departures = np.add.reduceat((values - mean) * shares, np.arange(count) * len(values) // count)
-    return mean + count * departures
+    edges, frames = np.arange(count + 1)[:, None] * len(values) // count, np.arange(len(values))
+    inside = ((edges[:-1] <= frames) & (frames < edges[1:])).astype(float)
+    sums, shares = ((inside @ v.reshape(len(v), -1)).reshape(count, *v.shape[1:]) for v in (values * weights, weights))
+    total = np.where(shares.any(axis=0), shares.sum(axis=0), np.nan)
+    mean = sums.sum(axis=0) / total
+    return mean + count * (sums - mean * shares) / total
 
 
 def _cycle_cues(sequence: SkeletonSequence) -> dict[str, Array]:

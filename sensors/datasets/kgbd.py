@@ -20,9 +20,11 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     table = read_table(path, _opens_a_frame)
     if table is None:
         return None
-    lines = [table.separator.join(table.header), *table.lines]
-    starts, _, rests = zip(*(line.partition(table.separator) for line in lines), strict=True)
-    table = Table(["x", "y", "z", *table.header[4:]], list(rests), table.separator, table.first_line - 1)
+    separator = table.separator
+    lines = [separator.join(table.header), *table.lines]
+    # Keeping a tuple for each line would set the garbage collector off, which takes longer than all the rest.
+    starts, rests = [line.partition(separator)[0] for line in lines], [line.partition(separator)[2] for line in lines]
+    table = Table(["x", "y", "z", *table.header[4:]], rests, separator, table.first_line - 1)
     spelled = {start: start.strip(' "').lower() for start in set(starts)}
     names = list(filter(None, map(spelled.get, starts)))
     joints, positions = names[:JOINT_COUNT], table.numbers([0, 1, 2])
