@@ -10,14 +10,16 @@ from sensors.skeleton import SkeletonSequence
 
 RHYTHM = ("cadence", "stride_time")
 _BEYOND_RHYTHM = [name for name in MEASURES if name not in RHYTHM]
-_OF_EACH_LEG = ("step_width", *ASYMMETRIES, *VARIABILITIES, "divergence")
+_OF_THE_SWAY = ("step_width", "divergence")
+_OF_EACH_LEG = (*_OF_THE_SWAY, *ASYMMETRIES, *VARIABILITIES)
 # The cosine of the least angle between the line of walking and the line of sight.
 _HEAD_ON = 0.7
 
 
 def from_one_camera(sequence: SkeletonSequence) -> bool:
-    """Pose trackers give points in a picture, or around the hips."""
-    return sequence.centred or sequence.dimensions == 2
+    """Pose trackers give points in a picture, or around the hips with a nose or SMPL's joints, unlike mocap."""
+    tracked = "nose" in sequence.layout or sequence.layout.name == "smpl"
+    return sequence.dimensions == 2 or (sequence.centred and tracked)
 
 
 def metres_per_unit(sequence: SkeletonSequence, height: float | None) -> float | None:
@@ -47,15 +49,17 @@ def doubts(walk: Walk, spans: list[Span], height: float | None) -> tuple[dict[st
         absent |= dict.fromkeys(LENGTHS, f"the recording has no true scale; {remedy}")
     elif not has_true_scale(sequence):
         rough |= dict.fromkeys(LENGTHS, "from the height that was given")
+    if sequence.centred:
+        absent |= dict.fromkeys(_OF_THE_SWAY, "the hips are pinned, which hides their sway")
     if from_one_camera(sequence):
         rough = dict.fromkeys(_BEYOND_RHYTHM, "from one camera") | rough
         if _seen_head_on(walk):
             absent |= dict.fromkeys(LENGTHS, "one camera only guesses depth; film from the side")
         absent |= dict.fromkeys(_OF_EACH_LEG, "one camera does not follow each leg well enough; use markers or depth")
-        if any(span.left_out == CONFUSED for span in spans):
-            remedy = "film from nearer, with the whole body large in the picture"
-            absent |= dict.fromkeys(_BEYOND_RHYTHM, f"the pose tracker confused the legs; {remedy}")
-            rough |= dict.fromkeys(RHYTHM, "from the few strides in which the legs were told apart")
+    if (sequence.centred or sequence.dimensions == 2) and any(span.left_out == CONFUSED for span in spans):
+        remedy = "film from nearer, with the whole body large in the picture"
+        absent |= dict.fromkeys(_BEYOND_RHYTHM, f"the pose tracker confused the legs; {remedy}")
+        rough |= dict.fromkeys(RHYTHM, "from the few strides in which the legs were told apart")
     return absent, rough
 
 

@@ -88,7 +88,8 @@ def test_walking_backwards_keeps_the_signs(walk, expected):
 def test_video_gives_timings_and_with_a_height_estimated_lengths(walk, expected, kind):
     positions, layout = walk.sequence.positions, walk.sequence.layout
     centred = 0.8 * (positions - middle(positions, layout, "hip")[:, None])
-    sequence = SkeletonSequence(positions[..., :2] * [300, -300] if kind == "picture" else centred, layout, 30)
+    joints = [joint.replace("head", "nose") for joint in layout.joints]
+    sequence = SkeletonSequence(positions[..., :2] * [300, -300] if kind == "picture" else centred, joints, 30)
     plain, scaled = analyse_gait(sequence), analyse_gait(sequence, height=1.72)
     assert_alike(plain, expected, ["cadence", "step_time"])
     assert plain.summary["speed"] is None and "height" in plain.absent["speed"]
@@ -98,6 +99,16 @@ def test_video_gives_timings_and_with_a_height_estimated_lengths(walk, expected,
     for name in ("step_width", "step_time_asymmetry", "stride_length_cv"):
         assert "one camera" in scaled.absent[name]
     assert pool([scaled, expected]).summary["stance_asymmetry"] is None
+
+
+def test_motion_capture_with_pinned_hips_keeps_its_asymmetries():
+    limp = simulate_walk("short_left_step", seconds=10, noise=0.002)
+    pinned = SkeletonSequence(limp.positions - middle(limp.positions, limp.layout, "hip")[:, None], limp.joints, 30)
+    analysis, true = analyse_gait(pinned, height=1.72), analyse_gait(limp)
+    for name in ("step_length_asymmetry", "step_time_asymmetry", "stance_asymmetry", "stride_time_cv"):
+        assert analysis.summary[name] == pytest.approx(true.summary[name], abs=1.5)
+    assert analysis.of_side("left") and analysis.estimates == ["speed", "stride_length", "step_length"]
+    assert "pinned" in analysis.absent["step_width"] and "pinned" in analysis.absent["divergence"]
 
 
 def test_a_walk_towards_one_camera_gives_no_lengths():
