@@ -18,6 +18,7 @@ from sensors.formats.description import described
 from sensors.formats.manifest import locate, read_manifest
 from sensors.formats.options import MANIFEST_COLUMNS, ReadOptions
 from sensors.pairing import carrying, paired
+from sensors.prominence import as_one_track
 
 PAIRED_KINDS = ("skeleton", "depth")
 _HOLDING_BOTH = [entry for entry in FORMATS if set(PAIRED_KINDS) <= set(entry.kinds)]
@@ -128,8 +129,9 @@ class _RowReader:
     def __call__(self, row: Row) -> Any:
         options = replace(self.defaults, **{name: row[name] for name in MANIFEST_COLUMNS if row.get(name)})
         key, sequence = self.last
-        if key != (wanted := (options, *(row.get(name) for name in ("path", *PAIRED_KINDS)))):
-            sequence = self._with_partner(_read(locate(self.root, row["path"]), options)[0], row, options)
+        if key != (wanted := (options, "_intervals" in row, *(row.get(name) for name in ("path", *PAIRED_KINDS)))):
+            main = _read(locate(self.root, row["path"]), options)[0]
+            sequence = self._with_partner(as_one_track(main) if "_intervals" in row else main, row, options)
             sequence = sequence.replace(source=row["path"])
             self.last = (wanted, sequence)
         return sequence if row.get("start") is None else sequence.between(row["start"], row["end"])

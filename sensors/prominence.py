@@ -18,12 +18,47 @@ def main_first(sequences: Iterable[Any]) -> list[Any]:
     """Tracks in order of prominence. Their numbers stay as they are."""
     if len(tracks := list(sequences)) < 2:
         return tracks
-    scored = sorted(((prominence(points_of(track), track.times), track) for track in tracks), key=lambda pair: -pair[0])
-    (best, main), others = scored[0], [track for _, track in scored[1:]]
-    notable = (track.times for score, track in scored if score > _NOTABLE * best)
-    if any(times[0] > main.times[-1] or times[-1] < main.times[0] for times in notable):
+    scored = sorted(_scored(tracks), key=lambda pair: -pair[0])
+    main, *others = (track for _, track in scored)
+    if len(_in_turn(scored)) > 1:
         main = main.replace(notes=tuple(dict.fromkeys([*main.notes, _OTHER_VISITS])))
     return [main, *others]
+
+
+def visits_of(main: Any) -> list[Any]:
+    """The main track and the notable ones that are in view before or after it, in order of time.
+
+    They may be one person who comes and goes, or several in turn. Each has the remaining tracks as its `others`.
+    """
+    if not getattr(main, "others", ()) or main.kind not in ("skeleton", "face"):
+        return [main]
+    visits = _in_turn(_scored([main, *main.others]))
+    others = tuple(other for other in main.others if other not in visits)
+    return [
+        visit.replace(source=main.source, others=others, notes=tuple(n for n in visit.notes if n != _OTHER_VISITS))
+        for visit in sorted(visits, key=lambda visit: visit.times[0])
+    ]
+
+
+def as_one_track(main: Any) -> Any:
+    """All `visits_of` the main track joined, for labelled intervals, which are about whoever is in view."""
+    visits = visits_of(main)
+    return main if len(visits) == 1 else type(main).joined(visits)
+
+
+def _scored(tracks: list[Any]) -> list[tuple[float, Any]]:
+    return [(prominence(points_of(track), track.times), track) for track in tracks]
+
+
+def _in_turn(scored: list[tuple[float, Any]]) -> list[Any]:
+    """The first track, and each notable one that overlaps none of those taken before it."""
+    best, main = scored[0]
+    taken = [main]
+    for score, track in scored[1:]:
+        first, last = track.times[[0, -1]]
+        if score > _NOTABLE * best and all(first > other.times[-1] or last < other.times[0] for other in taken):
+            taken.append(track)
+    return taken
 
 
 def points_of(sequence: Any) -> Array:

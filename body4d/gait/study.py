@@ -1,6 +1,7 @@
 """Many people's walks, pooled into visits and paired with earlier ones."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,13 +15,15 @@ from sensors.errors import InputError
 from sensors.files import PathLike
 from sensors.formats.options import ReadOptions
 from sensors.loading import load_recordings
+from sensors.prominence import visits_of
 from sensors.skeleton import SkeletonSequence
 
 # A smaller number could be inches.
 _LEAST_CENTIMETRES = 90
 _LEVELS = ("folder", "folder_2", "folder_3", "folder_4")
 _OF_ONE_WALK = {"path", "trial", "take", "walk", "start", "end", "height", "note", "notes", "comment", "comments"}
-_OF_ONE_WALK |= {option.name for option in fields(ReadOptions)}
+_OF_ONE_WALK |= {"pass", *(option.name for option in fields(ReadOptions))}
+_SEVERAL_PASSES = "someone walks through the picture several times; pool the passes only if one person made them all"
 
 
 class Entry(NamedTuple):
@@ -44,12 +47,14 @@ def analyse_study(
 ) -> Iterator[Entry]:
     """`analyse_gait` of each row, on all cores. A row's own `height` comes first.
 
+    A recording in which someone walks through the picture several times gives an entry for each `pass`.
     With `on_error`, rows that fail go there and are left out.
     """
     alone = [study[place : place + 1] for place in range(len(study))]
     for row, outcome in zip(study.rows, attempts(partial(_analyse, height, mode), alone, keep=False), strict=True):
-        if isinstance(outcome, GaitAnalysis):
-            yield Entry({name: value for name, value in row.items() if not name.startswith("_")}, outcome)
+        if not isinstance(outcome, InputError):
+            facts = {name: value for name, value in row.items() if not name.startswith("_")}
+            yield from _numbered(facts, outcome) if len(outcome) > 1 else [Entry(facts, outcome[0])]
         elif on_error:
             on_error(InputError(outcome.reason, outcome.path or row["path"]))
         else:
@@ -96,10 +101,23 @@ def stated_height(row: Row) -> float | None:
     return height / 100 if height and height >= _LEAST_CENTIMETRES else height
 
 
-def _analyse(height: float | None, mode: str, walk: SequenceDataset) -> GaitAnalysis:
+def _analyse(height: float | None, mode: str, walk: SequenceDataset) -> list[GaitAnalysis]:
+    """The passes that show steady walking, or else the main track."""
     # A study lists heights also for walks that need none.
     needed = isinstance(sequence := walk[0], SkeletonSequence) and not has_true_scale(sequence)
-    return analyse_gait(sequence, (stated_height(walk.rows[0]) if needed else None) or height, mode)
+    analyse = partial(analyse_gait, height=(stated_height(walk.rows[0]) if needed else None) or height, mode=mode)
+    passes = []
+    if walk.rows[0].get("start") is None and len(visits := visits_of(sequence)) > 1:
+        for visit in visits:
+            with suppress(InputError):
+                passes.append(analyse(visit))
+    return [each for each in passes if each.used] or [analyse(sequence)]
+
+
+def _numbered(facts: Mapping[str, Any], passes: list[GaitAnalysis]) -> Iterator[Entry]:
+    for number, each in enumerate(passes, 1):
+        named = replace(each, source=f"{each.source}, pass {number}", notes=(*each.notes, _SEVERAL_PASSES))
+        yield Entry({**facts, "pass": number}, named)
 
 
 def _shared(entry: Entry) -> dict[str, Any]:

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 # A walk or a visit, and the earlier visit that it is compared with.
 Pair = tuple["Entry", "Entry | None"]
+# What some system forbids in a name, dots and spaces at its ends, and the first letter of a device such as CON.
+_UNSAFE = re.compile(
+    r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*%]|^[. ]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$)).', re.IGNORECASE
+)
 
 
 @reads_recordings
@@ -77,7 +81,8 @@ def _analyse(paths: list[str], reading: Reading, height: float | None, mode: str
         with terminal.attempt(path), terminal.progress("Analysing"):
             for walk in analyse_study(load_study(path, **reading), height, mode, terminal.fail):
                 if terminal.as_json:
-                    terminal.emit({"path": walk.facts["path"], **walk.analysis.to_dict()})
+                    which = {name: walk.facts[name] for name in ("path", "pass") if name in walk.facts}
+                    terminal.emit(which | walk.analysis.to_dict())
                 walks.append(walk)
     return walks
 
@@ -115,12 +120,12 @@ def _report(pairs: Sequence[Pair], template: str, terminal: Terminal) -> None:
 
 
 def _page_name(template: str, entry: "Entry") -> str:
-    """Each {column} filled in. Only letters, digits, spaces and hyphens stay as they are, so none leaves its folder."""
+    """Each {column} filled in, so that no value leaves its folder, hides its page or names a device of Windows."""
     from sensors import InputError
 
     def filled(field: re.Match[str]) -> str:
         if (fact := entry.facts.get(field[1].lower())) is None:
             raise InputError(f"has no {field[1]} to name its report by; add that column", entry.analysis.source)
-        return re.sub(r"[^\w -]", lambda odd: f"%{ord(odd[0]):02X}", str(fact))
+        return _UNSAFE.sub(lambda odd: f"%{ord(odd[0]):02X}", str(fact))
 
     return re.sub(r"{(\w+)}", filled, template)

@@ -14,6 +14,7 @@ from tasks.reports.page import BLUE, GREY, RED, Block, figure, heading, paragrap
 # Gait laboratories draw the left side in red.
 _COLOURS = dict(zip(SIDES, (RED, BLUE), strict=True))
 _LISTED_STRIDES = 60
+_TIMES = ("Before: ", "After: ")
 _CURVES_LEGEND = (
     "Mean over the strides used, from strike to strike, with one standard deviation shaded and toe-off dotted. "
     "The hip is measured against the trunk, or the vertical if the recording has no trunk."
@@ -22,12 +23,16 @@ _CURVES_LEGEND = (
 
 def write_gait(visits: Sequence[GaitAnalysis], path: PathLike, earlier: Sequence[GaitAnalysis | None] = ()) -> None:
     """Each visit's measures, curves and strides. Where one has an `earlier` visit, the changes come first."""
-    blocks = [table(*tables.overview(visits))] if len(visits) > 1 else []
-    for visit, before in zip_longest(visits, earlier):
-        if before:
-            blocks += _comparison(before, visit) + _visit(before, "Before: ") + _visit(visit, "After: ")
-        else:
-            blocks += _visit(visit)
+    pairs = list(zip_longest(earlier, visits))
+    shown = {
+        id(each): (each, prefix * bool(pair[0]))
+        for pair in pairs
+        for each, prefix in zip(pair, _TIMES, strict=True)
+        if each
+    }
+    blocks = [table(*tables.overview([each for each, _ in shown.values()]))] if len(visits) > 1 else []
+    blocks += [block for before, visit in pairs if before for block in _comparison(before, visit)]
+    blocks += [block for each, prefix in shown.values() for block in _visit(each, prefix)]
     write_page(path, "Gait: change between visits" if any(earlier) else "Gait report", blocks)
 
 

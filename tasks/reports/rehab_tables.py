@@ -7,7 +7,7 @@ from typing import Any
 from body4d.rehab import Assessment, Repetition
 from body4d.rehab.entries import DEFAULT_EXERCISE
 
-REPETITION_COLUMNS = "path repetition exercise side start end reach counted score feedback reason".split()
+REPETITION_COLUMNS = "path track repetition exercise side start end reach counted score feedback reason".split()
 REPETITION_HEADER = ("Repetition", "From and to, s", "Working side", "Score", "Feedback")
 
 
@@ -32,11 +32,13 @@ def repetition_rows(result: Assessment) -> Iterator[list[Any]]:
 
 
 def repetition_records(path: str, result: Assessment) -> Iterator[dict[str, Any]]:
-    """A row for each repetition, or one with the reason why there is none. A partial one has no number."""
+    """A row for each repetition of each track, or one with the reason why there is none. Partial ones get no number."""
     for number, each in zip(accumulate(a.counted for a in result.attempts), result.attempts, strict=True):
         numbers = [round(each.start, 2), round(each.end, 2), round(each.reach, 2), each.counted]
         verdict = [each.score and round(each.score, 1), each.feedback, each.reason]
-        row = [path, int(number) if each.counted else None, each.exercise, each.side, *numbers, *verdict]
+        row = [path, result.track, int(number) if each.counted else None, each.exercise, each.side, *numbers, *verdict]
         yield dict(zip(REPETITION_COLUMNS, row, strict=True))
     if not result.attempts:
         yield dict.fromkeys(REPETITION_COLUMNS) | {"path": path, "reason": result.reason}
+    for other in result.others:
+        yield from repetition_records(path, other)

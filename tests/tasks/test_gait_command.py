@@ -87,7 +87,7 @@ def test_a_study_gives_a_row_for_each_visit_and_a_page_for_each_person(cli, visi
     assert rows.keys() == {("ann", "pre"), ("ann", "post"), ("b..b", "pre")}
     assert rows["ann", "pre"]["walks"] == "2" and float(rows["ann", "pre"]["step_length_asymmetry"]) < -20
     assert float(rows["ann", "post"]["left_step_length"]) == pytest.approx(0.63, abs=0.03)
-    assert {page.name for page in pages.iterdir()} == {"ann.html", "b%2E%2Eb.html"}
+    assert {page.name for page in pages.iterdir()} == {"ann.html", "b..b.html"}
     page = (pages / "ann.html").read_text(encoding="utf-8")
     assert "From ann, pre to ann, post" in page and "b..b" not in page
     assert "choose from post, pre" in cli("gait", visits, "--baseline", "first").stderr
@@ -108,3 +108,19 @@ def test_two_people_or_conditions_are_never_pooled_or_compared(cli, visits, tmp_
     assert re.findall("From (.*?) to (.*?)</h", (tmp_path / "change.html").read_text(encoding="utf-8")) == [
         ("ann, off",) * 2
     ]
+
+
+def test_no_subject_names_a_page_outside_the_folder_or_a_device(cli, study, tmp_path):
+    pages = {"../x": "%2E.%2Fx", "..": "%2E%2E", "con": "%63on", "Conrad": "Conrad", "P.01": "P.01", "सीता": "सीता"}
+    lines = [f"{study / 'walk.csv'},{subject}" for subject in pages]
+    (tmp_path / "list.csv").write_text("\n".join(["path,subject", *lines]), encoding="utf-8")
+    assert cli("gait", tmp_path / "list.csv", "--report", tmp_path / "pages/{subject}.html").exit_code == 0
+    assert {page.stem for page in tmp_path.rglob("pages/*.html")} == set(pages.values())
+
+
+def test_a_baseline_stands_once_on_a_page_and_after_every_change(cli, study, tmp_path):
+    lines = [f"{study / 'walk.csv'},ann,{visit}" for visit in ("pre", "post", "late")]
+    (tmp_path / "list.csv").write_text("\n".join(["path,subject,visit", *lines]))
+    cli("gait", tmp_path / "list.csv", "--baseline", "pre", "--report", tmp_path / "ann.html")
+    headings = re.findall(r"<h2>(\w+)", (tmp_path / "ann.html").read_text(encoding="utf-8"))
+    assert headings == ["From", "From", "Before", "After", "After"]
