@@ -80,12 +80,13 @@ def blurred(values: Array, weights: Array, sigma: float) -> tuple[Array, Array]:
 
     Cells of weight 0 may hold NaN. The mean is 0 where no weight reaches.
     """
-    down, across = (_gaussian(size, sigma) for size in values.shape[-2:])
+    precision = np.result_type(values, weights, np.float32)
+    down, across = (_gaussian(size, sigma, precision) for size in values.shape[-2:])
     support = down @ weights @ across
     return down @ np.where(weights > 0, values * weights, 0) @ across / np.maximum(support, 1e-12), support
 
 
-@lru_cache(maxsize=32)
-def _gaussian(size: int, sigma: float) -> Array:
+@lru_cache(maxsize=64)
+def _gaussian(size: int, sigma: float, precision: np.dtype) -> Array:
     steps = np.subtract.outer(np.arange(size), np.arange(size)) / sigma
-    return np.where(np.abs(steps) < 4, np.exp(-0.5 * steps**2), 0) / (sigma * np.sqrt(2 * np.pi))
+    return (np.where(np.abs(steps) < 4, np.exp(-0.5 * steps**2), 0) / (sigma * np.sqrt(2 * np.pi))).astype(precision)

@@ -54,7 +54,7 @@ class RegionIcp(Pairwise):
     def gaps(self, radii: Array, own: Array, places: Array) -> Gaps:
         gaps, other = gaps_between(radii, own, self.features_, places)
         gaps, trust = gaps.clip(-_WIDEST_GAP, _WIDEST_GAP), 2 * own * other / (own + other + 1e-9)
-        fine, form = (blurred(gaps, trust, width)[0].astype(np.float32) for width in (0.9, 2.5))
+        fine, form = (blurred(gaps, trust, width)[0] for width in (0.9, 2.5))
         bands = ((gaps - fine) / 0.0007, (fine - form) / 0.0007, form / 0.001)
         grain, detail, form = (np.log(1 + band * band) for band in bands)
         return Gaps(grain, detail, form, trust)

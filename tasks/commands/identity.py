@@ -110,10 +110,15 @@ def identity_commands(
         as_json: Json = False,
     ) -> None:
         """Erase people from a gallery, and from all that was learned from it."""
+        from body4d.learning.identity.modality import person_key
+
         with Terminal(as_json, about=gallery) as terminal:
-            for subject in subjects:
+            known, keys = opened(gallery), [person_key(subject) for subject in subjects]
+            enrolled = {person_key(person.subject) for person in known.people()}
+            last = max((keys.index(key) for key in enrolled.intersection(keys)), default=0)
+            for place, subject in enumerate(subjects):
                 with terminal.attempt(gallery):
-                    recordings = opened(gallery).forget(subject)
+                    recordings = known.forget(subject, relearn=place >= last)
                     terminal.say(f"Forgot {subject} ({_count(recordings, 'recording')}).")
                     terminal.emit({"path": gallery, "subject": subject, "recordings": recordings})
 

@@ -86,15 +86,19 @@ class TemplateGallery:
         self._relearn()
         return added
 
-    def forget(self, subject: str) -> int:
-        """Erase a person from the file and from all that was learned, and return how many recordings they had."""
+    def forget(self, subject: str, relearn: bool = True) -> int:
+        """Erase a person from the file and from all that was learned, and return how many recordings they had.
+
+        Of several, only the last needs to `relearn`. Without it, each new process learns before its first search.
+        """
         with open_store(self.path, self.modality, "erase") as store:
             if not (removed := store.remove(_checked_name(subject))):
                 raise _not_enrolled(subject)
         self._ready = None
         # Erasing must succeed even where learning cannot; the next search then names the obstacle.
         with suppress(InputError):
-            self._relearn()
+            if relearn:
+                self._relearn()
         return removed
 
     def identify(self, recording: Any, top: int | None = 10) -> Match:

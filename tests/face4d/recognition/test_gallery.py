@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from body4d.learning.identity.matcher import Matcher
 from face4d import FaceGallery, FaceWatcher, evaluate_faces
 from face4d.recognition.gallery import FaceModality
 from sensors import DepthSequence, InputError, SurfaceSequence, load_dataset, save
@@ -116,6 +117,15 @@ def test_the_commands(cli, tmp_path, film):
     (record,) = cli("face", "evaluate", people, "--report", tmp_path / "page.html", "--json").records
     assert (record["rank1"], record["map"], len(record["cues"])) == (1, 1, 8)
     assert "CMC" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_forgetting_several_people_learns_once(cli, gallery, enrolled, monkeypatch):
+    learn, sizes = Matcher.learn, []
+    monkeypatch.setattr(Matcher, "learn", lambda *given: (sizes.append(len(given[2])), learn(*given))[1])
+    result = cli("face", "forget", gallery.path, "ann", "Bo", "nobody", "bo", "--json")
+    assert [record.get("recordings") for record in result.records] == [1, 1, None, None]
+    assert FaceGallery(gallery.path).search(enrolled[2]).subject == "cy"
+    assert sizes == [1]
 
 
 def test_real_faces(data):
