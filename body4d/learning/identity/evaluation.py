@@ -20,7 +20,7 @@ from sensors.arrays import Array
 from sensors.dataset import Fold, OnError, SequenceDataset
 from sensors.errors import InputError
 
-_STRANGER_GROUPS = 5
+_STRANGER_GROUPS, _MANY_PROBES = 5, 100
 
 
 @dataclass(frozen=True)
@@ -175,6 +175,10 @@ def _open_set(
         [*(rows[groups[rows] != turn] for rows in folds[turn % len(folds)]), every_probe[groups[every_probe] == turn]]
         for turn in range(_STRANGER_GROUPS)
     ]
+    if len(folds) == 1 and len(every_probe) >= _MANY_PROBES:
+        # Each is searched for in one of the galleries that hold their person, since the others would answer alike.
+        for turn, rows in enumerate(turns):
+            rows[1] = rows[1][(groups[rows[1]] + 1 + rows[1] % (_STRANGER_GROUPS - 1)) % _STRANGER_GROUPS == turn]
     if not (turns := [rows for rows in turns if all(map(len, rows))]):
         return None
     searches = spread(partial(_search, modality, method, templates, people), turns, len(turns))
