@@ -106,12 +106,14 @@ def _analyse(height: float | None, mode: str, walk: SequenceDataset) -> list[Gai
     # A study lists heights also for walks that need none.
     needed = isinstance(sequence := walk[0], SkeletonSequence) and not has_true_scale(sequence)
     analyse = partial(analyse_gait, height=(stated_height(walk.rows[0]) if needed else None) or height, mode=mode)
+    if walk.rows[0].get("start") is not None or len(visits := visits_of(sequence)) == 1:
+        return [analyse(sequence)]
     passes = []
-    if walk.rows[0].get("start") is None and len(visits := visits_of(sequence)) > 1:
-        for visit in visits:
-            with suppress(InputError):
-                passes.append(analyse(visit))
-    return [each for each in passes if each.used] or [analyse(sequence)]
+    for visit in visits:
+        with suppress(InputError):
+            passes += [found] if (found := analyse(visit)).used else []
+    idle = [f"of {len(visits)} tracks in turn, {len(passes)} had a steady stride"] * (len(passes) < len(visits))
+    return [replace(each, notes=(*each.notes, *idle)) for each in passes or [analyse(sequence)]]
 
 
 def _numbered(facts: Mapping[str, Any], passes: list[GaitAnalysis]) -> Iterator[Entry]:

@@ -30,6 +30,7 @@ def test_gait_measures_every_pass_and_pools_them_when_asked(cli, tmp_path):
     save(in_turn(takes), path := tmp_path / "passes.csv")
     first, second = cli("gait", path, "--json").records
     assert (first["pass"], second["pass"]) == (1, 2) and "one person" in first["notes"][-1]
+    assert "of 3 tracks in turn, 2 had a steady stride" in first["notes"]
     assert abs(first["summary"]["step_length_asymmetry"]) < 5 < abs(second["summary"]["step_length_asymmetry"])
     cli("gait", path, "--pool", "--csv", tmp_path / "visit.csv")
     (visit,) = rows_of(tmp_path / "visit.csv")
