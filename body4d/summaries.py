@@ -9,6 +9,7 @@ from body4d.quality import dropped_frames, jitter, skeleton_quality
 from body4d.skeleton.cleaning import describe_gaps
 from sensors import DepthSequence, SequenceDataset, SkeletonSequence, SurfaceSequence, TimeSequence
 from sensors.anatomy import stature
+from sensors.arrays import even_places
 
 _DEPTH_SAMPLES = 5
 
@@ -49,7 +50,7 @@ def _skeleton(sequence: SkeletonSequence) -> dict[str, Any]:
 
 def _depth(sequence: DepthSequence) -> dict[str, Any]:
     """From a few frames, so that a long recording is not read through."""
-    frames = np.unique(np.linspace(0, len(sequence) - 1, _DEPTH_SAMPLES).astype(int)).tolist()
+    frames = even_places(len(sequence), _DEPTH_SAMPLES)
     depths = np.array([sequence.depth(frame)[::2, ::2] for frame in frames])
     measured, camera, middle = depths[np.isfinite(depths)], sequence.camera, max(len(sequence) // 2 - 2, 0)
     run = np.array([frame.depth()[::2, ::2] for frame in sequence[middle : middle + 4]])

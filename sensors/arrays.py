@@ -55,3 +55,8 @@ def nearest_rotation(matrices: Array) -> Array:
     left, _, right = np.linalg.svd(matrices)
     left[..., -1] *= np.sign(np.linalg.det(left @ right))[..., None]
     return left @ right
+
+
+def even_places(count: int, most: int) -> list[int]:
+    """At most `most` of the places from 0 to `count - 1`, spread evenly from the first to the last."""
+    return np.linspace(0, count - 1, min(most, count)).astype(int).tolist()

@@ -10,7 +10,7 @@ from body4d.skeleton.body import RATE, Body
 from body4d.skeleton.cleaning import LONGEST_FILLED_GAP, filter_by_confidence
 from body4d.skeleton.matching import match_joints
 from body4d.temporal.signals import bridge, derivative, resample, smooth, without_absences
-from sensors.arrays import Array, lengths, unit
+from sensors.arrays import Array, even_places, lengths, unit
 from sensors.errors import InputError, MissingJointsError
 from sensors.joints import both_sides, opposite
 from sensors.layouts import as_layout
@@ -164,4 +164,4 @@ def _cycle_cues(sequence: SkeletonSequence) -> dict[str, Array]:
 
 
 def _at_most(rows: Array, count: int) -> Array:
-    return rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]
+    return rows[even_places(len(rows), count)]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sensors import InputError, SequenceDataset
-from sensors.arrays import finite_median, lengths
+from sensors.arrays import even_places, finite_median, lengths
 from sensors.formats import candidates
 
 _SAMPLED_ROWS, _SAMPLED_FRAMES = 5, 7
@@ -26,7 +26,7 @@ def shows_faces(dataset: SequenceDataset, as_faces: Callable[[], SequenceDataset
         as_faces: gives the same rows, with videos read as faces.
     """
     lead = 0
-    for place in _spread(len(dataset), _SAMPLED_ROWS):
+    for place in even_places(len(dataset), _SAMPLED_ROWS):
         with suppress(InputError):
             is_face = (
                 _is_close_up(dataset, as_faces(), place) if _is_video(dataset, place) else _is_face(dataset[place])
@@ -40,7 +40,7 @@ def shows_faces(dataset: SequenceDataset, as_faces: Callable[[], SequenceDataset
 def holds_video(dataset: SequenceDataset) -> bool:
     """Whether some rows are colour video, which must be read as faces to give any."""
     named = any(is_colour_video(row["path"]) for row in dataset.rows)
-    return named or any(_is_video(dataset, place) for place in _spread(len(dataset), 1))
+    return named or any(_is_video(dataset, place) for place in even_places(len(dataset), 1))
 
 
 def is_colour_video(path: str) -> bool:
@@ -58,10 +58,6 @@ def _is_video(dataset: SequenceDataset, place: int) -> bool:
 
 def _formats(path: str) -> list[str]:
     return [entry.name for entry in candidates(Path(path))]
-
-
-def _spread(count: int, most: int) -> list[int]:
-    return np.linspace(0, count - 1, min(most, count)).astype(int).tolist()
 
 
 def _is_face(sequence: Any) -> bool:
@@ -87,7 +83,7 @@ def _is_close_up(bodies: SequenceDataset, faces: SequenceDataset, place: int) ->
 
 
 def _is_face_in_depth(sequence: Any) -> bool:
-    frames = _spread(len(sequence), _SAMPLED_FRAMES)
+    frames = even_places(len(sequence), _SAMPLED_FRAMES)
     if not sequence.metric or np.mean(sequence.depth(frames[0]) < _FARTHEST) < 0.005:
         return False
     from face4d.finding import find_faces

@@ -29,6 +29,8 @@ _KEYS = {
 
 def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     arrays, stated_rate = _arrays(path), options.rate
+    if all(array.ndim == 3 and array.shape[2] > 4 for array in arrays.values()):
+        return None  # Depth, which need not wait for the folder's description.
     # The user's word comes first, then the file's, then that of its folder.
     own = {name: word for name in ("units", "up", "handed") if (word := _word(arrays, name))}
     options = described(path, replace(options, **{name: getattr(options, name) or own[name] for name in own}))

@@ -1,15 +1,22 @@
 """The commands that every biometric has: enroll, identify, verify, forget, list and evaluate."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from pkgutil import resolve_name
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from tasks.commands.identity_work import (
+    MATCH_COLUMNS,
+    answers,
+    counted,
+    enroll_from,
+    show_evaluation,
+    show_identified,
+    show_verified,
+)
 from tasks.commands.options import Csv, Json, Paths, Reading, Report, Scheduler, Top, reads_recordings
-from tasks.commands.rows import without_test_rows
-from tasks.outputs import check_page, check_table, save_table
+from tasks.commands.working import workers_of
+from tasks.outputs import check_page, check_table
 from tasks.terminal import Terminal
 
 GalleryPath = Annotated[str, Argument(metavar="GALLERY", help="The file of enrolled people.")]
@@ -25,7 +32,6 @@ Method = Annotated[str | None, Option(help="How recordings are compared. By defa
 Protocol = Annotated[
     str, Option(help="recording (one of each person is left out at a time), split, a column, or column=value.")
 ]
-_COLUMNS = ("path", "subject", "accepted", "score", "threshold", "notes")
 
 
 def identity_commands(
@@ -54,8 +60,8 @@ def identity_commands(
         as_json: Json = False,
     ) -> None:
         """Add people to a gallery, which is made if there is none. Ask for their consent first."""
-        with Terminal(as_json, about=gallery) as terminal, _workers(scheduler):
-            _enroll(opened(gallery, method), data, subject, reading, terminal)
+        with Terminal(as_json, about=gallery) as terminal, workers_of(scheduler):
+            enroll_from(opened(gallery, method), data, subject, reading, terminal)
 
     @app.command()
     @reads_recordings
@@ -70,15 +76,10 @@ def identity_commands(
     ) -> None:
         """Say who is in each recording, or that they are unknown."""
         with Terminal(as_json, about=gallery) as terminal:
-            check_table(csv, _COLUMNS)
+            check_table(csv, MATCH_COLUMNS)
             (known := opened(gallery, method)).check()
-            matches = _answer(paths, reading, lambda recording: known.identify(recording, top), terminal)
-            rows = [
-                [path, match.subject or "(unknown)", *_standing(match), _candidates(match), "; ".join(match.notes)]
-                for path, match in matches
-            ]
-            terminal.table(["Recording", "Subject", "Score", "Needed", "Closest", _notes_header(rows)], rows)
-            save_table(csv, (_record(*each) for each in matches), terminal)
+            matches = answers(paths, reading, lambda recording: known.identify(recording, top), terminal)
+            show_identified(matches, csv, terminal)
 
     @app.command()
     @reads_recordings
@@ -93,15 +94,10 @@ def identity_commands(
     ) -> None:
         """Say whether each recording is of the named person."""
         with Terminal(as_json, about=gallery) as terminal:
-            check_table(csv, _COLUMNS)
+            check_table(csv, MATCH_COLUMNS)
             (known := opened(gallery, method)).check(subject)
-            matches = _answer(paths, reading, lambda recording: known.verify(subject, recording), terminal)
-            rows = [
-                [path, "accepted" if match else "rejected", *_standing(match), "; ".join(match.notes)]
-                for path, match in matches
-            ]
-            terminal.table(["Recording", f"As {subject}", "Score", "Needed", _notes_header(rows)], rows)
-            save_table(csv, (_record(*each) for each in matches), terminal)
+            matches = answers(paths, reading, lambda recording: known.verify(subject, recording), terminal)
+            show_verified(subject, matches, csv, terminal)
 
     @app.command()
     def forget(
@@ -119,7 +115,7 @@ def identity_commands(
             for place, subject in enumerate(subjects):
                 with terminal.attempt(gallery):
                     recordings = known.forget(subject, relearn=place >= last)
-                    terminal.say(f"Forgot {subject} ({_count(recordings, 'recording')}).")
+                    terminal.say(f"Forgot {subject} ({counted(recordings, 'recording')}).")
                     terminal.emit({"path": gallery, "subject": subject, "recordings": recordings})
 
     @app.command("list")
@@ -130,7 +126,7 @@ def identity_commands(
             for person in people:
                 terminal.emit(vars(person))
             terminal.table(["Subject", "Recordings", "First enrolled"], [list(vars(p).values()) for p in people])
-            terminal.say(f"{_count(len(people), 'person', 'people')} in {gallery}")
+            terminal.say(f"{counted(len(people), 'person', 'people')} in {gallery}")
 
     @app.command()
     @reads_recordings
@@ -147,105 +143,14 @@ def identity_commands(
         from body4d.learning.identity import evaluate_identity
         from sensors import load_dataset
 
-        with Terminal(as_json, about=data) as terminal, _workers(scheduler):
+        with Terminal(as_json, about=data) as terminal, workers_of(scheduler):
             check_page(report)
             dataset, kind = load_dataset(data, folders="subject", **reading), resolve_name(modality)()
             with terminal.progress("Evaluating"):
                 result = evaluate_identity(kind, dataset, protocol, method.lower(), on_error=terminal.fail)
-            _show_evaluation(result, terminal)
+            show_evaluation(result, terminal)
             if report:
                 resolve_name(writer)(result, report)
                 terminal.say(f"Report: {report}")
 
     return app
-
-
-def _workers(scheduler: str | None) -> AbstractContextManager[Any]:
-    """As `working`, but with no cache."""
-    from body4d.temporal.dask_cluster import cluster
-
-    return cluster(scheduler) if scheduler else nullcontext()
-
-
-def _enroll(gallery: Any, sources: list[str], subject: str | None, reading: Reading, terminal: Terminal) -> None:
-    from body4d.learning.identity.gallery import read_templates
-    from body4d.learning.identity.matcher import FEWEST_TO_CALIBRATE, UNCALIBRATED
-    from sensors import InputError, load, load_dataset
-
-    gallery.check(may_be_new=True)
-    entries = []
-    for source in sources:
-        with terminal.attempt(source), terminal.progress("Reading"):
-            if subject is not None:
-                entries.append((subject, gallery.modality.enrolment(load(source, **reading))))
-                continue
-            try:
-                everything = load_dataset(source, folders="subject", **reading)
-            except InputError as error:
-                raise InputError(f"{error.reason}. To enrol one recording, add --subject NAME", error.path) from error
-            dataset = without_test_rows(everything, terminal)
-            entries += read_templates(gallery.modality, dataset, terminal.fail)
-    if terminal.failed and not entries:
-        return
-    with terminal.progress("Learning"):
-        added, people = gallery.add(entries), len(gallery.people())
-    for remark in dict.fromkeys(remarks := [r for _, template in entries for r in gallery.modality.remarks(template)]):
-        terminal.note(f"In {remarks.count(remark)} of {_count(len(entries), 'recording')}, {remark}.")
-    repeats = f" ({len(entries) - added} were there already)" * (added < len(entries))
-    terminal.say(
-        f"Enrolled {_count(added, 'recording')}{repeats}. {_count(people, 'person', 'people')} in the gallery."
-    )
-    if not (calibrated := people >= FEWEST_TO_CALIBRATE):
-        terminal.note(UNCALIBRATED)
-    terminal.emit({"path": gallery.path, "recordings": added, "people": people, "calibrated": calibrated})
-
-
-def _answer(paths: list[str], reading: Reading, ask: Callable[[Any], Any], terminal: Terminal) -> list[tuple[str, Any]]:
-    from body4d.learning.identity.matcher import UNCALIBRATED
-    from sensors import load
-
-    matches = []
-    with terminal.progress("Searching", len(paths)) as advance:
-        for path in paths:
-            with terminal.attempt(path):
-                matches.append((path, match := ask(load(path, **reading))))
-                ranking = [{"subject": subject, "score": score} for subject, score in match.ranking]
-                terminal.emit({"path": path, **vars(match), "accepted": bool(match), "ranking": ranking})
-            advance()
-    if any(not match.calibrated for _, match in matches):
-        terminal.note(UNCALIBRATED)
-    return matches
-
-
-def _show_evaluation(result: Any, terminal: Terminal) -> None:
-    from tasks.reports.identity import CUE_HEADER, cue_rows, headlines
-
-    terminal.table(CUE_HEADER, cue_rows(result))
-    terminal.say()
-    terminal.say(f"{result.probes.name}; {result.splits.protocol}")
-    for line in headlines(result):
-        terminal.say(line)
-    for warning in result.warnings:
-        terminal.tell(warning)
-    terminal.emit({"path": terminal.about, **result.summary()})
-
-
-def _record(path: str, match: Any) -> dict[str, Any]:
-    cells = (path, match.subject, bool(match), match.score, match.threshold, match.notes)
-    return dict(zip(_COLUMNS, cells, strict=True))
-
-
-def _standing(match: Any) -> list[str]:
-    return [f"{match.score:.2f}", f"{match.threshold:.2f}"]
-
-
-def _candidates(match: Any) -> str:
-    return ", ".join(f"{subject} {score:.2f}" for subject, score in match.ranking[:3])
-
-
-def _notes_header(rows: list[list[str]]) -> str:
-    return "Notes" if any(row[-1] for row in rows) else ""
-
-
-def _count(number: int, one: str, many: str | None = None) -> str:
-    return f"{number} {one if number == 1 else many or one + 's'}"
