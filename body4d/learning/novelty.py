@@ -15,6 +15,8 @@ _EVEN_DIFFERENCE = 0.35
 _STEEPNESS = 4
 # A movement of less than this many jitters is hardly told from none.
 _FAINT = 5
+# Whoever holds a pose sways, and never twice alike. The limbs that a gesture moves range far more than this.
+_FAINT_IN_A_POSE = 20
 
 
 def ranges(clip: Mapping[str, Array], jitters: Mapping[str, float]) -> Array:
@@ -27,6 +29,7 @@ def untaught_log_odds(own: Array, examples: Array) -> float:
 
     The difference runs from 0, for the same movement or for two still poses, to 1 where they have nothing in common.
     """
-    own = own.astype(np.float64)
-    differences = np.nansum((examples - own) ** 2, axis=1) / (np.nansum(examples**2 + own**2, axis=1) + _FAINT**2)
+    own, is_pose = own.astype(np.float64), np.median(np.fmax.reduce(examples, axis=1, initial=0)) < _FAINT
+    faint = _FAINT_IN_A_POSE if is_pose else _FAINT
+    differences = np.nansum((examples - own) ** 2, axis=1) / (np.nansum(examples**2 + own**2, axis=1) + faint**2)
     return float(_STEEPNESS * np.log(max(differences.min(), 1e-6) / _EVEN_DIFFERENCE))

@@ -27,7 +27,8 @@ def flat_logarithms(matrices: Array, floor: float) -> Array:
     easy = ceilings < _MAX_CONDITION * floor
     result = np.empty((len(stack), size * (size + 1) // 2))
     if not easy.all():
-        result[~easy] = flatten(matrix_function(stack[~easy], np.log))
+        # Beside a huge eigenvalue, rounding can take the least ones below 0.
+        result[~easy] = flatten(matrix_function(stack[~easy], lambda values: np.log(np.maximum(values, floor))))
     # Each matrix has its own rule, so the others in the batch cannot change its result. Alike ones go together.
     order = np.flatnonzero(easy)[np.argsort(ceilings[easy])]
     counts = (_NODES_FACTOR * (ceilings / floor) ** 0.25).astype(np.intp) + 1

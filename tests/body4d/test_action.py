@@ -8,6 +8,7 @@ from sensors import InputError, MissingJointsError, SkeletonSequence, load_datas
 from sensors.joints import both_sides
 from sensors.simulation import Person, simulate_action, simulate_actions, simulate_walks
 from sensors.simulation.body import observe, pose
+from sensors.simulation.streams import standing
 
 STRANGERS = simulate_actions(people=2, takes=1, seed=9).filter(lambda row: row["label"] not in ("punch", "reach"))
 
@@ -121,6 +122,17 @@ def test_keeping_still_can_be_taught_and_waiting_costs_no_confidence(gestures):
     answers = model.answers([_motionless(wave, 0.002), late])
     assert [answer.label for answer in answers] == ["idle", "wave"]
     assert min(answer.confidence for answer in answers) > 0.8
+
+
+@pytest.mark.parametrize(("taught", "shown"), [(0, 0.03), (0.03, 0)])
+def test_a_pose_may_be_held_more_or_less_steadily_than_its_examples(gestures, taught, shown):
+    bow, wave = (gestures.filter(label=label)[0] for label in ("bow", "wave_right"))
+    poses = [clip[len(clip) // 2 :] for clip in (bow, wave)]
+    examples = [standing(pose, 2, taught, seed=seed) for seed, pose in enumerate(poses * 3)]
+    model = ActionRecognizer().fit(examples, ["bowed", "hailing"] * 3)
+    *held, moving = model.answers([*(standing(pose, 2, shown, seed=9) for pose in poses), wave])
+    assert [answer.label for answer in held if answer.confidence > 0.7] == ["bowed", "hailing"]
+    assert moving.confidence < 0.3
 
 
 def test_one_bad_recording_does_not_cost_the_others_their_answers(model):
