@@ -10,6 +10,7 @@ from body4d.skeleton.body import Body, level_axes
 from body4d.skeleton.cleaning import filter_by_confidence
 from body4d.skeleton.matching import source_kind
 from body4d.skeleton.motion_views import sideless
+from body4d.skeleton.posing import another_pose
 from body4d.skeleton.segments import in_3d
 from sensors.anatomy import segments_of
 from sensors.arrays import Array, lengths
@@ -22,6 +23,8 @@ _JITTER_IN_HEIGHTS = 0.006
 _JITTER_SPEED = 0.06
 _LATELY_SAMPLES = 12
 _TILT_RADIANS = 0.06
+# A pose is another when an arm's bone has turned by about 50 degrees.
+_OTHER_POSES, _OTHER_POSE = 4, 0.35
 # The most that a body can move between frames, in its own radius: a fixed allowance, and one for each second.
 _LEAP, _LEAP_A_SECOND = 0.2, 10.0
 
@@ -34,6 +37,8 @@ class LiveSkeletonViews(LiveViews):
         match: puts a sequence in those joints, or says why it cannot.
         travel: whether movement through the room counts.
     """
+
+    pose_threshold = 0.85
 
     def __init__(self, layout: Layout, match: Callable[[Any], SkeletonSequence], travel: bool) -> None:
         self._layout, self._match, self._travel = layout, match, travel
@@ -81,6 +86,11 @@ class LiveSkeletonViews(LiveViews):
         if _is_picture(_joints(samples)):
             tilted[..., 2] *= 0
         return tilted.reshape(samples.shape)
+
+    def other_poses(self, sample: Array, taught: Array, rng: np.random.Generator) -> Array:
+        made = np.array([another_pose(sample.reshape(-1, 3), self._layout, rng).ravel() for _ in range(_OTHER_POSES)])
+        apart = lengths(np.array([_joints(self.poses(one[None]) - taught) for one in made]))
+        return made[np.fmin.reduce(np.fmax.reduce(apart, axis=2), axis=1) > _OTHER_POSE]
 
     def leaps(self, snapshots: Array, seconds: Array) -> Array:
         joints = _joints(snapshots)

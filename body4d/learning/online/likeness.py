@@ -15,6 +15,7 @@ _STEPS, _BAND = 24, 5
 _STRICTNESS = 0.75
 # Takes of one person are much nearer to each other than those of two, and someone else's gesture must still pass.
 _LEAST_AMONG_PEOPLE, _LEAST_FOR_ONE_PERSON = 0.4, 0.62
+_LEAST_CYCLES, _RHYTHM = 3, 0.4
 
 
 def course_of(features: Array) -> Array:
@@ -48,7 +49,16 @@ class Likeness:
         if not self._references:
             return 1.0
         distance = _distances(self._references[code], [course_of(features)]).min()
-        return 1.0 if distance <= self._usual[code] else float(self._usual[code] / distance) ** _STRICTNESS
+        if distance <= self._usual[code] or _is_rhythm(features):
+            return 1.0
+        return float(self._usual[code] / distance) ** _STRICTNESS
+
+
+def _is_rhythm(features: Array) -> bool:
+    """Whether most of a movement repeats itself. Its course then tells only how long it was kept up."""
+    lags = range(1, len(features) // _LEAST_CYCLES + 1)
+    changes = np.array([np.median(((features[lag:] - features[:-lag]) ** 2).sum(axis=1)) for lag in lags])
+    return bool((changes < _RHYTHM * np.maximum.accumulate(changes)).any())
 
 
 def _distances(references: DtwReferences, courses: Sequence[Array] | Array) -> Array:

@@ -59,6 +59,7 @@ class OnlineRecognizer:
         self.kind = self._views.kind
         self.cooldown, self.zone = cooldown, zone
         self.thresholds = self._scorer.threshold_ * _strictness(self.labels, sensitivity, class_sensitivity or {})
+        self.thresholds[self._scorer.held_] *= self._views.pose_threshold
         self._followers: dict[int, Follower] = {}
         self._last_ends: dict[tuple[int, int], float] = {}
         self._time = -math.inf

@@ -7,7 +7,7 @@ import numpy as np
 from body4d.learning.online.lessons import SHORTEST, Material, Take
 from body4d.learning.online.views import RATE, LiveViews
 from body4d.temporal.clips import interpolate
-from sensors.arrays import Array
+from sensors.arrays import Array, finite_median
 
 _WANTED_ACTIONS, _WANTED_SAMPLES = 450, 40_000
 _MOST_COPIES = 12
@@ -16,6 +16,8 @@ _SIZE_SPREAD = 0.15
 _PAUSE_SHARE = 0.4
 _DECOY_SHARE = 0.15
 _LARGEST_FIDGET = 0.3
+# A pose must outlast a window and the moment before it, or it would be known only by the way into it.
+_HOLD, _WAY = 5 * RATE // 2, RATE // 2
 _NO_SPANS = np.empty((0, 4), dtype=int)
 
 
@@ -37,12 +39,14 @@ def rehearse(material: Material, views: LiveViews, rng: np.random.Generator) -> 
 class _Rehearsal:
     def __init__(self, material: Material, views: LiveViews, rng: np.random.Generator) -> None:
         self.material, self.views, self.rng = material, views, rng
+        held = [clip for clip in material.clips if material.held[clip.spans[0, 2]]]
+        self.poses = np.array([finite_median(views.poses(clip.samples)) for clip in held])
 
     def medley(self, vary: bool) -> Iterator[Take]:
         for place in self.rng.permutation(len(self.material.clips)):
             clip = self.material.clips[place]
             if self.material.held[clip.spans[0, 2]]:
-                yield self.varied(clip) if vary else clip
+                yield self._among_other_poses(self.varied(clip)) if vary else clip
                 continue
             if vary:
                 clip = self.varied(Take(_scaled(clip.samples, np.exp(self.rng.normal(0, _SIZE_SPREAD))), clip.spans))
@@ -50,6 +54,17 @@ class _Rehearsal:
             places = np.clip(np.arange(-before, len(clip.samples) + after), 0, len(clip.samples) - 1)
             yield Take(self._shaken(clip.samples[places]) if vary else clip.samples[places], clip.spans_after(before))
             yield from (Take(self._shaken(decoy), _NO_SPANS) for decoy in self._decoys(clip.samples))
+
+    def _among_other_poses(self, clip: Take) -> Take:
+        """Takes of a pose do not show what else a person may do, nor how the pose is struck and let go."""
+        others = self.views.other_poses(finite_median(clip.samples), self.poses, self.rng)
+        if not len(others):
+            return clip
+        held = clip.samples[np.arange(_HOLD) % len(clip.samples)]
+        stays = [np.tile(pose, (_HOLD // 2, 1)) for pose in others]
+        before, after = _passing_through([*stays[::2], held[:1]]), _passing_through([held[-1:], *stays[1::2]])
+        span = np.array([[len(before), len(before) + _HOLD, *clip.spans[0, 2:]]])
+        return Take(self._shaken(np.concatenate([before, held, after])), span)
 
     def _decoys(self, samples: Array) -> Iterator[Array]:
         """Now and then: a pose of the action held still, a mere hint of the action, and the action backwards."""
@@ -76,6 +91,14 @@ class _Rehearsal:
     def _shaken(self, samples: Array) -> Array:
         noise = self.rng.standard_normal(samples.shape, dtype=np.float32)
         return samples + noise * self.rng.random() * self.views.jitter(samples)
+
+
+def _passing_through(stays: list[Array]) -> Array:
+    """One stay after another, with the way between them."""
+    parts = stays[:1]
+    for stay in stays[1:]:
+        parts += [np.linspace(parts[-1][-1], stay[0], _WAY), stay]
+    return np.concatenate(parts)
 
 
 def _scaled(samples: Array, factor: float) -> Array:

@@ -27,9 +27,11 @@ class LiveViews(ABC):
 
     Attributes:
         kind: what to ask of a camera or a video, as in `open_source`.
+        pose_threshold: a factor on that of held poses, which can be less strict where `other_poses` are taught.
     """
 
     kind: str | None = None
+    pose_threshold = 1.0
 
     @abstractmethod
     def snapshots(self, sequence: Any) -> Array:
@@ -52,6 +54,10 @@ class LiveViews(ABC):
     def vary(self, samples: Array, rng: np.random.Generator) -> Array:
         """The same movement as another person or sensor might show it."""
         return samples + rng.normal(0, _HABIT_IN_JITTERS, samples.shape[1]) * self.jitter(samples)
+
+    def other_poses(self, sample: Array, taught: Array, rng: np.random.Generator) -> Array:
+        """Samples of the same person in other `poses` than the `taught` ones, where such can be made up."""
+        return np.empty((0, len(sample)))
 
     def strain(self, samples: Array) -> Array:
         """How far each sample is from rest, where that is known. An action lasts while its strain is kept up."""

@@ -14,6 +14,7 @@ from sensors import InputError, SkeletonSequence, open_source, save
 from sensors.devices import Frame
 from sensors.devices.replay import replay
 from sensors.simulation import simulate_action
+from sensors.simulation.body import Person, observe, pose
 from sensors.simulation.streams import one_after_another, standing
 
 TAUGHT = ["clap", "kick", "punch", "squat", "wave_right"]
@@ -167,6 +168,41 @@ def test_a_held_pose_begins_and_ends_once(jitter):
         pytest.approx(end, abs=0.5),
     )
     assert not events_of(model, standing(bow[0], 5))
+
+
+def posed(seed, seconds, **angles):
+    """Each angle goes through its values at even steps, on both sides."""
+    steps = np.linspace(0, 1, round(30 * seconds))
+    courses = {
+        f"{side}_{name}": np.interp(steps, np.linspace(0, 1, len(values)), values)
+        for name, values in angles.items()
+        for side in ("left", "right")
+    }
+    return observe(pose(Person.average(), courses), 30, np.random.default_rng(seed), 0.01)
+
+
+@pytest.mark.parametrize(("takes", "seconds"), [(1, 1 / 30), (1, 2), (4, 2)])
+def test_a_model_of_poses_alone_finds_them_and_leaves_rest_alone(takes, seconds):
+    poses = {"wide": ("arm_out", 90), "up": ("arm_out", 170), "ahead": ("arm_forward", 90)}
+    clips = [posed(seed, seconds, **{angle: [to]}) for angle, to in poses.values() for seed in range(takes)]
+    found_late = clips[0].positions.copy()
+    found_late[: len(found_late) // 20, clips[0].joints.index("pelvis")] = np.nan
+    clips[0] = clips[0].replace(positions=found_late)
+    model = ActionRecognizer().fit(clips, np.repeat(list(poses), takes))
+    struck = [posed(9, 6, **{angle: [0] * 4 + [to] * 5 + [0] * 4}) for angle, to in poses.values()]
+    assert labels(events_of(model, one_after_another(struck)[0])) == list(poses)
+
+
+def test_clapping_for_longer_than_in_the_takes_still_gives_an_event():
+    def claps(count, seed):
+        raised = np.array([0] + [1] * (2 * count + 1) + [0])
+        twist = [0, 5, *[-45, 5] * count, 0]
+        return posed(seed, (count + 1) / 2, arm_forward=35 * raised, elbow=65 * raised, arm_twist=twist)
+
+    takes = [claps(count, seed) for seed, count in enumerate((2, 3, 3, 3, 4))]
+    model = ActionRecognizer().fit(takes + [take("kick", seed) for seed in range(5)], ["clap"] * 5 + ["kick"] * 5)
+    for count in (8, 10, 20):
+        assert set(labels(events_of(model, one_after_another([claps(count, 9)])[0]))) == {"clap"}
 
 
 def test_a_small_gesture_is_not_taken_for_a_pose():
