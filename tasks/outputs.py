@@ -30,18 +30,23 @@ def check_table(path: str | Path | None, columns: Collection[str]) -> None:
         raise InputError("already exists and is not an earlier table of this kind; choose another name", path)
 
 
-def save_table(path: str | Path | None, records: Iterable[Mapping[str, Any]], terminal: Terminal) -> None:
-    """Write the table of `--csv`, if one is wanted and there is anything to put in it."""
-    if path and (rows := list(records)):
-        write_records(path, rows)
+def save_table(
+    path: str | Path | None, records: Iterable[Mapping[str, Any]], terminal: Terminal, columns: Sequence[str] = ()
+) -> None:
+    """Write the table of `--csv`, if one is wanted and there is anything to put in it.
+
+    With `columns`, a run that went well and found nothing writes the header, so that no earlier rows pass for its own.
+    """
+    if path and ((rows := list(records)) or (columns and not terminal.failed)):
+        write_records(path, rows, columns)
         terminal.say(f"Table: {path}")
 
 
-def write_records(path: str | Path, records: Sequence[Mapping[str, Any]]) -> None:
-    """A row for each record, and a column for each key. What is missing is an empty cell."""
+def write_records(path: str | Path, records: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> None:
+    """A row for each record, and by default a column for each key. What is missing is an empty cell."""
     from sensors.formats.table import write_table
 
-    header = list(dict.fromkeys(name for record in records for name in record))
+    header = list(columns or dict.fromkeys(name for record in records for name in record))
     write_table(path, header, ([_cell(record.get(name)) for name in header] for record in records))
 
 

@@ -65,7 +65,7 @@ def detect(
             if watch.interrupted:
                 break
         events = ({"path": line.path, **asdict(event)} for line in timelines for event in line.events)
-        save_table(csv, ({name: event[name] for name in _COLUMNS} for event in events), terminal)
+        save_table(csv, events, terminal, _COLUMNS)
         if truth and timelines:
             terminal.say()
             show_detections(Detections(timelines), terminal)

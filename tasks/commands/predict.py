@@ -51,7 +51,7 @@ def predict(
                     shown = sorted([*shown, *outcome.shown], key=lambda scene: scene[1])[:MOST_SCENES]
                 advance()
         _show(records, terminal)
-        save_table(csv, ({name: record[name] for name in _COLUMNS} for record in records), terminal)
+        save_table(csv, records, terminal, _COLUMNS)
         if report and shown:
             from tasks.reports.explanation import write_explanations
 

@@ -44,6 +44,17 @@ def test_detect_prints_the_librarys_events_and_goes_on_after_a_bad_file(cli, fol
     assert [record["label"] for record in result.records[1:]] == ROUTINES[0]
 
 
+def test_a_table_of_no_events_replaces_the_last_runs_but_a_failed_run_does_not(cli, folder, tmp_path):
+    def rows(source, *options):
+        cli("detect", folder / "m", folder / source, "--csv", tmp_path / "events.csv", *options)
+        return (tmp_path / "events.csv").read_text().splitlines()
+
+    header, *events = rows("0.csv")
+    assert len(events) == 3
+    assert rows("absent.csv") == [header, *events]
+    assert rows("0.csv", "--zone", "x=50:") == [header]
+
+
 def test_legs_out_of_view_get_a_note(cli, folder, tmp_path):
     whole = load(folder / "0.csv")
     legs = np.array([joint.endswith(("knee", "ankle", "foot")) for joint in whole.joints])
