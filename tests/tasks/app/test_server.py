@@ -182,3 +182,19 @@ def test_the_token_stays_off_the_browsers_command_line(tmp_path, monkeypatch):
     launch._open_browser("http://127.0.0.1:1/?token=secret", tmp_path / "open.html")
     assert opened.get(timeout=60) == (tmp_path / "open.html").as_uri()
     assert "token=secret" in (tmp_path / "open.html").read_text()
+
+
+def test_dropped_files_teach_gestures_and_are_searched_for_them(serving, tmp_path):
+    def dropped(sequence):
+        return server.drop({"take.csv": save(sequence, tmp_path / f"{uuid4()}.csv")[0].read_bytes()})
+
+    with serving(tmp_path / "work") as server:
+        for seed, typed in enumerate(["clap", "Clap", "kick", "kick"]):
+            drop = dropped(simulate_action(typed.lower(), seed=seed))
+            assert server.job("add-take", label=typed, drop=drop)["result"] == {"label": typed.lower()}
+        assert "error" in server.job("add-take", label="bow", drop=server.drop({"notes.csv": b"nothing"}))
+        assert "result" in server.job("train")
+        page = server.page(server.job("detect", drop=dropped(simulate_action("kick", seed=9))))
+        assert "kick" in page
+        assert [row["label"] for row in Workspace(server.folder).gestures.rows()] == ["clap", "clap", "kick", "kick"]
+        assert not dropped_files(server)
