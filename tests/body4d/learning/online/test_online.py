@@ -193,18 +193,6 @@ def test_a_model_of_poses_alone_finds_them_and_leaves_rest_alone(takes, seconds)
     assert labels(events_of(model, one_after_another(struck)[0])) == list(poses)
 
 
-def test_clapping_for_longer_than_in_the_takes_still_gives_an_event():
-    def claps(count, seed):
-        raised = np.array([0] + [1] * (2 * count + 1) + [0])
-        twist = [0, 5, *[-45, 5] * count, 0]
-        return posed(seed, (count + 1) / 2, arm_forward=35 * raised, elbow=65 * raised, arm_twist=twist)
-
-    takes = [claps(count, seed) for seed, count in enumerate((2, 3, 3, 3, 4))]
-    model = ActionRecognizer().fit(takes + [take("kick", seed) for seed in range(5)], ["clap"] * 5 + ["kick"] * 5)
-    for count in (8, 10, 20):
-        assert set(labels(events_of(model, one_after_another([claps(count, 9)])[0]))) == {"clap"}
-
-
 def test_a_small_gesture_is_not_taken_for_a_pose():
     def nod(seed):
         still = standing(take("kick", seed)[0], 2, 0.005, seed=seed)

@@ -72,6 +72,17 @@ def test_a_square_is_unlike_circles_and_a_slow_large_circle_is_not():
     assert usual_distances(courses, [np.zeros(3)], several_people=True) == [np.inf]
 
 
+def test_a_wave_may_go_on_for_longer_than_its_takes():
+    def waving(beats):
+        seconds = np.arange(14 * beats) / 14
+        raised = np.minimum(1, 2 * np.minimum(seconds, beats - seconds))
+        return np.column_stack([raised, raised * np.sin(2 * np.pi * seconds)])
+
+    likeness = Likeness([np.array([course_of(waving(beats)) for beats in (2, 3)])], np.array([0.4]))
+    assert likeness(0, waving(8)) == 1
+    assert likeness(0, np.cumsum(np.abs(waving(8)), axis=0)) < 0.8
+
+
 def test_the_second_look_quiets_untaught_real_actions(data):
     clips = load_dataset(data / "utd-mhad")
     taught, other = ["draw_x", "wave", "clap"], clips.filter(subject="3")[::2]
