@@ -18,8 +18,8 @@ from body4d.temporal.parallel import Item, Result, alone, is_alone, thread_count
 from sensors import cache
 from sensors.errors import InputError
 
-# Starting processes takes about two seconds, so a job goes to them only when it has proved to be longer.
-WORTH_PROCESSES = 6.0
+# Starting processes takes about a second, so a job goes to them only when it has proved to be longer.
+WORTH_PROCESSES = 3.0
 _WAITING_FOR_EACH_WORKER = 2
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
