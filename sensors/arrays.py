@@ -27,6 +27,11 @@ def unit(vectors: Array) -> Array:
     return vectors / np.maximum(lengths(vectors), 1e-30)[..., None]
 
 
+def or_zero(values: Array) -> Array:
+    """Zero in place of NaN. On small arrays, `np.nan_to_num` takes several times as long."""
+    return np.where(np.isnan(values), 0, values)
+
+
 def finite_median(values: Array) -> Array:
     """The median of the finite values along the first axis; NaN, with no warning, where none is."""
     ordered = np.sort(values, axis=0)

@@ -15,7 +15,7 @@ from body4d.temporal.clips import resize
 from body4d.temporal.dtw import dtw_barycentre, dtw_path
 from body4d.temporal.estimator import Estimator
 from body4d.temporal.signals import smooth
-from sensors.arrays import Array, finite_mean
+from sensors.arrays import Array, finite_mean, or_zero
 
 STEPS = 32
 _FINE_FRAMES = 3 * STEPS
@@ -88,7 +88,7 @@ class Aligner(Estimator):
         pose = (attempt.motion.whole_pose[hump.frames] - attempt.rest) * self.weights_ / hump.height
         # Only the detours count. Where the turning point itself lies is to be judged, and must not bend the warp.
         pose -= (1 - left)[:, None, None] * pose[peak]
-        moving = np.nan_to_num(pose[:, self.weights_[:, 0] > 0.1 * self.weights_.max()]).reshape(len(pose), -1)
+        moving = or_zero(pose[:, self.weights_[:, 0] > 0.1 * self.weights_.max()]).reshape(len(pose), -1)
         return np.column_stack([1 + np.where(out, -left, left), np.linspace(0, 0.3, len(pose)), 0.5 * moving])
 
     def align(self, attempt: Attempt) -> Curves:

@@ -12,7 +12,7 @@ from body4d.rehab.alignment import Curves, at_rest
 from body4d.rehab.channels import ANGLES
 from body4d.temporal.estimator import Estimator
 from body4d.temporal.signals import smooth
-from sensors.arrays import Array, finite_mean, finite_median, unit
+from sensors.arrays import Array, finite_mean, finite_median, or_zero, unit
 from sensors.joints import SIDES
 
 # The least and the usual spread of an angle as a share of how far it has gone.
@@ -114,7 +114,7 @@ class Band(Estimator):
         for side in SIDES:
             # A hanging arm's elevation has no direction, so only its part along the way the arm rises is kept.
             raised, *plane = (ANGLES.index(f"{side}_shoulder_{n}") for n in ("elevation", "flexion", "abduction"))
-            along = (offsets[..., plane] * unit(np.nan_to_num(self.mean_[:, plane]))).sum(axis=-1)
+            along = (offsets[..., plane] * unit(or_zero(self.mean_[:, plane]))).sum(axis=-1)
             offsets[..., raised] += np.clip(self.travelled[:, raised] / 20, 0, 1) * (along - offsets[..., raised])
         offsets[..., len(channels.MEASURED) :] = offsets[..., channels.LEFTS] - offsets[..., channels.RIGHTS]
         return offsets
@@ -131,12 +131,12 @@ class Band(Estimator):
     @property
     def range(self) -> Array:
         """(`ANGLES`,) degrees that each angle goes through."""
-        return np.nan_to_num(np.fmax.reduce(self.mean_) - np.fmin.reduce(self.mean_))
+        return or_zero(np.fmax.reduce(self.mean_) - np.fmin.reduce(self.mean_))
 
     @cached_property
     def travelled(self) -> Array:
         """(`STEPS`, `ANGLES`) signed degrees from rest."""
-        return np.nan_to_num(self.mean_ - at_rest(self.mean_))
+        return or_zero(self.mean_ - at_rest(self.mean_))
 
     @cached_property
     def furthest(self) -> tuple[int, int]:
@@ -157,14 +157,14 @@ class Band(Estimator):
     def deviations(self, curves: Curves) -> Deviations:
         errors, noise = self._errors(curves.angles), _JITTER_LEFT * curves.jitter
         posture = at_rest(errors)
-        movement = smooth(np.nan_to_num(self._movement(errors)), 1)
+        movement = smooth(or_zero(self._movement(errors)), 1)
         tilt = _CAMERA_TILT * channels.FROM_VERTICAL * (not (self.levelled_ and curves.levelled))
         wobble = np.maximum(curves.wobble - self.wobble_, 0) * self.moving_ * self.clarity_.min(axis=0)
         return Deviations(
             posture,
             movement,
             wobble,
-            np.nan_to_num(curves.shape - self.shape_),
+            or_zero(curves.shape - self.shape_),
             posture / np.sqrt(self.posture_spread_**2 + (0.7 * noise) ** 2 + tilt**2),
             smooth(movement / np.hypot(self.movement_spread_, noise), 1.3),
             wobble / np.hypot(self.wobble_spread_, 0.3 * noise),
@@ -180,7 +180,7 @@ def _clarity(mean: Array) -> Array:
     clarity = np.ones_like(mean)
     for side in SIDES:
         raised, bent = (
-            np.radians(np.nan_to_num(mean[:, ANGLES.index(f"{side}_{name}")]))
+            np.radians(or_zero(mean[:, ANGLES.index(f"{side}_{name}")]))
             for name in ("shoulder_elevation", "elbow_flexion")
         )
         for name in ("flexion", "abduction"):

@@ -9,7 +9,7 @@ from body4d.rehab.channels import ANGLES, HEADING, THIGHS
 from body4d.rehab.motion import RATE, Motion
 from body4d.skeleton.segments import Segments
 from body4d.temporal.signals import bridge, runs, smooth
-from sensors.arrays import Array, finite_median, lengths
+from sensors.arrays import Array, finite_median, lengths, or_zero
 from sensors.errors import InputError
 
 STANDS = 5
@@ -103,7 +103,7 @@ def _transfers(motion: Motion) -> tuple[list[tuple[int, int]], list[tuple[int, i
         raise InputError("the person is lying down")
     # The more upright thigh, so that steps and lifted knees do not look like sitting.
     slope = smooth(np.degrees(np.arccos(np.clip(np.fmax.reduce(-thighs[..., 1], axis=1), -1, 1))), 1.5)
-    lean = smooth(np.nan_to_num(bridge(motion.angles[:, ANGLES.index("trunk_flexion")], motion.times)), 1.5)
+    lean = smooth(or_zero(bridge(motion.angles[:, ANGLES.index("trunk_flexion")], motion.times)), 1.5)
     known = np.flatnonzero((slope > _SEATED) | (slope < _STANDING))
     changes = np.flatnonzero(np.diff(slope[known] > _SEATED))
     middles = [0, *((known[changes] + known[changes + 1]) // 2).tolist(), len(slope) - 1]

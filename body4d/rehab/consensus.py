@@ -12,7 +12,7 @@ from body4d.rehab.examples import Example
 from body4d.rehab.motion import Motion, mirror_pose
 from body4d.rehab.pattern import Pattern, cosine, moves, rest_and_swing
 from body4d.temporal.signals import smooth
-from sensors.arrays import Array, finite_median, lengths
+from sensors.arrays import Array, finite_median, lengths, or_zero
 from sensors.errors import InputError
 
 _MOST_SAMPLED = 40
@@ -72,7 +72,7 @@ def _check_agreement(examples: Sequence[Example], found: Sequence[Sequence[Attem
 def main_swing(motion: Motion) -> Array:
     """(2, segments, 3): the rest and the swing along the first principal axis of the recording's steps."""
     pose = smooth(motion.whole_pose, 4)
-    flat = np.nan_to_num((pose - pose.mean(axis=0)) * SEGMENT_WEIGHTS[:, None]).reshape(len(pose), -1)
+    flat = or_zero((pose - pose.mean(axis=0)) * SEGMENT_WEIGHTS[:, None]).reshape(len(pose), -1)
     # In the steps, what is repeated outweighs getting into position; their roots keep a glitch from doing so too.
     steps = np.gradient(flat, axis=0) if len(flat) > 1 else flat
     steps /= np.sqrt(lengths(steps) + 1e-12)[:, None]

@@ -10,7 +10,7 @@ from body4d.rehab.band import Band, Deviations
 from body4d.rehab.channels import ANGLES, joint_of
 from body4d.rehab.limits import Limits
 from body4d.rehab.results import MOST_FAULTS, Fault
-from sensors.arrays import Array
+from sensors.arrays import Array, or_zero
 from sensors.joints import SIDES
 
 # The part of the body, and what it does as the angle grows and as it shrinks.
@@ -111,7 +111,7 @@ class Wording:
     def _fault(self, kind: str, angle: int, step: int, phase: str, degrees: float, severity: float) -> Fault:
         single = self._side_at_fault(angle, step)
         degrees = float(-degrees if single in channels.RIGHTS and single != angle else degrees)
-        travelled, level = self.band.travelled[step, single], np.nan_to_num(self.band.mean_[step, single])
+        travelled, level = self.band.travelled[step, single], or_zero(self.band.mean_[step, single])
         way = np.sign(travelled if abs(travelled) > 10 else level if abs(level) > 15 else degrees)
         # Going the other way altogether is not "too little", and nobody is asked for more of a knee that gives way.
         if abs(degrees) > max(abs(travelled), abs(level)) + 10 or ANGLES[single].endswith("valgus"):

@@ -11,7 +11,7 @@ from body4d.skeleton.angles import angle_between, angles_of, head_direction
 from body4d.skeleton.cleaning import LONGEST_FILLED_GAP, fill_gaps, filter_by_confidence
 from body4d.skeleton.segments import Axes, Segments, across, cross, dot
 from body4d.temporal.signals import bridge, resample, smooth, without_absences
-from sensors.arrays import Array, finite_median, lengths, unit
+from sensors.arrays import Array, finite_median, lengths, or_zero, unit
 from sensors.errors import InputError, MissingJointsError
 from sensors.joints import SIDES, both_sides
 from sensors.layouts import Layout
@@ -191,4 +191,4 @@ def _stretch(positions: Array, layout: Layout) -> Array:
         return np.zeros(len(positions))
     starts, stops = (positions[:, layout.indices(joints)] for joints in zip(*ends, strict=True))
     sizes = lengths(stops - starts)
-    return np.nan_to_num(finite_median(np.abs(sizes / (finite_median(sizes) + 1e-30) - 1).T))
+    return or_zero(finite_median(np.abs(sizes / (finite_median(sizes) + 1e-30) - 1).T))

@@ -13,7 +13,7 @@ from body4d.rehab.motion import RATE, Motion, median_of_neighbours, mirror_pose
 from body4d.skeleton.angles import angle_between
 from body4d.temporal.estimator import Estimator
 from body4d.temporal.signals import smooth
-from sensors.arrays import Array, finite_median, lengths, unit
+from sensors.arrays import Array, finite_median, lengths, or_zero, unit
 from sensors.joints import SIDES, both_sides
 
 # Directions are unit vectors, so these are about radians.
@@ -34,7 +34,7 @@ class Pattern(Estimator):
         """Learn from (examples, segments, 3) arrays that are all on one side."""
         self.rest_, self.swing_ = finite_median(rests), finite_median(swings)
         mirror = mirror_pose(self.swing_)
-        moving = np.nan_to_num(lengths(self.swing_) + lengths(mirror))[:, None]
+        moving = or_zero(lengths(self.swing_) + lengths(mirror))[:, None]
         stance = (self.rest_ - mirror_pose(self.rest_)) * np.minimum(moving, 1)
         self.two_sided_ = bool(_size(self.swing_ - mirror) + _size(stance) < 0.6 * _size(self.swing_))
         self.opposed_ = bool(cosine(self.swing_, mirror) < -0.3)
@@ -50,12 +50,12 @@ class Pattern(Estimator):
     @cached_property
     def weights(self) -> Array:
         """(segments, 1): how much each counts in finding repetitions."""
-        return np.nan_to_num(SEGMENT_WEIGHTS * _LEAST_SPREAD / self.swing_spread_)[:, None]
+        return or_zero(SEGMENT_WEIGHTS * _LEAST_SPREAD / self.swing_spread_)[:, None]
 
     @cached_property
     def shares(self) -> Array:
         """(segments,): each one's share of the movement."""
-        energy = np.nan_to_num(lengths(self.weights * self.swing_)) ** 2
+        energy = or_zero(lengths(self.weights * self.swing_)) ** 2
         return energy / energy.sum()
 
     @cached_property
@@ -80,7 +80,7 @@ class Pattern(Estimator):
     @property
     def turn(self) -> str:
         """Whether the turning point is at the `bottom`, at the `top`, or just the `furthest`."""
-        rise = dict(zip(SEGMENTS, np.nan_to_num(self.swing_[:, 1]), strict=True))
+        rise = dict(zip(SEGMENTS, or_zero(self.swing_[:, 1]), strict=True))
         legs = [rise[f"{side}_thigh"] + rise[f"{side}_shank"] for side in SIDES]
         thighs = rise["left_thigh"] + rise["right_thigh"]
         # When both legs fold, the thighs point higher and yet the body goes down.
@@ -108,14 +108,14 @@ class Pattern(Estimator):
         pose = motion.whole_pose
         if np.isnan(pose[0, self.needed]).any():
             return []
-        axis = np.nan_to_num(self.weights**2 * self.swing_ * np.isfinite(pose[0]))
+        axis = or_zero(self.weights**2 * self.swing_ * np.isfinite(pose[0]))
         axis = axis.ravel() / np.nansum(axis * self.swing_)
-        progress = np.nan_to_num(pose - self.rest_).reshape(len(pose), -1) @ axis
+        progress = or_zero(pose - self.rest_).reshape(len(pose), -1) @ axis
         progress = smooth(median_of_neighbours(progress, 5), 1.5)
         if self.opposed_:
             # The other side's repetition is this one's opposite, and would pass for a deep rest.
             progress = np.maximum(progress, np.clip(min(progress[0], progress[-1], key=abs), -0.3, 0.3))
-        noise = 1.5 * np.median(np.abs(np.nan_to_num(motion.pose_jitter).reshape(len(pose), -1) @ axis))
+        noise = 1.5 * np.median(np.abs(or_zero(motion.pose_jitter).reshape(len(pose), -1) @ axis))
         least = max(_LEAST_HEIGHT, _LEAST_SWING / np.nanmax(lengths(self.swing_)), 3 * noise)
         humps = [hump for hump in find_humps(progress, least) if hump.end - hump.start >= _SHORTEST_SECONDS * RATE]
         return [self._attempt(motion, hump, mirrored, progress[hump.frames]) for hump in humps]
@@ -171,7 +171,7 @@ def rest_and_swing(
 
 
 def moves(swing: Array, least: float = _LEAST_SWING) -> bool:
-    return bool(np.nan_to_num(lengths(swing) * np.minimum(2 * SEGMENT_WEIGHTS, 1)).max() >= least)
+    return bool(or_zero(lengths(swing) * np.minimum(2 * SEGMENT_WEIGHTS, 1)).max() >= least)
 
 
 def cosine(first: Array, second: Array, weights: Array = SEGMENT_WEIGHTS[:, None]) -> float:
@@ -200,8 +200,8 @@ def _echo(swing: Array, segments: Array) -> float:
 
 
 def _share_along(pose: Array, swing: Array) -> float:
-    flat = np.nan_to_num(pose - pose.mean(axis=0)).reshape(len(pose), -1)
-    return float(np.sum((flat @ unit(np.nan_to_num(swing).ravel())) ** 2) / np.sum(flat**2))
+    flat = or_zero(pose - pose.mean(axis=0)).reshape(len(pose), -1)
+    return float(np.sum((flat @ unit(or_zero(swing).ravel())) ** 2) / np.sum(flat**2))
 
 
 def _size(swing: Array) -> float:

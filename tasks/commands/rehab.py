@@ -184,7 +184,7 @@ def measure(
         for path, result in _each_recording(measure_mobility, reading, terminal, paths):
             show_mobility(path, result, terminal)
             results.append((path, result))
-        save_table(csv, (row for each in results for row in measure_records(*each)), terminal)
+        save_table(csv, (row for each in results for row in measure_records(*each)), terminal, MEASURE_COLUMNS)
         if report and results:
             write_mobility(results, report)
             terminal.say(f"Report: {report}")
