@@ -11,8 +11,9 @@ from sensors.datasets import find_public
 from sensors.devices.frame import Frame
 from sensors.devices.recording import RECORDERS, record, write_manifest
 from sensors.devices.source import Source, nobody_in, open_source
+from sensors.entries import visible_entries
 from sensors.errors import AlreadyExistsError, InputError, blaming
-from sensors.files import PathLike, atomic_path, visible_entries
+from sensors.files import PathLike, atomic_path
 from sensors.formats import MANIFEST, is_recording
 from sensors.formats.description import described
 from sensors.formats.manifest import locate

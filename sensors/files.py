@@ -14,6 +14,7 @@ from functools import cache, lru_cache
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
+from sensors.entries import visible_entries, visible_names
 from sensors.errors import AlreadyExistsError, InputError, blaming
 
 PathLike = str | os.PathLike[str]
@@ -73,17 +74,6 @@ def tidied(folder: Path) -> Path:
     # Once a minute at most, or writing thousands of files to one folder would take quadratic time.
     _tidy(folder.absolute(), os.getpid(), time.monotonic() // 60)
     return folder
-
-
-def visible_entries(folder: Path) -> list[Path]:
-    return [folder / name for name in visible_names(folder)]
-
-
-def visible_names(folder: Path) -> list[str]:
-    """The names in a folder, in order, less those that systems and editors leave behind."""
-    litter = {"thumbs.db", "desktop.ini", "__macosx"}
-    names = (name for name in os.listdir(folder) if not name.startswith((".", "~$")) and name.lower() not in litter)
-    return sorted(names)
 
 
 def sqlite_address(path: PurePath, mode: str) -> str:

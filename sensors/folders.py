@@ -5,8 +5,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from sensors.entries import visible_entries
 from sensors.errors import InputError
-from sensors.files import visible_entries
 from sensors.formats import counting_order, is_recording
 from sensors.formats.file_names import compile_pattern, facts_in_name
 from sensors.formats.manifest import composed, spelled_alike, split_name

@@ -10,8 +10,9 @@ from typing import Any
 
 from sensors.dataset import Row, SequenceDataset
 from sensors.datasets import find_public
+from sensors.entries import visible_entries
 from sensors.errors import InputError, blaming
-from sensors.files import PathLike, visible_entries
+from sensors.files import PathLike
 from sensors.folders import rows_below, rows_by_pattern, rows_of_folders, with_names
 from sensors.formats import FORMATS, MANIFEST, DataSetError, candidates, pyskl, read_tracks
 from sensors.formats.description import described

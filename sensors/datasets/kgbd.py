@@ -6,8 +6,8 @@ from pathlib import Path
 
 from sensors.datasets.listing import Listing, subfolders
 from sensors.datasets.skeletons import conventions
+from sensors.entries import visible_entries
 from sensors.errors import InputError
-from sensors.files import visible_entries
 from sensors.formats import is_recording
 from sensors.formats.options import ReadOptions
 from sensors.formats.table import Table, read_table

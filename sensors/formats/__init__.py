@@ -19,8 +19,8 @@ from typing import Any
 
 import numpy as np
 
+from sensors.entries import visible_entries, visible_names
 from sensors.errors import InputError
-from sensors.files import visible_entries, visible_names
 from sensors.formats.manifest import read_manifest
 from sensors.formats.options import KINDS, ReadOptions
 from sensors.formats.text import remembering

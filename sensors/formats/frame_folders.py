@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from sensors.arrays import Array
+from sensors.entries import visible_entries
 from sensors.errors import AlreadyExistsError, InputError, blaming
-from sensors.files import atomic_folder, tidied, visible_entries
+from sensors.files import atomic_folder, tidied
 from sensors.formats import frame_files
 from sensors.formats.clock import counted
 from sensors.formats.text import read_text

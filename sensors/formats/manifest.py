@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from sensors.entries import visible_entries
 from sensors.errors import InputError
-from sensors.files import visible_entries
 from sensors.formats.table import read_table, unguarded
 from sensors.joints import words
 

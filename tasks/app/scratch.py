@@ -9,8 +9,8 @@ from uuid import UUID, uuid4
 from starlette.requests import Request
 
 from sensors import InputError
+from sensors.entries import visible_entries
 from sensors.errors import blaming
-from sensors.files import visible_entries
 from sensors.formats import is_recording
 
 MAX_DROP_BYTES = 4 * 10**9

@@ -111,7 +111,7 @@ def model(
 
 def _scans_in(path: Path) -> list[Path]:
     """A file, or the meshes of a folder without their textures and notes."""
-    from sensors.files import visible_entries
+    from sensors.entries import visible_entries
     from sensors.formats import candidates
 
     if not path.is_dir():

@@ -81,7 +81,7 @@ def _scans_in(place: Path) -> list[Path]:
 def _beside_scans(place: Path, reading: Reading) -> Iterator[Path]:
     """The other recordings in those folders. A table that is none may be a list of the people, or their measures."""
     from sensors import InputError, load
-    from sensors.files import visible_entries
+    from sensors.entries import visible_entries
     from sensors.formats import is_whole
 
     for file in (file for folder in _folders(place) for file in visible_entries(folder) if is_whole(file.name)):
@@ -91,6 +91,6 @@ def _beside_scans(place: Path, reading: Reading) -> Iterator[Path]:
 
 
 def _folders(place: Path) -> list[Path]:
-    from sensors.files import visible_entries
+    from sensors.entries import visible_entries
 
     return [place, *filter(Path.is_dir, visible_entries(place))] if place.is_dir() else []

@@ -21,6 +21,7 @@ import tasks.cli
 from body4d.temporal import workers
 from sensors import InputError, files, load, load_dataset, open_source, save
 from sensors.devices import landmarker, realsense, webcam
+from sensors.entries import visible_names
 from sensors.errors import blaming
 from sensors.formats import depth_volume
 from sensors.formats.table import write_table
@@ -162,4 +163,4 @@ def test_files_come_in_one_order_on_every_system(tmp_path, monkeypatch):
     for name in ("a", "B"):
         (tmp_path / name).touch()
     monkeypatch.setattr(os.path, "normcase", str.lower)
-    assert files.visible_names(tmp_path) == ["B", "a"]
+    assert visible_names(tmp_path) == ["B", "a"]

@@ -13,7 +13,8 @@ import pytest
 
 from body4d import Gallery
 from sensors import Camera, DepthSequence, InputError, Surface, SurfaceSequence, load, save
-from sensors.files import atomic_path, visible_entries
+from sensors.entries import visible_entries
+from sensors.files import atomic_path
 from sensors.formats.table import write_table
 from sensors.simulation import simulate_action, simulate_walk
 from tasks.reports.page import write_page
