@@ -74,7 +74,7 @@ def main_swing(motion: Motion) -> Array:
     pose = smooth(motion.whole_pose, 4)
     flat = or_zero((pose - pose.mean(axis=0)) * SEGMENT_WEIGHTS[:, None]).reshape(len(pose), -1)
     # In the steps, what is repeated outweighs getting into position; their roots keep a glitch from doing so too.
-    steps = np.gradient(flat, axis=0) if len(flat) > 1 else flat
+    steps = np.asarray(np.gradient(flat, axis=0)) if len(flat) > 1 else flat
     steps /= np.sqrt(lengths(steps) + 1e-12)[:, None]
     along = flat @ np.linalg.eigh(steps.T @ steps)[1][:, -1]
     low, high = np.percentile(along, [3, 97])
