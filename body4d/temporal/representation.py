@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from body4d.temporal.calibration import fusion_weights, inner_folds, learnable
 from body4d.temporal.clips import as_clips, as_count, principal_axes, squared_distances
 from body4d.temporal.estimator import Classifier
+from body4d.temporal.parallel import one_blas_thread
 from body4d.temporal.ridge import Ridge
 from sensors.arrays import Array
 
@@ -60,10 +62,12 @@ class Representation(Classifier):
             yield batch
 
     def _fit(self, X: Sequence[Any], codes: Array, groups: Array | None) -> None:
-        self.sharpness_ = float(fusion_weights(self.learn(X, codes, groups)[None], codes)[0])
+        with _threads_for(X):
+            self.sharpness_ = float(fusion_weights(self.learn(X, codes, groups)[None], codes)[0])
 
     def _logits(self, X: Sequence[Any]) -> Array:
-        return self.class_scores(X) * self.sharpness_
+        with _threads_for(X):
+            return self.class_scores(X) * self.sharpness_
 
 
 class PrototypeClassifier(Representation):
@@ -170,3 +174,8 @@ def balanced_sample(codes: Array, size: int) -> Array:
 def batches(count: int, size: int = _BATCH) -> Iterator[Array]:
     """The indices up to `count`, in runs that are small enough to hold in memory."""
     return (np.arange(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def _threads_for(clips: Sequence[Any]) -> Any:
+    """On the small matrices of one batch, waking BLAS's threads takes longer than the work."""
+    return one_blas_thread() if len(clips) <= _BATCH else nullcontext()
