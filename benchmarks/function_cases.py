@@ -24,10 +24,11 @@ def _walks(shape):
 def walk(seconds):
     make = call(simulation.simulate_walk, seed=SEED, seconds=seconds)
     yield "simulate_walk", make
-    sequence = make()
+    sequence = (plain := make()).replace(confidence=np.full(plain.positions.shape[:2], 0.9))
     for suffix in ("csv", "c3d", "b4d"):
         yield f"save, .{suffix}", call(sensors.save, sequence, f"walk.{suffix}", True)
         yield f"load, .{suffix}", call(sensors.load, f"walk.{suffix}")
+    yield "load_tracks, .b4d", call(sensors.load_tracks, "walk.b4d")
     yield "open_source, each frame", lambda: sum(1 for _ in sensors.open_source("walk.b4d"))
     cleaners = skeleton.clean, skeleton.fill_gaps, skeleton.filter_by_confidence, skeleton.find_gaps
     analyses = gait.find_events, gait.gait_cycles, body4d.analyse_gait, body4d.measure_mobility, body4d.fit_body
@@ -49,12 +50,19 @@ def actions(clips):
     for row, clip in zip(dataset.rows, dataset, strict=True):
         sensors.save(clip, folder / row["path"])
     yield "load_dataset, each clip", lambda: sensors.load_dataset(folder).loaded()
+    yield "load_recordings, listing", call(sensors.load_recordings, folder)
     yield "ActionRecognizer.fit", call((model := body4d.ActionRecognizer()).fit, dataset)
     yield "ActionRecognizer.predict", call(model.predict, dataset)
     yield "ActionRecognizer.explain, one clip", call(model.explain, dataset[0])
     yield "ActionRecognizer.save, which also fits the detector", call(model.save, "model")
     yield "load_model", call(body4d.load_model, "model")
-    yield "evaluate", call(body4d.evaluate, body4d.ActionRecognizer(), dataset)
+    yield "evaluate", (folds := call(body4d.evaluate, body4d.ActionRecognizer(), dataset))
+
+    def on_dask():
+        with body4d.cluster():
+            folds()
+
+    yield "evaluate, with starting a cluster", on_dask
 
 
 def untrimmed(recordings):
@@ -74,6 +82,11 @@ def people(walks):
     for kind in (body4d.GaitRecognizer, body4d.EmotionRecognizer):
         yield f"{kind.__name__}.fit", call((model := kind()).fit, dataset)
         yield f"{kind.__name__}.predict", call(model.predict, dataset)
+    for number, (subject, sequence) in enumerate(zip(dataset.subjects, dataset, strict=True)):
+        sensors.save(sequence, f"study/{subject}/{number % 2}/{number}.b4d")
+    yield "load_study", (study := call(gait.load_study, "study"))
+    yield "analyse_study", (entries := lambda: list(gait.analyse_study(study())))
+    yield "pool_visits", call(gait.pool_visits, entries())
     yield "study_cues", call(emotion.study_cues, dataset)
     yield from _gallery(body4d.Gallery, dataset)
     yield "evaluate_reid", call(body4d.evaluate_reid, dataset)
@@ -101,6 +114,7 @@ def face(seconds):
     yield "film_face", lambda: sensors.save(make().depth, "face.b4d", True)
     depth = sensors.load("face.b4d")
     yield "find_face, one frame", call(face4d.find_face, depth)
+    yield "find_faces, one frame", call(face4d.find_faces, depth)
     yield "FaceTracker.track", lambda: face4d.FaceTracker().track(depth)
     yield "fuse_faces", (fuse := call(face4d.fuse_faces, list(face4d.FaceTracker().follow(depth))))
     yield "fit_face", call(face4d.fit_face, fuse())
