@@ -120,7 +120,7 @@ def candidates(path: Path) -> list[Format]:
     names = visible_names(path)
     if MANIFEST in map(str.lower, names):
         return []
-    if inner := _depth_folder(path):
+    if inner := depth_folder(path):
         names += [file.name for file in visible_entries(inner) if f"*{file.suffix.lower()}" in _PICTURES]
     names = [name for name in names if not _COMPANIONS.fullmatch(name)]
     possible = [entry for entry in FORMATS if entry.folders and entry.matches_any(names)]
@@ -139,7 +139,7 @@ def is_whole(name: str) -> bool:
     return bool(formats) and not any(entry.folders for entry in formats) and not name.lower().endswith(".txt")
 
 
-def _depth_folder(take: Path) -> Path | None:
+def depth_folder(take: Path) -> Path | None:
     """Most recorders keep a take's depth pictures in a folder beside its colour ones."""
     return next((take / name for name in ("depth", "Depth") if (take / name).is_dir()), None)
 
@@ -194,7 +194,7 @@ def _first_reading(path: Path, options: ReadOptions) -> list[Any]:
 
 def _holds_several(folder: Path) -> bool:
     """Whether a folder holds anything that cannot be a frame, so that pictures or JSON in it lie beside recordings."""
-    return not _depth_folder(folder) and any(
+    return not depth_folder(folder) and any(
         entry.is_dir() or (is_recording(entry) and not any(kind.folders for kind in candidates(entry)))
         for entry in visible_entries(folder)
     )

@@ -14,6 +14,7 @@ from sensors.arrays import Array
 from sensors.camera import MAX_PIXELS
 from sensors.depth import DepthSequence
 from sensors.errors import InputError, blaming, refusing
+from sensors.formats import depth_folder
 from sensors.formats.frame_folders import clock, frames_of, new_folder, numbered_files
 from sensors.formats.intrinsics import find_intrinsics, read_intrinsics, write_intrinsics
 from sensors.formats.options import ReadOptions
@@ -23,8 +24,7 @@ _OPENERS |= dict.fromkeys((".tif", ".tiff"), TiffImagePlugin.TiffImageFile)
 
 
 def read(path: Path, options: ReadOptions) -> list[DepthSequence] | None:
-    # Recorders put depth and colour in folders of their own.
-    folder = next((inner for inner in (path / "depth", path / "Depth") if inner.is_dir()), path)
+    folder = depth_folder(path) or path
     if not (files := numbered_files(folder, *_OPENERS)):
         return None
     with blaming(files[0]), _opened(files[0]) as image:
