@@ -10,6 +10,8 @@ from typing import Any
 
 from tasks.terminal import Terminal
 
+# A browser draws only so many 3D scenes on one page.
+MOST_SCENES = 12
 _PAGE_MARK = b"default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'"
 
 

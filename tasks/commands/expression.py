@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from tasks.commands.options import Csv, Json, Neutral, Paths, Reading, Report, reads_recordings
-from tasks.outputs import check_page, check_table, save_table
+from tasks.outputs import MOST_SCENES, check_page, check_table, save_table
 from tasks.terminal import Terminal
 
 _COLUMNS = ("Recording", "Onset, s", "Apex", "Offset", "Intensity, mm", "Label", "Confidence")
@@ -45,7 +45,6 @@ def expression(
         save_table(csv, (row for path, curves, _ in results for row in _frames(path, curves)), terminal)
         if results and report:
             from tasks.reports.expression import write_expressions
-            from tasks.reports.page import MOST_SCENES
 
             shown = [(path, curves, [each["label"] for each in answers]) for path, curves, answers in results]
             write_expressions(shown[:MOST_SCENES], report)

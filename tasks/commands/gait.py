@@ -57,7 +57,7 @@ def gait(
         visits, earlier = (_analyse(each or [], reading, height, mode, terminal) for each in (paths, compare))
         if pool or compare or baseline:
             visits, earlier = study.pool_visits(visits), study.pool_visits(earlier)
-        records = tables.study_records([*earlier, *visits])
+        records = tables.study_records([*earlier, *visits]) if csv else []
         if baseline and visits:
             first, visits = study.split_baseline(visits, baseline)
             earlier += first

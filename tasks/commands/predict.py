@@ -6,7 +6,7 @@ from typer import Option
 
 from tasks.commands.options import Csv, Json, Model, Neutral, Paths, Reading, Report, Scheduler, reads_recordings
 from tasks.commands.working import working
-from tasks.outputs import check_page, check_table, save_table
+from tasks.outputs import MOST_SCENES, check_page, check_table, save_table
 from tasks.terminal import Terminal
 
 _COLUMNS = ("path", "track", "label", "confidence", "notes")
@@ -30,7 +30,6 @@ def predict(
     from sensors import InputError
     from tasks.commands.labelling import label_files
     from tasks.commands.models import load_recognizer
-    from tasks.reports.page import MOST_SCENES
 
     with Terminal(as_json, about=model) as terminal, working(scheduler):
         check_page(report)

@@ -17,8 +17,6 @@ from tasks.outputs import check_page
 
 Block = dict[str, Any]
 ASSETS = Path(__file__).parent / "assets"
-# A browser draws only so many 3D scenes on one page.
-MOST_SCENES = 12
 BLUE, ORANGE, GREY, RED = "#2563a8", "#d9791f", "#6b7280", "#c0392b"
 
 

@@ -9,7 +9,8 @@ from body4d.rehab.reference import Reference
 from body4d.skeleton import clean
 from sensors import SkeletonSequence
 from sensors.files import PathLike
-from tasks.reports.page import MOST_SCENES, Block, columns, heading, paragraph, table, write_page
+from tasks.outputs import MOST_SCENES
+from tasks.reports.page import Block, columns, heading, paragraph, table, write_page
 from tasks.reports.player import player
 from tasks.reports.rehab_figures import curves_figure, progress_figure
 from tasks.reports.rehab_tables import REPETITION_HEADER, headline, repetition_rows
