@@ -195,8 +195,12 @@ def save_table(
         terminal.say(f"Table: {path}")
 
 
-def save_report(path: str | None, result: Any, terminal: Terminal) -> None:
-    """Write a result's own page for `--report`, if one is wanted."""
-    if path:
-        result.report(path)
-        terminal.say(f"Report: {path}")
+def save_report(path: str | Path | None, content: Any, terminal: Terminal, remark: str = "") -> None:
+    """Write the page of `--report`, if one is wanted. `content` is a result, or a function that returns a page."""
+    if not path:
+        return
+    if callable(content):
+        content().save(path)
+    else:
+        content.report(path)
+    terminal.say(f"Report: {path} ({remark})" if remark else f"Report: {path}")

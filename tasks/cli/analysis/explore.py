@@ -143,6 +143,7 @@ def _clips(path: str, reading: Reading, terminal: Terminal) -> Any:
 
     dataset = load_recordings(path, ("label",), **reading)
     if len(dataset) == 1:
+        dataset = dataset.loaded()
         terminal.say_whom(path, dataset[0])
     return dataset
 

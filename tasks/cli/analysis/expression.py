@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from body4d.reports.files import MOST_SCENES, check_page, check_table
 from tasks.cli.options import Csv, Json, Neutral, Reading, Realtime, Report, reads_recordings
-from tasks.cli.terminal import Terminal, save_table
+from tasks.cli.terminal import Terminal, save_report, save_table
 
 _EPISODES = ("Recording", "Onset, s", "Apex", "Offset", "Intensity, mm", "Label", "Confidence", "Action units")
 _EVENTS = ("Recording", "From, s", "To", "Event", "Confidence")
@@ -81,8 +81,8 @@ def expression(
             from face4d.reports.expression import expression_page
 
             shown = [(each.name, each.curves, [label or "" for label, _ in each.labels]) for each in results]
-            expression_page(shown[:MOST_SCENES], reading["rate"]).save(report)
-            terminal.say(f"Report: {report} ({min(len(results), MOST_SCENES)} of {len(results)} faces)")
+            remark = f"{min(len(results), MOST_SCENES)} of {len(results)} faces"
+            save_report(report, lambda: expression_page(shown[:MOST_SCENES], reading["rate"]), terminal, remark)
 
 
 @reads_recordings
@@ -120,9 +120,8 @@ def symmetry(
                 for note in (*(f"no value for {task}: {why}" for task, why in result.absent.items()), *result.notes):
                     terminal.note(f"note: {path}: {note}")
         save_table(csv, rows, terminal)
-        if visits and report:
-            symmetry_page(visits).save(report)
-            terminal.say(f"Report: {report}")
+        if visits:
+            save_report(report, lambda: symmetry_page(visits), terminal)
 
 
 def _watch(name: str, reading: Reading, rest: Any, terminal: Terminal, keep: bool) -> list[Any]:

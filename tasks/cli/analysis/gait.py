@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -10,7 +11,7 @@ from typer import Argument, Option
 from body4d.reports.files import check_page, check_table
 from tasks.cli.analysis.angles import Static
 from tasks.cli.options import Csv, Height, Json, Reading, Report, Scheduler, reads_recordings
-from tasks.cli.terminal import Terminal, save_table
+from tasks.cli.terminal import Terminal, save_report, save_table
 from tasks.cli.working import working
 
 if TYPE_CHECKING:
@@ -170,10 +171,8 @@ def _report(pairs: Sequence[Pair], template: str, terminal: Terminal) -> None:
         pages.setdefault(_page_name(template, pair[0]).casefold(), []).append(pair)
     for own in pages.values():
         with terminal.attempt(path := _page_name(template, own[0][0])):
-            gait_page([visit.analysis for visit, _ in own], [before and before.analysis for _, before in own]).save(
-                path
-            )
-            terminal.say(f"Report: {path}")
+            visits, earlier = [visit.analysis for visit, _ in own], [before and before.analysis for _, before in own]
+            save_report(path, partial(gait_page, visits, earlier), terminal)
 
 
 def _page_name(template: str, entry: "Entry") -> str:

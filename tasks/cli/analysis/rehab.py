@@ -27,7 +27,7 @@ from tasks.cli.options import (
     Seed,
     reads_recordings,
 )
-from tasks.cli.terminal import Terminal, save_table
+from tasks.cli.terminal import Terminal, save_report, save_table
 from tasks.cli.working import without_test_rows, working
 
 app = typer.Typer(help="Count and score exercises, and measure mobility.", no_args_is_help=True)
@@ -181,9 +181,8 @@ def score(
                 raise InputError("holds no stored visit", history)
         if visits and (words := progress_words(visits)):
             terminal.say(words)
-        if report and visits:
-            exercise_page(None, visits).save(report)
-            terminal.say(f"Report: {report}")
+        if visits:
+            save_report(report, lambda: exercise_page(None, visits), terminal)
 
 
 def _score(assess: Callable[[Any], Any], keep: bool, recording: Any) -> tuple[Any, Any]:
@@ -283,9 +282,8 @@ def measure(
         if sppb or battery.total is not None:
             terminal.say(battery_words(battery))
         save_table(csv, (row for each in results for row in measure_records(*each)), terminal, MEASURE_COLUMNS)
-        if report and results:
-            mobility_page(results).save(report)
-            terminal.say(f"Report: {report}")
+        if results:
+            save_report(report, lambda: mobility_page(results), terminal)
 
 
 @app.command()
@@ -312,6 +310,4 @@ def evaluate(
         with terminal.progress("Evaluating"):
             result = evaluate_scorer(load_examples(data, **reading), protocol, folds, seed, correct_only, terminal.fail)
         show_evaluation(result, terminal)
-        if report:
-            evaluation_page(result, data).save(report)
-            terminal.say(f"Report: {report}")
+        save_report(report, lambda: evaluation_page(result, data), terminal)
