@@ -3,7 +3,7 @@
     BODY4D_DATA=... python -m tools.fit_exercise_models [tolerance] [mismatch]
 
 `tolerance` is how far people's correct repetitions differ (`body4d/rehab/scoring/tolerance.py`). `mismatch` tells an
-exercise from other movements (`body4d/rehab/scoring/reference.py`). Both are fitted on people judged against other
+exercise from other movements (`body4d/rehab/repetitions/mismatch.py`). Both are fitted on people judged against other
 people, in UI-PRMD, IntelliRehabDS, KIMORE and Pose Trainer. Each is first fitted on half of the exercises and tried on
 the other half, both ways round.
 """
@@ -107,7 +107,7 @@ def cases(takes: dict[str, list[Take]]) -> Iterator[Case]:
 def errors_of(case: Case) -> dict[str, Any]:
     reference, rows = case.reference, []
     for place, take in enumerate(case.own):
-        for attempt in reference.best_attempts(take.motion):
+        for attempt in reference.best_candidates(take.motion):
             curves = reference.aligner_.align(attempt)
             deviations = reference.band_.deviations(curves, reference.template_.working)
             errors = reference.limits_.errors(reference.band_, curves, deviations)
@@ -184,8 +184,8 @@ def tolerance_model(errors: Sequence[dict[str, Any]], validate: bool = True) -> 
 
 def mismatches_of(case: Case) -> Iterator[tuple[str, str, bool, Array]]:
     for take in [*case.own, *case.foreign]:
-        if attempts := [each for each in case.reference.best_attempts(take.motion) if each.finished]:
-            signs = np.median([case.reference.mismatch(each) for each in attempts], axis=0)
+        if attempts := [each for each in case.reference.best_candidates(take.motion) if each.finished]:
+            signs = np.median(case.reference.mismatches(attempts), axis=0)
             yield case.data.partition(",")[0], case.reference.name, take.exercise == case.reference.name, signs
 
 

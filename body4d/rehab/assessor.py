@@ -63,7 +63,7 @@ class Assessor:
                 each for each in result.attempts if since < each.turn and each.end <= over and each.start > since - 1
             ]
             return Latest(ended, max(since, motion.times[0]) if result.attempts else np.inf, None)
-        findings = find(self.references, motion, self.prescription.side)
+        [findings] = find(self.references, [motion], self.prescription.side)
         new = [pair for pair in findings.finished if motion.times[pair[1].peak.apex] > since]
         ended = [self._judged(reference, attempt) for reference, attempt in new if leaving or _is_over(attempt)]
         moving = [motion.times[a.peak.start] for _, a in new + findings.unfinished if a.peak.rise >= a.peak.fall]
@@ -87,7 +87,7 @@ class Assessor:
         return Motion.of(reconstruct(person)) if motion.view not in views and "3D" in views else motion
 
     def _scored(self, motion: Motion) -> Assessment:
-        findings = find(self.references, motion, side := self.prescription.side)
+        [findings] = find(self.references, [motion], side := self.prescription.side)
         judged = [self._judged(reference, attempt) for reference, attempt in findings.finished]
         if findings.unfinished and _is_last_stand(*findings.unfinished[-1]):
             reference, attempt = findings.unfinished.pop()

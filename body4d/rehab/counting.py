@@ -4,9 +4,10 @@ from body4d.rehab.detection import NO_MOVEMENT, counted, tracking_fault
 from body4d.rehab.examples import DEFAULT_EXERCISE
 from body4d.rehab.kinematics import Motion
 from body4d.rehab.repetitions.candidates import Candidate, least_partial
+from body4d.rehab.repetitions.main_swing import main_swing
 from body4d.rehab.repetitions.measures import main_angle, measures_of, typical_ranges
 from body4d.rehab.repetitions.template import MovementTemplate, moves
-from body4d.rehab.scoring.consensus import main_swing, refined, repetitions_of
+from body4d.rehab.scoring.consensus import refined, repetitions_of
 from body4d.rehab.scoring.results import Assessment, Repetition
 
 
@@ -16,18 +17,20 @@ def repeated_movement(motion: Motion, side: str | None) -> Assessment:
     if not moves(swing):
         return Assessment(reason=NO_MOVEMENT)
     template = refined(MovementTemplate().fit(rest[None], swing[None]), [motion])
-    attempts = repetitions_of(template, motion)
-    least = least_partial([each.peak.height for each in attempts])
-    if not (attempts := [each for each in attempts if each.peak.height >= least]):
+    candidates = repetitions_of(template, motion)
+    least = least_partial([each.height for each in candidates])
+    if not (candidates := [each for each in candidates if each.height >= least]):
         return Assessment(reason="no movement goes out and comes back")
-    angle = main_angle(template, typical_ranges(attempts))
-    if not (attempts := [each for each in attempts if side is None or template.side(each.mirrored) in (None, side)]):
+    angle = main_angle(template, typical_ranges(candidates))
+    if not (
+        candidates := [each for each in candidates if side is None or template.side(each.mirrored) in (None, side)]
+    ):
         return Assessment(reason=f"no repetition was done on the {side} side, only on the other")
-    return Assessment.of(counted([_measured(template, each, angle) for each in attempts]))
+    return Assessment.of(counted([_measured(template, each, angle) for each in candidates]))
 
 
-def _measured(template: MovementTemplate, attempt: Candidate, angle: int) -> Repetition:
-    measures = measures_of(template, attempt, angle)
-    if reason := tracking_fault(template, attempt.motion, attempt.peak.frames):
+def _measured(template: MovementTemplate, candidate: Candidate, angle: int) -> Repetition:
+    measures = measures_of(template, candidate, angle)
+    if reason := tracking_fault(template, candidate.motion, candidate.peak.frames):
         measures |= {"range": None, "symmetry": None, "reason": reason}
     return Repetition(DEFAULT_EXERCISE, **measures)

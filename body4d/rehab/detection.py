@@ -1,21 +1,23 @@
 """Which repetitions a recording holds, of which exercise, and why there are none."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from body4d.rehab.kinematics import LIMBS, RATE, SEGMENTS, Motion
 from body4d.rehab.repetitions.candidates import Candidate, least_full, least_partial, without_overlaps
+from body4d.rehab.repetitions.main_swing import main_swing
 from body4d.rehab.repetitions.template import MovementTemplate, cosine, moves
 from body4d.rehab.repetitions.viterbi import viterbi
-from body4d.rehab.scoring.consensus import main_swing
 from body4d.rehab.scoring.reference import Reference
 from body4d.rehab.scoring.results import Repetition
 from sensors.anatomy.joints import SIDES, opposite
-from sensors.core.arrays import Array, finite_median, lengths
+from sensors.core.arrays import finite_median, lengths
 
 NO_MOVEMENT = "no movement was found"
 _MOST_LOST = 0.25
@@ -32,7 +34,7 @@ _BETTER_VIEW = "keep the whole body in view, in good light"
 
 @dataclass
 class Findings:
-    """Attempts in order of time, each with its exercise.
+    """Candidates in order of time, each with its exercise.
 
     Attributes:
         unfinished: those that the recording starts or stops in.
@@ -46,55 +48,75 @@ class Findings:
     foreign: list[tuple[Reference, Candidate]] = field(default_factory=list)
 
 
-def find(references: Sequence[Reference], motion: Motion, side: str | None) -> Findings:
-    """Each stretch goes to the exercise and side that explain it best."""
-    candidates, costs = [], []
-    for reference in (each for each in references if each.view_ == motion.view):
-        pattern = reference.template_
-        sides = [pattern.attempts(motion, mirrored) for mirrored in pattern.sides]
-        fits = [np.array([reference.match(attempt) for attempt in each]) for each in sides]
-        attempts, matches = [attempt for each in sides for attempt in each], np.concatenate(fits)
-        known = [
-            belongs
-            for each, fit in zip(sides, fits, strict=True)
-            for belongs in _belonging(each, fit - reference.least_match_, pattern.weights)
+class _Proposal(NamedTuple):
+    """A candidate as a repetition of one exercise. Of those that overlap, the one that sorts first is taken."""
+
+    foreign: bool
+    cost: float
+    other_side: bool
+    reference: Reference
+    candidate: Candidate
+
+
+def find(references: Sequence[Reference], motions: Sequence[Motion], side: str | None) -> list[Findings]:
+    """What each recording holds. Each part of it goes to the exercise and side that explain it best."""
+    proposals: list[list[_Proposal]] = [[] for _ in motions]
+    for reference in references:
+        template = reference.template_
+        found = [
+            [template.candidates(motion, mirrored) for mirrored in template.sides if motion.view == reference.view_]
+            for motion in motions
         ]
-        usual = np.percentile([a.cost for a in compress(attempts, known)] or [0], 25)
-        for attempt, match, is_known in zip(attempts, matches, known, strict=True):
-            unwanted = side is not None and pattern.side(attempt.mirrored) not in (None, side)
-            candidates.append((reference, attempt, unwanted, not is_known))
-            costs.append(attempt.cost + usual - match + _CLEARLY_OTHER_SIDE * unwanted + (0 if is_known else 1e3))
+        matches = iter(reference.match([each for sides in found for own in sides for each in own]).tolist())
+        for own, sides in zip(proposals, found, strict=True):
+            own += _proposals(reference, [list(zip(each, matches, strict=False)) for each in sides], side)
+    return list(map(_findings, proposals))
+
+
+def _proposals(
+    reference: Reference, sides: list[list[tuple[Candidate, float]]], side: str | None
+) -> Iterator[_Proposal]:
+    """From the candidates on each side, with their matches."""
+    pairs = [pair for each in sides for pair in each]
+    known = [flag for each in sides for flag in _is_exercise(reference, each)]
+    usual = np.percentile([candidate.cost for candidate, _ in compress(pairs, known)] or [0], 25)
+    for (candidate, match), is_known in zip(pairs, known, strict=True):
+        other_side = side is not None and reference.template_.side(candidate.mirrored) not in (None, side)
+        cost = candidate.cost + usual - match + (_CLEARLY_OTHER_SIDE if other_side else 0)
+        yield _Proposal(not is_known, cost, other_side, reference, candidate)
+
+
+def _findings(proposals: list[_Proposal]) -> Findings:
     findings = Findings()
-    for place in without_overlaps([candidate[1] for candidate in candidates], costs):
-        reference, attempt, unwanted, foreign = candidates[place]
-        own = findings.finished if attempt.finished else findings.unfinished
-        (findings.foreign if foreign else findings.other_side if unwanted else own).append((reference, attempt))
-    heights = [attempt.peak.height for _, attempt in findings.finished]
+    for place in without_overlaps([each.candidate for each in proposals], [each[:2] for each in proposals]):
+        foreign, _, unwanted, reference, candidate = proposals[place]
+        own = findings.finished if candidate.finished else findings.unfinished
+        (findings.foreign if foreign else findings.other_side if unwanted else own).append((reference, candidate))
+    heights = [candidate.height for _, candidate in findings.finished]
     # Among many movements that are none of the exercises, one or two are like one by chance.
-    if len(findings.foreign) > 2 * len(heights) and 2 * sum(heights) < sum(a.peak.height for _, a in findings.foreign):
+    if len(findings.foreign) > 2 * len(heights) and 2 * sum(heights) < sum(a.height for _, a in findings.foreign):
         findings.foreign, findings.finished = findings.foreign + findings.finished, []
     least = least_partial(heights)
-    for found in (findings.finished, findings.unfinished):
-        found[:] = [(reference, attempt) for reference, attempt in found if attempt.peak.height >= least]
+    for pairs in (findings.finished, findings.unfinished):
+        pairs[:] = [(reference, candidate) for reference, candidate in pairs if candidate.height >= least]
     return findings
 
 
-def _belonging(attempts: Sequence[Candidate], evidence: Array, weights: Array) -> list[bool]:
-    """Which attempts are the exercise. People keep to one for a while, so this is a Markov chain of two states."""
-    if not attempts:
+def _is_exercise(reference: Reference, matched: list[tuple[Candidate, float]]) -> list[bool]:
+    """Which candidates are the exercise. People keep to one for a while, so this is a Markov chain of two states."""
+    if not matched:
         return []
-    switches = [
-        _SWITCH
-        * max(cosine(a.swing, b.swing, weights), 0)
-        * np.exp((a.peak.end - b.peak.start) / RATE / _FADING_SECONDS)
-        for a, b in pairwise(attempts)
-    ]
-    transitions = np.multiply.outer(switches, np.eye(2) - 1)
-    return (viterbi(np.zeros(2), transitions, np.outer(evidence, [0, 1])) > 0).tolist()
+    transitions = []
+    for (before, _), (after, _) in pairwise(matched):
+        similarity = max(float(cosine(before.swing, after.swing, reference.template_.weights)), 0)
+        switch = _SWITCH * similarity * math.exp((before.peak.end - after.peak.start) / RATE / _FADING_SECONDS)
+        transitions.append([(0, -switch), (-switch, 0)])
+    emissions = [(0, match - reference.least_match_) for _, match in matched]
+    return list(map(bool, viterbi((0, 0), transitions, emissions, (0, 0))))
 
 
 def counted(attempts: Sequence[Repetition]) -> list[Repetition]:
-    """The attempts, with those marked as partial that fall well short of the person's others on that side."""
+    """The repetitions, with those marked as partial that fall well short of the person's others on that side."""
     reaches = defaultdict(list)
     for each in attempts:
         reaches[each.exercise, each.side].append(each.reach)
@@ -136,7 +158,7 @@ def why_none(references: Sequence[Reference], motion: Motion, findings: Findings
         return NO_MOVEMENT
     names = " or ".join(reference.name for reference in references)
     taught = f"it is not {names}" if len(references) > 1 or names != "exercise" else "it is unlike the references"
-    supports = [attempt.support for reference, attempt in findings.foreign if reference.is_other_support(attempt)]
+    supports = [candidate.support for reference, candidate in findings.foreign if reference.is_other_support(candidate)]
     if 2 * len(supports) > len(findings.foreign):
         return f"the movement is another exercise: the person {supports[0]}, and the references do not"
     rough = np.median(motion.stretch) > _MOST_STRETCH / 2
@@ -145,11 +167,11 @@ def why_none(references: Sequence[Reference], motion: Motion, findings: Findings
 
 def _missing_joints(reference: Reference, motion: Motion, side: str | None, either: bool = True) -> list[str]:
     """The joints that the exercise lacks on its better side, or without `either` on its worse."""
-    pattern, lists = reference.template_, []
+    template, lists = reference.template_, []
     seen = np.array(motion.sequence.joints)[np.isfinite(motion.positions[..., 0]).any(axis=0)]
-    for mirrored in pattern.sides:
-        if side is None or pattern.side(mirrored) in (None, side):
-            segments = [opposite(SEGMENTS[s]) if mirrored else SEGMENTS[s] for s in pattern.needed]
+    for mirrored in template.sides:
+        if side is None or template.side(mirrored) in (None, side):
+            segments = [opposite(SEGMENTS[s]) if mirrored else SEGMENTS[s] for s in template.needed]
             absent = [name for name in segments if np.isnan(motion.whole_pose[0, SEGMENTS.index(name), 0])]
             lists.append([j for j in dict.fromkeys(j for name in absent for j in _joints(name)) if j not in seen])
     return (min if either else max)(lists, key=len)

@@ -12,7 +12,7 @@ from body4d.learning.splits import Splits, make_splits
 from body4d.rehab.detection import find, tracking_fault
 from body4d.rehab.examples import Example, ExampleRow, as_dataset, each_exercise, example_rows
 from body4d.rehab.scoring.limits import PASS_MARK
-from body4d.rehab.scoring.reference import Reference
+from body4d.rehab.scoring.reference import Reference, split_like
 from sensors._runtime.workers import parallel_map
 from sensors.core.arrays import Array
 from sensors.core.dataset import Fold, OnError
@@ -167,14 +167,19 @@ def _test_fold(examples: list[Example], truth: Array, correct_only: bool, fold: 
         warning = f"`fit` would refuse some folds of {name}: {error.reason}."
     mean = float(truth[[example.place for example in known]].mean())
     trivial = mean if by_score else 100.0 * (mean >= 0.5)
-    return _Outcome({example.place: (*_answer(reference, example), trivial) for example in tested}, 0, warning)
-
-
-def _answer(reference: Reference, example: Example) -> tuple[float, bool]:
-    found = [attempt for _, attempt in find([reference], example.motion, None).finished]
-    trusted = [a for a in found if not tracking_fault(reference.template_, a.motion, a.peak.frames)]
-    attempts = trusted or reference.best_attempts(example.motion)
-    return float(np.mean([reference.judge(attempt).score or 0.0 for attempt in attempts])), not trusted
+    motions = [example.motion for example in tested]
+    trusted = [
+        [
+            each
+            for _, each in findings.finished
+            if not tracking_fault(reference.template_, each.motion, each.peak.frames)
+        ]
+        for findings in find([reference], motions, None)
+    ]
+    scored = [own or reference.best_candidates(motion) for own, motion in zip(trusted, motions, strict=True)]
+    scores = split_like(reference.scores([each for own in scored for each in own]), scored)
+    answers = zip(tested, scores, trusted, strict=True)
+    return _Outcome({example.place: (own.mean(), not found, trivial) for example, own, found in answers}, 0, warning)
 
 
 def _auc(good: Array, scores: Array) -> float:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from numbers import Real
 from typing import Any
@@ -13,12 +13,14 @@ import numpy as np
 
 from body4d.learning.splits import person_codes
 from body4d.rehab.kinematics import Motion
+from body4d.rehab.repetitions.main_swing import main_swing
 from body4d.rehab.repetitions.template import moves
 from sensors._runtime.batch import outcome_of, try_each
 from sensors._runtime.files import PathLike
 from sensors._runtime.threads import Result
 from sensors._runtime.workers import parallel_map
 from sensors.anatomy.skeleton import SkeletonSequence
+from sensors.core.arrays import Array
 from sensors.core.dataset import OnError, Row, SequenceDataset
 from sensors.core.errors import InputError
 from sensors.loading import load_recordings
@@ -122,6 +124,10 @@ def _score(row: Row) -> float | None:
 @dataclass(frozen=True)
 class Example(ExampleRow):
     motion: Motion
+
+    @cached_property
+    def main_swing(self) -> Array:
+        return main_swing(self.motion)
 
     def stored(self) -> dict[str, Any]:
         """The skeleton and its verdict as plain values, with nothing that names the file or the person."""

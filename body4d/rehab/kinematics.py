@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from body4d.rehab import kinematics
 from body4d.skeleton.angles import angle_between, angles_of, head_direction
 from body4d.skeleton.cleaning import LONGEST_FILLED_GAP, fill_gaps, filter_by_confidence
 from body4d.temporal.signals import interpolate_gaps, resample, smooth, without_absences
+from sensors._runtime.compiling import njit
 from sensors.anatomy.joints import SIDES, both_sides, opposite
 from sensors.anatomy.layouts import Layout
 from sensors.anatomy.proportions import stature
@@ -164,13 +164,18 @@ class Motion:
         """`pose` with its gaps bridged. A segment that was never seen stays NaN."""
         return interpolate_gaps(self.pose, np.arange(len(self)))
 
+    @cached_property
+    def flat_pose_and_jitter(self) -> Array:
+        """(2, frames, `SEGMENTS` x 3): `whole_pose` and `pose_jitter` with 0 for NaN, ready to be projected."""
+        return or_zero(np.array([self.whole_pose, self.pose_jitter])).reshape(2, len(self), -1)
+
 
 def mirror_pose(pose: Array) -> Array:
-    return pose[..., kinematics.MIRRORED_SEGMENTS, :] * kinematics.MIRRORED_AXES
+    return pose[..., MIRRORED_SEGMENTS, :] * MIRRORED_AXES
 
 
 def mirror_angles(angles: Array) -> Array:
-    return angles[..., kinematics.MIRRORED_ANGLES] * kinematics.MIRRORED_SIGNS
+    return angles[..., MIRRORED_ANGLES] * MIRRORED_SIGNS
 
 
 def steady_positions(sequence: SkeletonSequence) -> tuple[Array, Array, Array]:
@@ -186,33 +191,44 @@ def steady_positions(sequence: SkeletonSequence) -> tuple[Array, Array, Array]:
     lost = ~trusted.seen if trusted.seen.all() else ~fill_gaps(trusted).seen
     latest = np.searchsorted(clock, grid + 1e-6) - 1
     absent = (np.diff(times, append=times[-1])[latest] > LONGEST_FILLED_GAP) & (grid > clock[latest] + 1e-6)
-    steady = smooth(_median_of_five(raw), _SMOOTHING_SECONDS * RATE)
-    unseen = (lost[latest] | absent[:, None] | _folded_legs(Segments(steady, sequence.layout)))[..., None]
+    steady = smooth(median_filter(raw, 2), _SMOOTHING_SECONDS * RATE)
+    unseen = (lost[latest] | absent[:, None] | _lost_legs(Segments(steady, sequence.layout)))[..., None]
     return np.interp(grid, clock, times), np.where(unseen, np.nan, raw), np.where(unseen, np.nan, steady)
 
 
-def _folded_legs(body: Segments) -> Array:
+def _lost_legs(body: Segments) -> Array:
     """(frames, joints): a tracker that cannot see a leg often lays it up along the upright trunk."""
     folded = np.zeros(body.positions.shape[:2], dtype=bool)
     for side in SIDES:
         if (thigh := body.direction(side, "hip", "knee")) is not None and body.spine is not None and not body.flat:
-            leg = np.isin(body.layout.joints, [f"{side}_{joint}" for joint in ("knee", "ankle", "heel", "foot")])
+            names = [f"{side}_{joint}" for joint in ("knee", "ankle", "heel", "foot")]
+            leg = np.array([joint in names for joint in body.layout.joints])
             folded |= (np.minimum(thigh[:, 1], body.trunk[:, 1]) > _NEARLY_UP)[:, None] & leg
     return folded
 
 
-def median_of_neighbours(values: Array, reach: int) -> Array:
-    """The median of each frame of a signal and `reach` frames on either side, mirrored at the ends."""
-    places = np.pad(np.arange(len(values)), reach, mode="reflect")
-    return np.sort(values[places[np.arange(len(values))[:, None] + np.arange(2 * reach + 1)]])[:, reach]
+def median_filter(values: Array, reach: int) -> Array:
+    """The median of each frame and `reach` frames on either side, mirrored at the ends."""
+    return _medians(np.ascontiguousarray(values.reshape(len(values), -1)), reach).reshape(values.shape)
 
 
-def _median_of_five(values: Array) -> Array:
-    """`median_of_neighbours` with a reach of 2, for many channels at once and with no sorting."""
-    padded = values[np.pad(np.arange(len(values)), 2, mode="reflect")]
-    a, b, c, d, e = (padded[shift : shift + len(values)] for shift in range(5))
-    inner = np.maximum(np.minimum(a, b), np.minimum(c, d)), np.minimum(np.maximum(a, b), np.maximum(c, d))
-    return np.clip(e, np.minimum(*inner), np.maximum(*inner))
+@njit(cache=True)
+def _medians(values: Array, reach: int) -> Array:
+    medians, window = np.empty(values.shape), np.empty((2 * reach + 1, values.shape[1]))
+    period = max(2 * len(values) - 2, 1)
+    for frame in range(len(values)):
+        for count in range(len(window)):
+            place = min((frame + count - reach) % period, -(frame + count - reach) % period)
+            for channel in range(values.shape[1]):
+                window[count, channel] = values[place, channel]
+            # An insertion sort with no branches, of all channels at once.
+            for slot in range(count, 0, -1):
+                for channel in range(values.shape[1]):
+                    before, after = window[slot - 1, channel], window[slot, channel]
+                    window[slot - 1, channel], window[slot, channel] = min(before, after), max(before, after)
+        for channel in range(values.shape[1]):
+            medians[frame, channel] = window[reach, channel]
+    return medians
 
 
 class _LevelSegments(Segments):
@@ -235,8 +251,7 @@ def _stance(body: Segments) -> Array | None:
     straight = (reach > _STRAIGHT_LEGS) & (angle_between(legs, body.trunk) < _MOST_LEAN_AT_REST)
     if straight.sum() < 3:
         return None
-    tallest = np.flatnonzero(straight)
-    tallest = tallest[reach[tallest] >= np.percentile(reach[tallest], 70)]
+    tallest = straight & (reach >= np.percentile(reach[straight], 70))
     return unit(finite_median(unit(legs[tallest])))
 
 
@@ -258,7 +273,7 @@ def _pose(body: Segments, shrug: Array) -> Array:
         None if body.spine is None else body.trunk,
         None if shoulders is None or body.view == "side" else unit(shoulders),
         head_direction(body),
-        *(body.direction(side, *joints) for side in SIDES for joints in kinematics.LIMBS.values()),
+        *(body.direction(side, *joints) for side in SIDES for joints in LIMBS.values()),
     ]
     unseen = np.full(axes.left.shape, np.nan)
     pose = np.stack([unseen if d is None else d for d in directions], axis=1) @ np.stack(axes, axis=2)
@@ -271,8 +286,8 @@ def _angles(body: Segments, shrug: Array) -> Array:
         left = interpolate_gaps(body.pelvis.left, np.arange(len(unseen)))
         turns = np.arctan2(dot(cross(left[:-1], left[1:]), body.upright), dot(left[:-1], left[1:]))
         named["pelvis_rotation"] = np.degrees(np.cumsum(np.append(0, turns))) + 0 * body.pelvis.left[:, 0]
-    angles = np.column_stack([named.get(name, unseen) for name in kinematics.MEASURED])
-    return np.hstack([angles, angles[:, kinematics.LEFTS] - angles[:, kinematics.RIGHTS]])
+    angles = np.column_stack([named.get(name, unseen) for name in MEASURED])
+    return np.hstack([angles, angles[:, LEFTS] - angles[:, RIGHTS]])
 
 
 def _uncertainty(sequence: SkeletonSequence, times: Array) -> Array:
@@ -289,7 +304,7 @@ def _uncertainty(sequence: SkeletonSequence, times: Array) -> Array:
 
 
 def _stretch(positions: Array, layout: Layout) -> Array:
-    ends = [(f"{side}_{a}", f"{side}_{b}") for side in SIDES for a, b in list(kinematics.LIMBS.values())[:4]]
+    ends = [(f"{side}_{a}", f"{side}_{b}") for side in SIDES for a, b in list(LIMBS.values())[:4]]
     ends = [pair for pair in ends if all(joint in layout for joint in pair)]
     if positions.shape[2] == 2 or not ends:
         return np.zeros(len(positions))

@@ -156,12 +156,12 @@ class LiveScorer(Stream[Repetition]):
         since = person.attempts[-1].end if person.attempts else -np.inf
         ended, under_way, person.reason = self._assessor.latest(recent, since, leaving)
         if ended and not person.attempts:
-            self._welcome_back(track, recent)
+            self._resume(track, recent)
         person.attempts = counted([*person.attempts, *ended])
         now = recent.times[-1]
         person.retire(recent, max(min(now, under_way) - _CONTEXT, now - _LONGEST_LOOK))
 
-    def _welcome_back(self, track: int, recent: SkeletonSequence) -> None:
+    def _resume(self, track: int, recent: SkeletonSequence) -> None:
         """Someone who stepped out and comes back as a new track goes on from their count."""
         for earlier, person in reversed(self._people.items()):
             if person.attempts and returns(person.recording(), recent):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from body4d.rehab.kinematics import ANGLES, LIMBS, Motion, median_of_neighbours
+from body4d.rehab.kinematics import ANGLES, LIMBS, Motion, median_filter
 from body4d.rehab.scoring.prescription import unsided
 from body4d.skeleton.angles import joint_angles
 from sensors.anatomy.joints import SIDES
@@ -64,7 +64,7 @@ def ranges_of_motion(motion: Motion) -> tuple[dict[str, Range], dict[str, str]]:
         if lost[known].mean() > _MOST_LOST:
             absent[name] = f"it was badly tracked for {lost[known].mean():.0%} of the time"
             continue
-        held = median_of_neighbours(degrees[known & ~lost], _HELD_FRAMES)
+        held = median_filter(degrees[known & ~lost], _HELD_FRAMES)
         # Trackers are at their worst as they find and lose the body.
         held = held[_END_FRAMES:-_END_FRAMES] if len(held) > 10 * _END_FRAMES else held
         ranges[name] = Range(float(held.min()), float(held.max()))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from body4d.rehab.kinematics import SEGMENTS, THIGHS, Motion, thigh_slope
 from body4d.rehab.repetitions.cycles import Peak
 from sensors.core.arrays import Array
 
+# Shares of a height: of the usual one for a full repetition, of the next one up, and of the largest for a partial one.
 _FULL, _NEXT, _FIDGET = 0.6, 0.65, 0.28
 SITS, CROUCHES = "sits down", "stays on their feet"
 _TRUNK = SEGMENTS.index("trunk")
@@ -24,34 +25,6 @@ _LOW, _LOWER_THAN_A_CHAIR = 50, 95
 _LEAN_TO_RISE, _STRAIGHTENING = 10, 4
 
 
-class Mismatch(NamedTuple):
-    """How a movement differs from an exercise. Each is 0 for the exercise itself.
-
-    Attributes:
-        direction: the working limbs swing another way.
-        proportions: the movement is shared otherwise among their segments.
-        bending: their knees or elbows bend otherwise.
-        elsewhere: a slight movement comes with a larger one in another part of the body.
-        legs: one leg moves in place of two, or two in place of one.
-        other_arm: the free arm does the same again.
-        turn: the working limbs turn back in another pose.
-        detour: in a long movement, much goes on that is neither out nor back.
-        support: the person sits where the references squat, lies where they stand, or the other way round.
-        carried: the joints that make the exercise stay still, and the limb is only carried along by others.
-    """
-
-    direction: float
-    proportions: float
-    bending: float
-    elsewhere: float
-    legs: float
-    other_arm: float
-    turn: float
-    detour: float
-    support: float = 0
-    carried: float = 0
-
-
 @dataclass(frozen=True)
 class Candidate:
     """A stretch of a recording that may be a repetition.
@@ -60,9 +33,9 @@ class Candidate:
         motion: the whole recording, mirrored if that puts the work on the references' side.
         progress: for its frames, 0 at the references' rest and 1 at their turning point.
         rest, swing: (segments, 3) the pose that it starts from, and the change from there to its turning point.
-        likeness: the cosine between its swing and the references', over the limbs that do the work.
+        arc: (segments, 3) the references' swing, made as short or as long as this one.
+        similarity: the cosine between its swing and the references', over the limbs that do the work.
         cost: how unlikely its rest and swing are, for choosing between sides and between exercises.
-        mismatch: the signs that it is another exercise.
     """
 
     motion: Motion
@@ -71,13 +44,17 @@ class Candidate:
     progress: Array
     rest: Array
     swing: Array
-    likeness: float
+    arc: Array
+    similarity: float
     cost: float
-    mismatch: Mismatch
 
     @property
     def finished(self) -> bool:
         return self.peak.finished
+
+    @property
+    def height(self) -> float:
+        return self.peak.height
 
     @cached_property
     def support(self) -> str | None:
@@ -85,7 +62,7 @@ class Candidate:
 
 
 def least_full(heights: Sequence[float], usual: float = 0.5) -> float:
-    """The height from which a repetition is more than a half one, for a person whose attempts have `heights`.
+    """The height from which a repetition is more than a half one, for a person whose candidates have `heights`.
 
     A half one falls well short of the quantile `usual`, and of all the rest. Someone whose range varies or fades leaves
     no such gap.
@@ -103,21 +80,21 @@ def least_partial(heights: Sequence[float]) -> float:
     return _FIDGET * min(max(heights, default=0), 1)
 
 
-def full_ones(attempts: Sequence[Candidate]) -> list[Candidate]:
+def full_ones(candidates: Sequence[Candidate]) -> list[Candidate]:
     """For learning from, so the standard is set by the largest of them."""
-    least = least_full([attempt.peak.height for attempt in attempts] or [1], usual=0.85)
-    return [attempt for attempt in attempts if attempt.peak.height >= least]
+    least = least_full([candidate.height for candidate in candidates] or [1], usual=0.85)
+    return [candidate for candidate in candidates if candidate.height >= least]
 
 
-def without_overlaps(attempts: Sequence[Candidate], costs: Sequence[float]) -> list[int]:
-    """The places, in order of time, of the attempts that no cheaper one overlaps."""
-    taken, kept = np.zeros(len(attempts[0].motion) if attempts else 0, dtype=bool), []
-    for place in np.argsort(costs, kind="stable").tolist():
-        peak = attempts[place].peak
-        if not taken[peak.apex] and taken[peak.frames].mean() < 0.5:
+def without_overlaps(candidates: Sequence[Candidate], costs: Sequence[Any]) -> list[int]:
+    """The places, in order of time, of the candidates that no cheaper one overlaps."""
+    taken, kept = np.zeros(len(candidates[0].motion) if candidates else 0, dtype=bool), []
+    for place in sorted(range(len(costs)), key=costs.__getitem__):
+        peak = candidates[place].peak
+        if not taken[peak.apex] and 2 * np.count_nonzero(taken[peak.frames]) <= peak.end - peak.start:
             taken[peak.frames] = True
             kept.append(place)
-    return sorted(kept, key=lambda place: attempts[place].peak.apex)
+    return sorted(kept, key=lambda place: candidates[place].peak.apex)
 
 
 def weight_behind_feet(pose: Array) -> Array:

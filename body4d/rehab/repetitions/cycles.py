@@ -5,14 +5,19 @@ repetition, a hold and a long rest change no decision. Each flank has a price, w
 person's resting level it begins or ends. So tremor is rest, and a dip near the top is a hesitation in one repetition.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass
+from itertools import accumulate, groupby, pairwise
+from math import inf
 
 import numpy as np
 
 from body4d.rehab.repetitions.viterbi import viterbi
-from body4d.temporal.signals import runs, turning_points
+from body4d.temporal.signals import turning_points
 from sensors.core.arrays import Array
 
+# The places among the turning points at which a cycle leaves the rest, turns and is back.
+_Cycle = tuple[int, int, int]
 _REST, _OUT, _BACK = range(3)
 # The price of a flank at the resting level, and what is added at the top, as shares of the person's usual height.
 _PRICE, _PRICE_OF_LEVEL = 0.28, 0.35
@@ -51,52 +56,62 @@ def find_cycles(signal: Array, least: float) -> list[Peak]:
     """
     if not (turns := turning_points(signal, least / 2)):
         return []
-    levels = signal[turns]
-    cycles = _decode(levels, np.full(len(levels), least))
+    levels = signal[turns].tolist()
+    cycles, earlier = _decode(levels, [least] * len(levels)), None
     for _ in range(2):
-        if not cycles:
-            return []
-        rest, height = _rest_and_height(levels[np.array(cycles)])
-        raised = np.clip(levels - rest, 0, height)
-        cycles = _decode(levels, max(least, _PRICE * height) + _PRICE_OF_LEVEL * raised)
+        if not cycles or cycles == earlier:
+            break
+        rest, height = _rest_and_height(levels, cycles)
+        price = max(least, _PRICE * height)
+        prices = [price + _PRICE_OF_LEVEL * min(max(level - rest, 0), height) for level in levels]
+        cycles, earlier = _decode(levels, prices), cycles
     return [_peak(signal, *(turns[place] for place in cycle)) for cycle in cycles]
 
 
-def _decode(levels: Array, prices: Array) -> list[tuple[int, int, int]]:
-    """The places in `levels` at which each cycle leaves the rest, turns and is back."""
-    steps, inner, turn = np.diff(levels), prices[1:-1], prices.min() / 2
-    transitions = np.full((len(inner), 3, 3), -np.inf)
-    transitions[:, range(3), range(3)] = 0
-    transitions[:, _REST, _OUT] = transitions[:, _BACK, _REST] = turn - inner
-    transitions[:, _BACK, _OUT] = 2 * (turn - inner)
-    transitions[:, _OUT, _BACK] = -2 * turn
-    emissions = steps[:, None] * [0, 1, -1]
-    # A recording may start and stop anywhere in a cycle.
-    emissions[-1] -= [0, turn, turn]
-    path = viterbi(np.array([0, -turn, -turn]), transitions, emissions)
-    outs, backs = runs(path == _OUT).tolist(), runs(path == _BACK).tolist()
-    ends = dict(backs)
-    cut = [(0, 0, ends[0])] if 0 in ends else []
-    return cut + [(start, apex, ends.get(apex, apex)) for start, apex in outs]
+def _decode(levels: list[float], prices: list[float]) -> list[_Cycle]:
+    turn = min(prices) / 2
+    # From rest, out and back (rows) to the same (columns).
+    transitions = [
+        [(0, turn - price, -inf), (-inf, 0, -2 * turn), (turn - price, 2 * (turn - price), 0)] for price in prices[1:-1]
+    ]
+    emissions = [(0, after - before, before - after) for before, after in pairwise(levels)]
+    # A recording may start and stop anywhere in a cycle, at the price of the turn that it does not show.
+    edge = (0, -turn, -turn)
+    cycles, start = list[_Cycle](), 0
+    for state, steps in groupby(viterbi(edge, transitions, emissions, edge)):
+        end = start + len(list(steps))
+        if state == _OUT:
+            cycles.append((start, end, end))
+        elif state == _BACK:
+            cycles[-1:] = [(cycles[-1][0] if cycles else 0, start, end)]
+        start = end
+    return cycles
 
 
-def _rest_and_height(cycles: Array) -> tuple[float, float]:
-    """From (cycles, 3) levels. High cycles weigh most, so that much fidgeting does not outvote a few repetitions."""
-    rests = cycles[:, ::2].min(axis=1)
-    heights = cycles[:, 1] - rests
-    rest, height = (np.quantile(each, 0.5, weights=heights**2, method="inverted_cdf") for each in (rests, heights))
+def _rest_and_height(levels: list[float], cycles: list[_Cycle]) -> tuple[float, float]:
+    """High cycles weigh most, so that much fidgeting does not outvote a few repetitions."""
+    rests = [min(levels[start], levels[end]) for start, _, end in cycles]
+    heights = [levels[apex] - rest for (_, apex, _), rest in zip(cycles, rests, strict=True)]
+    weights = [height**2 for height in heights]
     # One leap of the tracker is not the person's usual height.
-    return float(rest), float(min(height, max([1.0, *np.sort(heights)[-2:-1]])))
+    highest = max([1.0, *sorted(heights)[-2:-1]])
+    return _weighted_median(rests, weights), min(_weighted_median(heights, weights), highest)
+
+
+def _weighted_median(values: list[float], weights: list[float]) -> float:
+    ordered = sorted(zip(values, weights, strict=True))
+    totals = list(accumulate(weight for _, weight in ordered))
+    return ordered[bisect_left(totals, totals[-1] / 2)][0]
 
 
 def _peak(signal: Array, before: int, apex: int, after: int) -> Peak:
-    rise, fall = signal[apex] - signal[before], signal[apex] - signal[after]
-    start = before + np.flatnonzero(signal[before : apex + 1] <= signal[before] + _FOOT * rise)[-1]
-    end = apex + np.flatnonzero(signal[apex : after + 1] <= signal[after] + _FOOT * fall)[0]
+    rise, fall = float(signal[apex] - signal[before]), float(signal[apex] - signal[after])
+    start = before + int((signal[before : apex + 1] <= signal[before] + _FOOT * rise).nonzero()[0][-1])
+    end = apex + int((signal[apex : after + 1] <= signal[after] + _FOOT * fall).argmax())
     # A little of the rest on each side shows the posture that the movement started from.
     lead = _margin(signal[start : apex + 1], signal[apex] - _FOOT * rise)
     tail = _margin(signal[apex : end + 1], signal[apex] - _FOOT * fall)
-    return Peak(int(max(start - lead, before)), apex, int(min(end + tail, after)), float(rise), float(fall))
+    return Peak(max(start - lead, before), apex, min(end + tail, after), rise, fall)
 
 
 def _margin(flank: Array, top: float) -> int:

@@ -16,11 +16,12 @@ _SECOND_CHOICE = np.where(_PARTS | np.char.endswith(ANGLES, "ankle_dorsiflexion"
 _EDGE = 0.05
 
 
-def ranges_of(attempt: Candidate) -> Array:
-    """(`ANGLES`,) degrees from the rest to the turning point. Noise adds to a maximum, but not to these medians."""
-    angles, progress = attempt.motion.angles[attempt.peak.frames], attempt.progress
-    low, high = progress.min() + np.ptp(progress) * np.array([_EDGE, 1 - _EDGE / 2])
-    return np.abs(finite_median(angles[progress >= high]) - finite_median(angles[progress <= low]))
+def ranges_of(candidate: Candidate, chosen: Any = slice(None)) -> Array:
+    """Degrees of the `chosen` angles from rest to the turning point. Noise adds to a maximum, but not to a median."""
+    angles, progress = candidate.motion.angles[candidate.peak.frames, chosen], candidate.progress
+    low, high = progress.min(), progress.max()
+    edge = _EDGE * (high - low)
+    return np.abs(finite_median(angles[progress >= high - edge / 2]) - finite_median(angles[progress <= low + edge]))
 
 
 def main_angle(template: MovementTemplate, ranges: Array) -> int:
@@ -29,22 +30,22 @@ def main_angle(template: MovementTemplate, ranges: Array) -> int:
     return int(np.argmax((or_zero(ranges) * _SECOND_CHOICE * np.where(working, 1, 1e-3))[: len(MEASURED)]))
 
 
-def typical_ranges(attempts: Sequence[Candidate]) -> Array:
-    return finite_median(np.array([ranges_of(attempt) for attempt in attempts]))
+def typical_ranges(candidates: Sequence[Candidate]) -> Array:
+    return finite_median(np.array([ranges_of(candidate) for candidate in candidates]))
 
 
-def measures_of(template: MovementTemplate, attempt: Candidate, angle: int) -> dict[str, Any]:
+def measures_of(template: MovementTemplate, candidate: Candidate, angle: int) -> dict[str, Any]:
     """The fields of a `Repetition` that need no reference. `angle` is on the template's side."""
-    peak, motion, other = attempt.peak, attempt.motion, MIRRORED_ANGLES[angle]
+    peak, motion, other = candidate.peak, candidate.motion, MIRRORED_ANGLES[angle]
     start, turn, end = motion.times[[peak.start, peak.apex, peak.end]].tolist()
     both = template.two_sided_ and other != angle
-    ranges = ranges_of(attempt)[[angle, other] if both else [angle]]
-    name = ANGLES[other if attempt.mirrored else angle]
+    ranges = ranges_of(candidate, [angle, other] if both else [angle])
+    name = ANGLES[other if candidate.mirrored else angle]
     # A smooth movement spends about a fifth of its time in the lowest tenth of its way.
-    away = np.flatnonzero(attempt.progress >= attempt.progress.max() - 0.9 * min(peak.rise, peak.fall))
+    away = np.flatnonzero(candidate.progress >= candidate.progress.max() - 0.9 * min(peak.rise, peak.fall))
     seconds = min((away[-1] - away[0] + 1) / RATE / 0.8, end - start)
     return {
-        "side": template.side(attempt.mirrored),
+        "side": template.side(candidate.mirrored),
         "start": start,
         "turn": turn,
         "end": end,

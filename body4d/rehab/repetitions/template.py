@@ -14,17 +14,16 @@ from body4d.rehab.kinematics import (
     SEGMENTS,
     THIGHS,
     Motion,
-    median_of_neighbours,
+    median_filter,
     mirror_pose,
 )
-from body4d.rehab.repetitions.candidates import Candidate, Mismatch, without_overlaps
+from body4d.rehab.repetitions.candidates import Candidate, without_overlaps
 from body4d.rehab.repetitions.cycles import Peak, find_cycles
-from body4d.skeleton.angles import angle_between
 from body4d.temporal.estimator import Estimator
 from body4d.temporal.signals import smooth
-from sensors.anatomy.joints import SIDES, both_sides
+from sensors.anatomy.joints import SIDES
 from sensors.core.arrays import Array, finite_median, lengths, or_zero, unit
-from sensors.motion.angles.segments import across
+from sensors.motion.angles.segments import across, angle_between
 
 # Directions are unit vectors, so these are about radians.
 _LEAST_SWING = 0.12
@@ -33,10 +32,11 @@ _LEAST_SPREAD = 0.15
 _LEAST_HELP, _HELD_UP = 0.2, -0.7
 # Multiples of the references' movement with which a repetition is compared.
 _REACHES = np.array([0.15, 0.3, 0.5, 0.75, 1, 1.4, 2, 2.8])
-_UPPER_SEGMENTS = np.array([SEGMENTS.index(name) for name in both_sides("upper_arm", "thigh")])
 # A share of the references' swing.
 _LEAST_HEIGHT = 0.1
-_SHORTEST_SECONDS, _LONG_SECONDS = 0.4, 8
+# A repetition is at least this many times as high as the median jitter.
+_NOISE_MEDIANS = 4.5
+_SHORTEST_SECONDS = 0.4
 
 
 class MovementTemplate(Estimator):
@@ -53,7 +53,7 @@ class MovementTemplate(Estimator):
         mirror = mirror_pose(swing)
         moving = or_zero(lengths(swing) + lengths(mirror))[:, None]
         stance = (self.rest_ - mirror_pose(self.rest_)) * np.minimum(moving, 1)
-        self.two_sided_ = bool(_size(swing - mirror) + _size(stance) < 0.6 * _size(swing))
+        self.two_sided_ = bool(swing_size(swing - mirror) + swing_size(stance) < 0.6 * swing_size(swing))
         self.opposed_ = bool(cosine(swing, mirror) < -0.15)
         if self.two_sided_:
             self._average(*(np.concatenate([values, mirror_pose(values)]) for values in (rests, swings)))
@@ -70,6 +70,11 @@ class MovementTemplate(Estimator):
     def weights(self) -> Array:
         """(segments, 1): how much each counts in finding repetitions. Limbs that do not work count for nothing."""
         return (_weights(self.swing_spread_) * (self.working | (REGIONS == "trunk")))[:, None]
+
+    @cached_property
+    def working_weights(self) -> Array:
+        """`weights` without a trunk that does no work."""
+        return self.weights * self.working[:, None]
 
     @cached_property
     def shares(self) -> Array:
@@ -122,62 +127,65 @@ class MovementTemplate(Estimator):
         right = limb == "right" if limb in SIDES else ahead > 0 if limb == "shoulders" else left < 0
         return SIDES[bool(right) != mirrored]
 
-    def attempts(self, motion: Motion, mirrored: bool) -> list[Candidate]:
+    def candidates(self, motion: Motion, mirrored: bool) -> list[Candidate]:
         """Every out and back along this exercise's swing, however little else about it fits."""
         motion = motion.mirrored if mirrored else motion
-        pose = motion.whole_pose
-        if np.isnan(pose[0, self.needed]).any():
+        seen = np.isfinite(motion.whole_pose[0])
+        if not seen[self.needed].all():
             return []
-        # Where one side's repetition is the other's opposite, only the difference between the two tells them apart.
-        swing = (self.swing_ - mirror_pose(self.swing_)) / 2 if self.opposed_ else self.swing_
-        axis = or_zero(self.weights**2 * swing * np.isfinite(pose[0]))
-        axis = axis.ravel() / np.nansum(axis * self.swing_)
-        progress = or_zero(pose - self.rest_).reshape(len(pose), -1) @ axis
-        jitter = or_zero(motion.pose_jitter).reshape(len(pose), -1) @ axis
+        axis = (self._axis * seen).ravel()
+        rest, swing = or_zero(self._distribution[0]).reshape(2, -1) @ axis
+        progress, jitter = motion.flat_pose_and_jitter @ (axis / swing)
+        progress -= rest / swing
         # Smoothing shortens a flank that the recording ends in, so standing on for a while would change the count.
-        ends, progress = (progress + jitter)[[0, -1]], smooth(median_of_neighbours(progress, 2), 1.5)
-        progress[[0, -1]] = np.minimum(ends, progress[[0, -1]])
+        first, last = progress[0] + jitter[0], progress[-1] + jitter[-1]
+        progress = smooth(median_filter(progress, 2), 1.5)
+        progress[0], progress[-1] = min(first, progress[0]), min(last, progress[-1])
         if self.opposed_:
             progress = np.maximum(progress, _middle(progress))
         # Frames that a tracker repeats say nothing of its noise.
-        noise = 1.5 * np.median(np.abs(jitter[np.abs(jitter) >= 1e-6 * np.abs(jitter).max()]))
-        least = max(_LEAST_HEIGHT, _LEAST_SWING / np.nanmax(lengths(self.swing_[self.needed])), 3 * noise)
+        jitter = np.abs(jitter)
+        least = max(self._least_height, _NOISE_MEDIANS * float(finite_median(jitter[jitter >= 1e-6 * jitter.max()])))
         peaks = [peak for peak in find_cycles(progress, least) if peak.end - peak.start >= _SHORTEST_SECONDS * RATE]
-        return [self._attempt(motion, peak, mirrored, progress[peak.frames]) for peak in peaks]
+        return [self._candidate(motion, peak, mirrored, progress[peak.frames]) for peak in peaks]
 
-    def best_attempts(self, motion: Motion) -> list[Candidate]:
-        """The attempts in order, each on the side that fits it best."""
-        attempts = [attempt for mirrored in self.sides for attempt in self.attempts(motion, mirrored)]
-        return [attempts[place] for place in without_overlaps(attempts, [a.cost - a.likeness for a in attempts])]
+    def best_candidates(self, motion: Motion) -> list[Candidate]:
+        """The candidates in order, each on the side that fits it best."""
+        candidates = [candidate for mirrored in self.sides for candidate in self.candidates(motion, mirrored)]
+        return [
+            candidates[place] for place in without_overlaps(candidates, [a.cost - a.similarity for a in candidates])
+        ]
 
     def whole(self, motion: Motion) -> Candidate:
-        """All of a recording as one attempt that hardly left the rest."""
+        """All of a recording as one candidate that hardly left the rest."""
         peak = Peak(0, len(motion) // 2, len(motion) - 1, _LEAST_HEIGHT, _LEAST_HEIGHT)
-        return self._attempt(motion, peak, False, _LEAST_HEIGHT * np.sin(np.linspace(0, np.pi, len(motion))))
+        return self._candidate(motion, peak, False, _LEAST_HEIGHT * np.sin(np.linspace(0, np.pi, len(motion))))
 
-    def _attempt(self, motion: Motion, peak: Peak, mirrored: bool, progress: Array) -> Candidate:
-        rest, swing = rest_and_swing(motion.whole_pose[peak.frames], progress)
-        errors = lengths(np.array([rest - self.rest_, swing - self.swing_]))
-        spreads = np.array([self.rest_spread_, self.swing_spread_])
-        costs = 2 * np.log1p((errors / spreads) ** 2 / 2) + np.log(spreads / _LEAST_SPREAD)
-        cost = np.nansum(costs * SEGMENT_WEIGHTS) / max(np.sum(np.isfinite(costs) * SEGMENT_WEIGHTS), 1e-9)
-        working, weights = self.working, self.weights * self.working[:, None]
-        ours = self._arcs[np.argmin(np.nansum(((self._arcs - swing) * weights) ** 2, axis=(1, 2)))]
-        likeness = max(cosine(swing, each, weights) for each in (self.swing_, ours))
-        lone, long = working & ~working[MIRRORED_SEGMENTS], len(progress) > _LONG_SECONDS * RATE
-        bends = np.array([_bending(self.rest_, each) for each in (self.swing_, ours)])
-        bending = np.abs(_bending(rest, swing) - bends).min(axis=0)[working[_UPPER_SEGMENTS]]
-        mismatch = Mismatch(
-            direction=1 - cosine(swing, self.swing_, weights),
-            proportions=np.nansum(np.abs(_proportions(swing, working) - _proportions(ours, working))) ** 2,
-            bending=np.fmax.reduce(np.maximum(bending, bending**3), initial=0),
-            elsewhere=(np.log1p(_size(swing - ours) / (_size(ours) + 1e-9)) * np.clip(2 - 2 * peak.height, 0, 1)) ** 2,
-            legs=(_evenness(swing) - _evenness(self.swing_)) ** 2 if working[THIGHS].all() else 0,
-            other_arm=np.clip(_echo(swing, lone) - max(_echo(self.swing_, lone), 0), 0, 1) ** 2,
-            turn=np.nansum(self.shares * working * lengths(rest + swing - self.rest_ - ours)) ** 2,
-            detour=1 - _share_along(motion.whole_pose[peak.frames] * weights, swing * weights) if long else 0,
-        )
-        return Candidate(motion, peak, mirrored, progress, rest, swing, likeness, float(cost), mismatch)
+    def _candidate(self, motion: Motion, peak: Peak, mirrored: bool, progress: Array) -> Candidate:
+        own = rest_and_swing(motion.whole_pose[peak.frames], progress)
+        (rest, swing), (centres, spreads) = own, self._distribution
+        # The negative log-likelihood of a Student's t distribution, over the segments that were seen.
+        costs = 2 * np.log1p((lengths(own - centres) / spreads) ** 2 / 2) + np.log(spreads / _LEAST_SPREAD)
+        cost = (or_zero(costs) @ SEGMENT_WEIGHTS).sum() / max((np.isfinite(costs) @ SEGMENT_WEIGHTS).sum(), 1e-9)
+        misses = or_zero((self._arcs - swing) * self.working_weights).reshape(len(_REACHES), -1)
+        arc = self._arcs[np.vecdot(misses, misses).argmin()]
+        similarity = cosine(swing, np.array([self.swing_, arc]), self.working_weights).max()
+        return Candidate(motion, peak, mirrored, progress, rest, swing, arc, float(similarity), float(cost))
+
+    @cached_property
+    def _distribution(self) -> tuple[Array, Array]:
+        return np.array([self.rest_, self.swing_]), np.array([self.rest_spread_, self.swing_spread_])
+
+    @cached_property
+    def _axis(self) -> Array:
+        """(segments, 3): the direction on which a pose is projected to give its progress."""
+        # Where one side's repetition is the other's opposite, only the difference between the two tells them apart.
+        swing = (self.swing_ - mirror_pose(self.swing_)) / 2 if self.opposed_ else self.swing_
+        return or_zero(self.weights**2 * swing)
+
+    @cached_property
+    def _least_height(self) -> float:
+        return max(_LEAST_HEIGHT, _LEAST_SWING / np.nanmax(lengths(self.swing_[self.needed])))
 
 
 def _weights(spread: Array) -> Array:
@@ -207,52 +215,27 @@ def _middle(progress: Array) -> float:
     return float(np.clip((low + high) / 2, -0.15, 0.15)) if low < -0.4 * high else -np.inf
 
 
-def rest_and_swing(
-    pose: Array, progress: Array, average: Callable[[Array], Array] = lambda poses: poses.mean(axis=0)
-) -> tuple[Array, Array]:
-    low, height = progress.min(), np.ptp(progress)
-    rest = average(pose[progress <= low + 0.1 * height])
-    return rest, average(pose[progress >= low + 0.8 * height]) - rest
+def rest_and_swing(pose: Array, progress: Array, average: Callable[[Array], Array] | None = None) -> Array:
+    """(2, segments, 3): the mean or other `average` pose near the lowest progress, and the change to the highest."""
+    low, high = progress.min(), progress.max()
+    rest, turn = (
+        average(poses) if average else poses.sum(axis=0) / len(poses)
+        for poses in (pose[progress <= low + 0.1 * (high - low)], pose[progress >= low + 0.8 * (high - low)])
+    )
+    return np.array([rest, turn - rest])
 
 
 def moves(swing: Array, least: float = _LEAST_SWING) -> bool:
     return bool(or_zero(lengths(swing) * np.minimum(2 * SEGMENT_WEIGHTS, 1)).max() >= least)
 
 
-def cosine(first: Array, second: Array, weights: Array = SEGMENT_WEIGHTS[:, None]) -> float:
-    """Between two swings, over the segments that both have."""
+def cosine(first: Array, second: Array, weights: Array = SEGMENT_WEIGHTS[:, None]) -> Array:
+    """Between (..., segments, 3) swings, over the segments that both have."""
     both = np.isfinite(first + second)
-    a, b = (first * weights)[both], (second * weights)[both]
-    return float(a @ b / max(np.sqrt((a @ a) * (b @ b)), 1e-12))
+    a, b = (np.where(both, each * weights, 0).reshape(*both.shape[:-2], -1) for each in (first, second))
+    return np.vecdot(a, b) / np.maximum(np.sqrt(np.vecdot(a, a) * np.vecdot(b, b)), 1e-12)
 
 
-def _bending(rest: Array, swing: Array) -> Array:
-    """The radians by which each elbow and knee bends on the way to the turning point."""
-    poses = np.array([rest, rest + swing])
-    return np.radians(np.diff(angle_between(poses[:, _UPPER_SEGMENTS], poses[:, _UPPER_SEGMENTS + 1]), axis=0)[0])
-
-
-def _proportions(swing: Array, segments: Array) -> Array:
-    sizes = lengths(swing[segments])
-    return sizes / (np.nansum(sizes) + 1e-9)
-
-
-def _evenness(swing: Array) -> float:
-    """1 when both legs move as far, and 0 when only one moves."""
-    legs = lengths(swing[THIGHS]) + lengths(swing[THIGHS + 1])
-    return float(legs.min() / (legs.max() + 1e-9))
-
-
-def _echo(swing: Array, segments: Array) -> float:
-    """The share of these segments' swing that those on the other side make too."""
-    own, other = swing[segments], mirror_pose(swing)[segments]
-    return float(np.nansum(own * other) / (np.nansum(own**2) + 1e-9))
-
-
-def _share_along(pose: Array, swing: Array) -> float:
-    flat = or_zero(pose - pose.mean(axis=0)).reshape(len(pose), -1)
-    return float(np.sum((flat @ unit(or_zero(swing).ravel())) ** 2) / np.sum(flat**2))
-
-
-def _size(swing: Array) -> float:
-    return float(np.sqrt(np.nansum((swing * SEGMENT_WEIGHTS[:, None]) ** 2)))
+def swing_size(swing: Array) -> Array:
+    """The weighted length of (..., segments, 3) swings."""
+    return np.sqrt(np.nansum((swing * SEGMENT_WEIGHTS[:, None]) ** 2, axis=(-2, -1)))

@@ -5,16 +5,29 @@ A severity is an error divided by its limit, so 1 is the edge of what good repet
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from body4d.rehab.kinematics import ANGLE_REGIONS, ANGLES, FROM_VERTICAL, MEASURED, REGIONS, USUAL_SPREADS
+from body4d.rehab.kinematics import ANGLE_REGIONS, ANGLES, MEASURED, REGIONS, USUAL_SPREADS
 from body4d.rehab.repetitions.template import MovementTemplate
 from body4d.rehab.scoring import tolerance
-from body4d.rehab.scoring.alignment import Curves, at_rest
-from body4d.rehab.scoring.normative_band import CAMERA_TILT, Deviations, NormativeBand
-from body4d.rehab.scoring.tolerance import BEND, BEYOND, DROOP, ELSEWHERE, LEAN, MAIN, MIDLINE, SHORT, WORKING
+from body4d.rehab.scoring.alignment import Curves, at_rest, stacks_of
+from body4d.rehab.scoring.normative_band import Deviations, NormativeBand
+from body4d.rehab.scoring.tolerance import (
+    BEND,
+    BEYOND,
+    DROOP,
+    ELSEWHERE,
+    LEAN,
+    MAIN,
+    MIDLINE,
+    PATH,
+    POSTURE,
+    SHAKING,
+    SHORT,
+    WORKING,
+)
 from body4d.temporal.estimator import Estimator
 from sensors.core.arrays import Array, finite_mean, or_zero
 
@@ -35,7 +48,7 @@ _LIFTS, _HINGES = (
 )
 
 
-def score_of(severity: float) -> float:
+def score_of(severity: Any) -> Any:
     """100 on the references' mean, 80 at the limit, 50 twice as far out, and 20 at four times."""
     return 100 / (1 + (severity / 2) ** 2)
 
@@ -95,8 +108,9 @@ class Limits(Estimator):
         self.turn_ = np.abs(progress - 1) <= max(_NEAR_TURN, np.abs(progress - 1).min())
         self.people_, self.flat_ = people, flat
         self.realism_ = 1.0 if flat else float(np.interp(band.roughness_, _REAL_ROUGHNESS, [0, 1]))
-        own = [self.errors(band, each, band.deviations(each)).degrees for each in curves]
-        self.own_ = np.sqrt(np.mean(np.square(own or [np.zeros((len(tolerance.KINDS), len(ANGLES)))]), axis=0))
+        own = [self.errors(band, each, band.deviations(each)).degrees for each in stacks_of(curves)]
+        own = own or [np.zeros((1, len(tolerance.KINDS), len(ANGLES)))]
+        self.own_ = np.sqrt(np.mean(np.concatenate(own) ** 2, axis=0))
         self.own_[BEYOND] = self.own_[SHORT]
         return self
 
@@ -107,24 +121,27 @@ class Limits(Estimator):
         free = np.where(main, -band.offsets(deviations.posture), -travelled)
         errors = deviations.movement - np.clip(deviations.movement, np.minimum(free, 0), np.maximum(free, 0))
         way = travelled[self.turn_].mean(axis=0)
-        beyond = np.where(main, (errors + deviations.movement)[self.turn_].mean(axis=0) / 2 * np.sign(way), 0)
-        further = np.where(main, errors[self.turn_].mean(axis=0) * np.sign(way) / np.maximum(np.abs(way), 10), 0)
-        path = errors - np.clip(further, -1, 2) * travelled
-        degrees = np.zeros((len(tolerance.KINDS), len(ANGLES)))
-        degrees[:DROOP] = np.abs(deviations.posture), np.abs(path).max(axis=0), -beyond, np.maximum(beyond, 0)
-        mean, offset = or_zero(band.mean_), finite_mean(curves.angles - band.mean_, empty=0) * (self.roles_ <= WORKING)
-        degrees[DROOP] = np.where(_LIFTS & (mean.min(axis=0) > _HELD_DEGREES), np.maximum(-offset, 0), 0)
+        sign = np.where(main, np.sign(way), 0)
+        excused, whole = (each[..., self.turn_, :].mean(axis=-2) * sign for each in (errors, deviations.movement))
+        beyond = (excused + whole) / 2
+        path = errors - np.clip(excused / np.maximum(np.abs(way), 10), -1, 2)[..., None, :] * travelled
+        mean = or_zero(band.mean_)
+        offset = np.where(self.roles_ <= WORKING, finite_mean(curves.angles - band.mean_, axis=-2, empty=0), 0)
         # A knee that is bent further than that belongs to someone who does the exercise seated.
         straight = _HINGES & ~main & (mean.max(axis=0) < _HELD_DEGREES) & (offset < _HELD_DEGREES)
-        degrees[BEND] = np.where(straight, np.maximum(offset, 0), 0)
-        degrees[tolerance.SHAKING] = or_zero(deviations.unsteadiness)
-        tracking = np.tile(
-            np.hypot(_TRACKER_SPREADS * curves.uncertainty, _OF_JITTER * curves.jitter), (len(degrees), 1)
-        )
-        tracking[tolerance.SHAKING] = curves.uncertainty
-        if not (band.levelled_ and curves.levelled):
-            degrees[tolerance.POSTURE] -= np.minimum(degrees[tolerance.POSTURE], 2 * CAMERA_TILT * FROM_VERTICAL)
-        return Errors(degrees, path, np.where(deviations.judged, tracking, np.inf), curves.height)
+        kinds = {
+            POSTURE: np.maximum(np.abs(deviations.posture) - _TRACKER_SPREADS * band.tilt(curves), 0),
+            PATH: np.abs(path).max(axis=-2),
+            SHORT: -beyond,
+            BEYOND: np.maximum(beyond, 0),
+            DROOP: np.where(_LIFTS & (mean.min(axis=0) > _HELD_DEGREES), np.maximum(-offset, 0), 0),
+            BEND: np.where(straight, np.maximum(offset, 0), 0),
+            SHAKING: or_zero(deviations.unsteadiness),
+        }
+        noise = np.hypot(_TRACKER_SPREADS * curves.uncertainty, _OF_JITTER * curves.jitter)
+        tracking = np.stack([curves.uncertainty if kind == SHAKING else noise for kind in kinds], axis=-2)
+        tracking = np.where(deviations.judged[..., None, :], tracking, np.inf)
+        return Errors(np.stack(list(kinds.values()), axis=-2), path, tracking, curves.height)
 
     def limits(self, model: tolerance.Coefficients = tolerance.FITTED, named: Array | None = None) -> Array:
         """(`KINDS`, `ANGLES`) degrees. The angles that a therapist has `named` are watched as closely as a lean."""
@@ -142,7 +159,7 @@ class Limits(Estimator):
         limits = self.limits()
         middle = band.mean_ + band.offsets(np.clip(at_rest(angles - band.mean_), -limits[0], limits[0]))
         along = np.abs(band.travelled) / np.maximum(np.abs(band.travelled).max(axis=0), 1e-9)
-        path = np.minimum(limits[tolerance.PATH], _WIDEST_DRAWN)
+        path = np.minimum(limits[PATH], _WIDEST_DRAWN)
         width = np.where(self.roles_ == MAIN, path + along * (np.minimum(limits[SHORT], _WIDEST_DRAWN) - path), path)
         return np.array([middle - width, middle + width])
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from body4d.rehab import kinematics
 from body4d.rehab.kinematics import ANGLE_REGIONS, ANGLES, REGIONS, THIGHS
-from body4d.rehab.scoring.alignment import Curves, at_rest
+from body4d.rehab.scoring.alignment import Curves, at_rest, smooth_steps, stacks_of
 from body4d.temporal.estimator import Estimator
 from body4d.temporal.signals import smooth
 from sensors.anatomy.joints import SIDES, both_sides
@@ -18,14 +18,16 @@ from sensors.core.arrays import Array, finite_mean, finite_median, or_zero, unit
 # The least and the usual spread of an angle as a share of how far it has gone.
 _RANGE_SHARES = (0.012, 0.045)
 # Degrees that the resting angles drift by, for the least spreads and for the usual.
-_WANDER = (0.15, 0.8)
-CAMERA_TILT = 10.0
+_DRIFT = (0.15, 0.8)
+_CAMERA_TILT = 10.0
 _MOVING_DEGREES = 20
 _LAG_RESISTANCE = 60.0
 _LEAST_TEMPO_SPREAD = 0.2
 # Degrees at rest by which a limb is in another position altogether, as the legs of someone who sits.
 _OTHER_POSITION = 40
-_LEGS, _LOWER_BODY = np.isin(ANGLES, both_sides("hip_flexion", "knee_flexion")), ("legs", "feet")
+_LEGS = np.isin(ANGLES, both_sides("hip_flexion", "knee_flexion"))
+_LOWER_ANGLES, _LOWER_SEGMENTS = (np.isin(regions, ("legs", "feet")) for regions in (ANGLE_REGIONS, REGIONS))
+_SHOULDERS = [[ANGLES.index(f"{side}_shoulder_{n}") for n in ("elevation", "flexion", "abduction")] for side in SIDES]
 
 
 @dataclass(frozen=True)
@@ -64,23 +66,26 @@ class NormativeBand(Estimator):
     """
 
     def fit(self, curves: Sequence[Curves], two_sided: bool, people: int) -> Self:
-        given, curves = curves, [*curves, *(each.mirrored() for each in curves if two_sided)]
-        angles, unsteadiness = (
-            np.array([each.angles for each in curves]),
-            np.array([each.unsteadiness for each in curves]),
+        given = list(stacks_of(curves))
+        stacks = [*given, *(each.mirrored() for each in given if two_sided)]
+        angles, unsteadiness, shapes, levelled, seconds = (
+            np.concatenate([getattr(each, name) for each in stacks])
+            for name in ("angles", "unsteadiness", "shape", "levelled", "seconds")
         )
         self.mean_ = np.where(np.isfinite(angles).mean(axis=0) >= 0.5, _trimmed_mean(angles), np.nan)
         self.moving_ = self.range > min(_MOVING_DEGREES, 0.6 * self.range.max())
         together = two_sided & self.moving_[kinematics.LEFTS]
         self.mean_[:, len(kinematics.MEASURED) + np.flatnonzero(~together)] = np.nan
         self.clarity_ = _clarity(self.mean_)
-        wander = finite_median(np.array([each.wander for each in given]))[~self.moving_ & np.isfinite(self.mean_[0])]
-        self.roughness_ = float(np.interp(np.median(wander) if len(wander) else 0, _WANDER, [0, 1]))
+        drift = finite_median(np.concatenate([each.drift for each in given]))[
+            ~self.moving_ & np.isfinite(self.mean_[0])
+        ]
+        self.roughness_ = float(np.interp(np.median(drift) if len(drift) else 0, _DRIFT, [0, 1]))
         self._fit_spreads(self._errors(angles), people)
         self.unsteadiness_ = finite_median(unsteadiness)
-        self.shape_ = finite_median(np.array([each.shape for each in curves]))
-        self.levelled_ = bool(np.mean([each.levelled for each in curves]) > 0.5)
-        tempos = np.log([each.seconds for each in curves])
+        self.shape_ = finite_median(shapes)
+        self.levelled_ = bool(levelled.mean() > 0.5)
+        tempos = np.log(seconds)
         self.seconds_ = float(np.exp(finite_median(tempos)))
         self.tempo_spread_ = max(float(_spread(tempos - finite_median(tempos))), _LEAST_TEMPO_SPREAD)
         return self
@@ -98,7 +103,7 @@ class NormativeBand(Estimator):
         self.carry_ = np.clip((np.nansum(errors * postures, axis=0) + pull) / ((postures**2).sum(axis=0) + pull), 0, 1)
         share = np.interp(self.roughness_, [0, 1], _RANGE_SHARES)
         # With a depth camera, people differ about twice as much as one person's repetitions do.
-        spread = smooth(_spread(self._movement(errors)), 1.5) * (1 + np.sqrt(self.roughness_) / people**2)
+        spread = smooth(_spread(self._movement(errors, resting)), 1.5) * (1 + np.sqrt(self.roughness_) / people**2)
         self.movement_spread_ = np.maximum(spread, np.hypot(movement, share * self.travelled * self.clarity_))
 
     def offsets(self, posture: Array) -> Array:
@@ -108,22 +113,27 @@ class NormativeBand(Estimator):
     def _offsets(self, posture: Array) -> Array:
         """(..., `STEPS`, `ANGLES`): the difference at each step if that in the resting posture were kept."""
         offsets = np.repeat(posture[..., None, :], len(self.mean_), axis=-2)
-        for side in SIDES:
+        for raised, *plane in _SHOULDERS:
             # A hanging arm's elevation has no direction, so only its part along the way the arm rises is kept.
-            raised, *plane = (ANGLES.index(f"{side}_shoulder_{n}") for n in ("elevation", "flexion", "abduction"))
-            along = (offsets[..., plane] * unit(or_zero(self.mean_[:, plane]))).sum(axis=-1)
-            offsets[..., raised] += np.clip(self.travelled[:, raised] / 20, 0, 1) * (along - offsets[..., raised])
+            along = posture[..., plane] @ unit(or_zero(self.mean_[:, plane])).T
+            offsets[..., raised] += (self.travelled[:, raised] / 20).clip(0, 1) * (along - offsets[..., raised])
         offsets[..., len(kinematics.MEASURED) :] = offsets[..., kinematics.LEFTS] - offsets[..., kinematics.RIGHTS]
         return offsets
 
-    def _movement(self, errors: Array) -> Array:
+    def _movement(self, errors: Array, posture: Array) -> Array:
         """What neither the resting posture nor being a step early or late explains."""
-        errors = errors - self.offsets(at_rest(errors))
-        slopes = np.where(np.isnan(errors), 0, np.gradient(self.travelled, axis=0) * self.clarity_ * self.moving_)
-        lag = np.nansum(errors * slopes, axis=-1) / ((slopes**2).sum(axis=-1) + _LAG_RESISTANCE)
+        errors = errors - self.offsets(posture)
+        slopes, far_from_turn = self._slopes
+        lag = np.vecdot(or_zero(errors), slopes) / (np.vecdot(np.isfinite(errors), slopes**2) + _LAG_RESISTANCE)
+        return errors - (lag.clip(-1, 1) * far_from_turn)[..., None] * slopes
+
+    @cached_property
+    def _slopes(self) -> tuple[Array, Array]:
+        """The degrees a step of the moving angles, and how much a lag counts at each step."""
+        slopes = np.where(self.moving_, np.gradient(self.travelled, axis=0) * self.clarity_, 0)
         # Near the turning point, a short range would pass for being late.
         way = np.abs(self.travelled * self.clarity_).sum(axis=1)
-        return errors - (np.clip(lag, -1, 1) * np.clip((0.85 - way / way.max()) / 0.25, 0, 1))[..., None] * slopes
+        return slopes, np.clip((0.85 - way / way.max()) / 0.25, 0, 1)
 
     @property
     def range(self) -> Array:
@@ -136,30 +146,35 @@ class NormativeBand(Estimator):
         return or_zero(self.mean_ - at_rest(self.mean_))
 
     def _errors(self, angles: Array) -> Array:
-        return ((angles - self.mean_ + 180) % 360 - 180) * self.clarity_
+        errors = angles - self.mean_
+        return (errors - 360 * np.rint(errors / 360)) * self.clarity_
 
     def deviations(self, curves: Curves, working: Array | None = None) -> Deviations:
         """Legs that are not among the `working` segments are left out if they rest in another position altogether."""
         errors, noise, shape = self._errors(curves.angles), curves.uncertainty, curves.shape - self.shape_
-        if working is not None and not working[THIGHS].any() and (abs(at_rest(errors)[_LEGS]) > _OTHER_POSITION).any():
-            errors[:, np.isin(ANGLE_REGIONS, _LOWER_BODY)] = shape[:, np.isin(REGIONS, _LOWER_BODY)] = np.nan
+        if working is not None and not working[THIGHS].any():
+            moved = (abs(at_rest(errors)[..., None, _LEGS]) > _OTHER_POSITION).any(axis=-1, keepdims=True)
+            errors = np.where(moved & _LOWER_ANGLES, np.nan, errors)
+            shape = np.where((moved & _LOWER_SEGMENTS[:, None])[..., None, :, :], np.nan, shape)
         posture = at_rest(errors)
-        movement = smooth(or_zero(self._movement(errors)), 1)
-        tilt = CAMERA_TILT * kinematics.FROM_VERTICAL * (not (self.levelled_ and curves.levelled))
-        unsteadiness = (
-            np.maximum(curves.unsteadiness - self.unsteadiness_, 0) * self.moving_ * self.clarity_.min(axis=0)
-        )
+        movement = smooth_steps(or_zero(self._movement(errors, posture)), 1)
+        unsteadiness = np.maximum(curves.unsteadiness - self.unsteadiness_, 0) * self.clarity_.min(axis=0)
         return Deviations(
             posture,
             movement,
-            unsteadiness,
+            np.where(self.moving_, unsteadiness, 0),
             or_zero(shape),
-            posture / np.sqrt(self.posture_spread_**2 + (0.7 * noise) ** 2 + tilt**2),
-            smooth(movement / np.hypot(self.movement_spread_, noise), 1.3),
-            float(np.fmax(np.log(self.seconds_ / curves.seconds) / self.tempo_spread_, 0)),
+            posture / np.sqrt(self.posture_spread_**2 + (0.7 * noise) ** 2 + self.tilt(curves) ** 2),
+            smooth_steps(movement / np.sqrt(self.movement_spread_**2 + noise[..., None, :] ** 2), 1.3),
+            np.fmax(np.log(self.seconds_ / curves.seconds) / self.tempo_spread_, 0),
             curves.height,
-            np.isfinite(errors).sum(axis=0) > 0,
+            np.isfinite(errors).sum(axis=-2) > 0,
         )
+
+    def tilt(self, curves: Curves) -> Array:
+        """(`ANGLES`,) degrees that a tilted camera could explain, where the legs did not show which way is up."""
+        levelled = np.logical_and(self.levelled_, curves.levelled)[..., None]
+        return np.where(~levelled & kinematics.FROM_VERTICAL, _CAMERA_TILT, 0)
 
 
 def _clarity(mean: Array) -> Array:

@@ -3,7 +3,6 @@
 Both models are linear in sizes of deviations, with no negative weight, so a larger fault cannot score higher.
 """
 
-from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -19,14 +18,13 @@ _RIDGE_PENALTY = 0.5
 _SHAPE_SCALES = np.array([10.0, 20.0, 2.0])[:, None, None]
 
 
-def sizes_of(deviations: Sequence[Deviations]) -> Array:
-    """The mean over some repetitions of how far each thing is too high, and how far too low."""
-    rows = []
-    for each in deviations:
-        signed = np.concatenate([each.posture_z, (each.shape * _SHAPE_SCALES).ravel()])
-        sizes = np.concatenate([signed, -signed, each.movement_z.max(axis=0), -each.movement_z.min(axis=0)])
-        rows.append(np.append(np.log1p(np.maximum(sizes, 0)), -4 * np.log(min(each.height, 1))))
-    return np.mean(rows, axis=0)
+def sizes_of(deviations: Deviations) -> Array:
+    """(..., features): how far each thing is too high, how far it is too low, and how far the movement falls short."""
+    shape = (deviations.shape * _SHAPE_SCALES).reshape(*deviations.shape.shape[:-3], -1)
+    signed, movement = np.concatenate([deviations.posture_z, shape], axis=-1), deviations.movement_z
+    sizes = np.concatenate([signed, -signed, movement.max(axis=-2), -movement.min(axis=-2)], axis=-1)
+    shortfall = -4 * np.log(np.minimum(deviations.height, 1))
+    return np.concatenate([np.log1p(np.maximum(sizes, 0)), shortfall[..., None]], axis=-1)
 
 
 def shakiness(curves: Curves) -> Array:
@@ -64,5 +62,5 @@ class QualityModel(Estimator):
         self.weights_ = nnls(np.vstack([centred, penalty]), np.append(scores.mean() - scores, penalty[0] * 0))[0]
         return self
 
-    def badness(self, sizes: Array) -> float:
-        return float((sizes - self.centre_) @ self.weights_ + self.offset_)
+    def badness(self, sizes: Array) -> Array:
+        return (sizes - self.centre_) @ self.weights_ + self.offset_

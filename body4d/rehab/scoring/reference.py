@@ -1,7 +1,7 @@
 """All that is learned about one exercise."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import replace
 from itertools import islice
 from typing import Any, Self
@@ -10,13 +10,14 @@ import numpy as np
 
 from body4d.rehab.examples import Example
 from body4d.rehab.kinematics import ANGLES, MIRRORED_ANGLES, THIGHS, Motion, mirror_angles
-from body4d.rehab.repetitions.candidates import Candidate, Mismatch, full_ones
+from body4d.rehab.repetitions.candidates import Candidate, full_ones
 from body4d.rehab.repetitions.measures import main_angle, measures_of, ranges_of, typical_ranges
-from body4d.rehab.scoring.alignment import Aligner, Curves
-from body4d.rehab.scoring.consensus import agreed_repetitions
+from body4d.rehab.repetitions.mismatch import MISMATCH_WEIGHTS, SAME_EXERCISE_BIAS, Mismatch, pose_mismatches
+from body4d.rehab.scoring.alignment import Aligner, Curves, stacks_of
+from body4d.rehab.scoring.consensus import consensus_repetitions
 from body4d.rehab.scoring.feedback import Wording
 from body4d.rehab.scoring.limits import PASS_MARK, Limits, look_like_one_person, score_of
-from body4d.rehab.scoring.normative_band import NormativeBand
+from body4d.rehab.scoring.normative_band import Deviations, NormativeBand
 from body4d.rehab.scoring.prescription import Prescription
 from body4d.rehab.scoring.quality_model import QualityModel, shakiness, sizes_of
 from body4d.rehab.scoring.results import MOST_FAULTS, Fault, Repetition
@@ -38,12 +39,10 @@ _UNSEEN_FAULT = 1.4
 _LEAST_MATCH = 0.55
 _COMMON = 0.15
 _LEAST_JOINT_SHARE = 0.3
+_LEARNED = ("labels", "scores")
 _AS_SHOWN = Prescription()
 # One person's pace is a habit. Where several agree on one, going this many spreads faster is a fault.
 _PEOPLE_WHO_SET_A_TEMPO, _MOST_HASTE = 3, 3
-# A logistic model of whether a movement is the exercise, from `python -m tools.fit_exercise_models`.
-SAME_EXERCISE_BIAS = 3.8
-MISMATCH_WEIGHTS = Mismatch(4.2, 1.3, 1.0, 1.2, 6.0, 3.6, 2.5, 3.7, 5.0, 5.0)
 _MATCH_PER_LOG_ODDS = 0.1
 
 
@@ -71,14 +70,14 @@ class Reference(Estimator):
     def fit(self, examples: Sequence[Example], strict: bool = True) -> Self:
         """Learn from examples of this exercise. Without `strict`, references that disagree are not refused."""
         self.mode_, self.pass_mark_, good = _references(examples)
-        self.template_, found, self.notes = agreed_repetitions(good, strict and self.mode_ != "scores")
-        attempts = [attempt for each in found for attempt in each]
-        self.view_, self.count_ = attempts[0].motion.view, len(attempts)
-        self.lying_ = attempts[0].motion.lying
+        self.template_, found, self.notes = consensus_repetitions(good, strict and self.mode_ != "scores")
+        candidates = [candidate for each in found for candidate in each]
+        self.view_, self.count_ = candidates[0].motion.view, len(candidates)
+        self.lying_ = candidates[0].motion.lying
         self.turn_ = "furthest" if self.lying_ else self.template_.turn
-        self.supports_ = self._supports(attempts)
-        self.aligner_ = Aligner().fit(self.template_, attempts)
-        curves = [self.aligner_.align(attempt) for attempt in attempts]
+        self.supports_ = self._supports(candidates)
+        self.aligner_ = Aligner().fit(self.template_, candidates)
+        curves = [self.aligner_.align(candidate) for candidate in candidates]
         people = np.array([example.person for example, each in zip(good, found, strict=True) for _ in each])
         people = np.zeros_like(people) if look_like_one_person(curves) else people
         self.people_ = len(set(people))
@@ -86,39 +85,42 @@ class Reference(Estimator):
         self.limits_ = Limits().fit(
             self.template_, self.band_, self.aligner_.progress_, self.people_, self.view_ != "3D", curves
         )
-        self.angle_ = ANGLES[main_angle(self.template_, typical_ranges(attempts))]
+        self.angle_ = ANGLES[main_angle(self.template_, typical_ranges(candidates))]
         self.skeletons_ = [example.stored() for example in examples]
         self.least_match_ = _LEAST_MATCH
-        typical = int(np.argmin([attempt.cost for attempt in attempts]))
-        self._keep_example(attempts[typical], curves[typical])
+        typical = int(np.argmin([candidate.cost for candidate in candidates]))
+        self._keep_example(candidates[typical], curves[typical])
         if self.mode_ != "references":
-            pairs = zip(attempts, curves, strict=True)
+            pairs = zip(candidates, curves, strict=True)
             aligned = {example.place: list(islice(pairs, len(each))) for example, each in zip(good, found, strict=True)}
-            self._fit_judge([example for example in examples if example.motion.view == self.view_], aligned)
+            self._fit_quality_model([example for example in examples if example.motion.view == self.view_], aligned)
         return self
 
-    def _supports(self, attempts: Sequence[Candidate]) -> tuple[str, ...]:
-        seen = Counter(attempt.support for attempt in attempts if self.template_.bends_both_legs)
-        return tuple(kind for kind, count in seen.items() if kind and count >= _COMMON * len(attempts))
+    def _supports(self, candidates: Sequence[Candidate]) -> tuple[str, ...]:
+        seen = Counter(candidate.support for candidate in candidates if self.template_.bends_both_legs)
+        return tuple(kind for kind, count in seen.items() if kind and count >= _COMMON * len(candidates))
 
-    def _keep_example(self, attempt: Candidate, curves: Curves) -> None:
-        motion = attempt.motion
-        self.joints_, self.example_mirrored_ = motion.sequence.joints, attempt.mirrored
+    def _keep_example(self, candidate: Candidate, curves: Curves) -> None:
+        motion = candidate.motion
+        self.joints_, self.example_mirrored_ = motion.sequence.joints, candidate.mirrored
         self.example_ = interpolate(motion.positions, np.interp(curves.times, motion.times, np.arange(len(motion))))
 
-    def _fit_judge(self, examples: Sequence[Example], aligned: dict[int, list[tuple[Candidate, Curves]]]) -> None:
+    def _fit_quality_model(
+        self, examples: Sequence[Example], aligned: dict[int, list[tuple[Candidate, Curves]]]
+    ) -> None:
         """`aligned` has the repetitions that are already known, by their example's place."""
         by_score = self.mode_ == "scores"
         known = [example for example in examples if (example.score if by_score else example.correct) is not None]
         found = [
-            aligned.get(example.place) or [(a, self.aligner_.align(a)) for a in self.best_attempts(example.motion)]
+            aligned.get(example.place) or [(a, self.aligner_.align(a)) for a in self.best_candidates(example.motion)]
             for example in known
         ]
-        self.supports_ = self._supports([attempt for each in found for attempt, _ in each])
+        candidates, curves = zip(*(pair for each in found for pair in each), strict=True)
+        self.supports_ = self._supports(candidates)
         # What the user calls this exercise, however badly done, must not be taken for another.
-        matches = [max(self.match(attempt) for attempt, _ in each) for each in found]
+        matches = [each.max() for each in split_like(self.match(candidates), found)]
         self.least_match_ = float(np.clip(np.percentile(matches, 3) - 0.05, _LEAST_MATCH - 0.15, _LEAST_MATCH))
-        sizes = [[self._sizes(curves) for _, curves in each] for each in found]
+        sizes = split_like(np.concatenate([self._sizes(each) for each in stacks_of(curves)]), found)
         if by_score:
             scores = np.array([example.score for example in known])
             self.quality_model_ = QualityModel().fit_scores(np.array([np.mean(each, axis=0) for each in sizes]), scores)
@@ -128,69 +130,87 @@ class Reference(Estimator):
         fewest = min(incorrect.sum(), (~incorrect).sum())
         self.trust_ = float(fewest / (fewest + _HALF_TRUST))
 
-    def best_attempts(self, motion: Motion) -> list[Candidate]:
+    def best_candidates(self, motion: Motion) -> list[Candidate]:
         """The repetitions of a recording that is known to show this exercise; at worst, all of it as one."""
-        attempts = self.template_.best_attempts(motion)
-        return full_ones([a for a in attempts if a.finished] or attempts) or [self.template_.whole(motion)]
+        candidates = self.template_.best_candidates(motion)
+        return full_ones([a for a in candidates if a.finished] or candidates) or [self.template_.whole(motion)]
 
-    def match(self, attempt: Candidate) -> float:
-        """About 1 for the references' movement, `_LEAST_MATCH` at even odds, and less for an unrelated one."""
-        log_odds = SAME_EXERCISE_BIAS - self.mismatch(attempt) @ MISMATCH_WEIGHTS
-        return float(_LEAST_MATCH + _MATCH_PER_LOG_ODDS * log_odds)
+    def match(self, candidates: Sequence[Candidate]) -> Array:
+        """(candidates,) about 1 for the references' movement, `_LEAST_MATCH` at even odds, and less for another."""
+        if not candidates:
+            return np.zeros(0)
+        log_odds = SAME_EXERCISE_BIAS - self.mismatches(candidates) @ MISMATCH_WEIGHTS
+        return _LEAST_MATCH + _MATCH_PER_LOG_ODDS * log_odds
 
-    def mismatch(self, attempt: Candidate) -> Array:
-        main = self.limits_.roles_ == MAIN
-        moved = np.fmax.reduce(ranges_of(attempt)[main] / (self.limits_.ranges_[main] + 1e-9))
-        carried = moved < _LEAST_JOINT_SHARE * min(attempt.peak.height, 1)
-        lies = self.lying_ not in (None, attempt.motion.lying) and self.template_.working[THIGHS].any()
-        support = lies or self.is_other_support(attempt)
-        return or_zero(np.array(attempt.mismatch._replace(support=support, carried=carried)))
+    def mismatches(self, candidates: Sequence[Candidate]) -> Array:
+        """(candidates, `Mismatch`): the signs that each is another exercise."""
+        main, uses_legs = self.limits_.roles_ == MAIN, self.template_.working[THIGHS].any()
+        ranges = np.array([ranges_of(each, main) for each in candidates])
+        moved = np.fmax.reduce(ranges / (self.limits_.ranges_[main] + 1e-9), axis=1)
+        signs: dict[str, Any] = pose_mismatches(self.template_, candidates)
+        signs["carried"] = moved < _LEAST_JOINT_SHARE * np.minimum([each.height for each in candidates], 1)
+        signs["support"] = [
+            (uses_legs and self.lying_ not in (None, each.motion.lying)) or self.is_other_support(each)
+            for each in candidates
+        ]
+        return or_zero(np.column_stack([signs[name] for name in Mismatch._fields]))
 
-    def is_other_support(self, attempt: Candidate) -> bool:
+    def is_other_support(self, candidate: Candidate) -> bool:
         """Whether someone plainly sits where the examples plainly squat, or the other way round."""
-        return bool(self.supports_) and attempt.support not in (None, *self.supports_)
+        return bool(self.supports_) and candidate.support not in (None, *self.supports_)
 
     def _sizes(self, curves: Curves) -> Array:
         sides = [curves, curves.mirrored()] if self.template_.two_sided_ else [curves]
-        sizes = sizes_of([self.band_.deviations(each, self.template_.working) for each in sides])
+        sizes = np.mean([sizes_of(self.band_.deviations(each, self.template_.working)) for each in sides], axis=0)
         # Clinicians mark down shaking. With labels alone it taught nothing.
-        return np.append(sizes, shakiness(curves)) if self.mode_ == "scores" else sizes
+        return np.concatenate([sizes, shakiness(curves)], axis=-1) if self.mode_ == "scores" else sizes
 
-    def _learned_score(self, curves: Curves, ratios: Array) -> float:
+    def _learned_score(self, curves: Curves, ratios: Array) -> Array:
         badness = self.quality_model_.badness(self._sizes(curves))
         if self.mode_ == "scores":
-            return float(np.clip(-badness, 0, 100))
+            return np.clip(-badness, 0, 100)
         severity = np.exp(_SEVERITY_PER_LOG_ODDS * badness * self.trust_) * combined(ratios) ** (1 - self.trust_)
-        return score_of(max(severity, ratios.max() / _UNSEEN_FAULT**self.trust_))
+        return score_of(np.maximum(severity, ratios.max(axis=(-2, -1)) / _UNSEEN_FAULT**self.trust_))
 
-    def judge(self, attempt: Candidate, reason: str | None = None, asked: Prescription = _AS_SHOWN) -> Repetition:
-        """The attempt with its score and faults, or with the `reason` why it gets none."""
-        measures = measures_of(self.template_, attempt, ANGLES.index(self.angle_))
-        plain = Repetition(self.name, mirrored=attempt.mirrored, **measures)
+    def _haste(self, deviations: Deviations) -> Array:
+        """Its severity, or 0 where it is no fault."""
+        hasty = (deviations.haste_z > _MOST_HASTE) & (self.people_ >= _PEOPLE_WHO_SET_A_TEMPO)
+        return np.where(hasty, deviations.haste_z / _MOST_HASTE, 0)
+
+    def scores(self, candidates: Sequence[Candidate]) -> Array:
+        """The scores that `judge` gives with no prescription, for many candidates at once and with no feedback."""
+        scores = []
+        for curves in stacks_of([self.aligner_.align(each) for each in candidates]):
+            deviations = self.band_.deviations(curves, self.template_.working)
+            ratios = self.limits_.ratios(self.limits_.errors(self.band_, curves, deviations))
+            own = self._learned_score(curves, ratios) if self.mode_ in _LEARNED else score_of(combined(ratios))
+            scores.append(np.minimum(own, score_of(self._haste(deviations))))
+        return np.concatenate(scores)
+
+    def judge(self, candidate: Candidate, reason: str | None = None, asked: Prescription = _AS_SHOWN) -> Repetition:
+        """The candidate with its score and faults, or with the `reason` why it gets none."""
+        measures = measures_of(self.template_, candidate, ANGLES.index(self.angle_))
+        plain = Repetition(self.name, mirrored=candidate.mirrored, **measures)
         if reason:
             return replace(plain, reason=reason)
-        curves = self.aligner_.align(attempt)
+        curves = self.aligner_.align(candidate)
         deviations = self.band_.deviations(curves, self.template_.working)
         errors = self.limits_.errors(self.band_, curves, deviations)
         ratios, missed = self._prescribed(
             self.limits_.ratios(errors, asked.named(plain.mirrored)), plain, curves, asked
         )
         wording = Wording(self.band_, self.aligner_.progress_, self.turn_, curves, deviations, errors, plain.mirrored)
-        if asked.seconds is None and self.people_ >= _PEOPLE_WHO_SET_A_TEMPO and deviations.haste_z > _MOST_HASTE:
-            missed.append(wording.haste(deviations.haste_z / _MOST_HASTE))
+        if asked.seconds is None and (haste := float(self._haste(deviations))):
+            missed.append(wording.haste(haste))
         # What was learned of the whole body does not apply where the therapist has said what matters.
-        learned = self.mode_ in ("labels", "scores") and not (asked.joints or asked.targets)
-        own = self._learned_score(curves, ratios) if learned else score_of(float(combined(ratios)))
+        learned = self.mode_ in _LEARNED and not (asked.joints or asked.targets)
+        own = float(self._learned_score(curves, ratios) if learned else score_of(combined(ratios)))
         mark = self.pass_mark_ if learned else PASS_MARK
         faults = [fault for fault in missed if fault.severity > 1]
         faults += wording.faults(ratios, nearest=not faults) if own < mark else []
         score = min([own, *(score_of(fault.severity) for fault in missed if fault.severity > 1 or not learned)])
-        verdict: dict[str, Any] = {
-            "score": float(score),
-            "faults": tuple(faults[:MOST_FAULTS]),
-            "spread": self.limits_.spread,
-        }
-        return replace(plain, curves=curves, **verdict)
+        shown = tuple(faults[:MOST_FAULTS])
+        return replace(plain, curves=curves, score=float(score), faults=shown, spread=self.limits_.spread)
 
     def _prescribed(
         self, ratios: Array, repetition: Repetition, curves: Curves, asked: Prescription
@@ -212,6 +232,11 @@ class Reference(Estimator):
         if asked.seconds and repetition.seconds:
             missed += tempo_fault(repetition.start, repetition.seconds, asked.seconds)
         return ratios, sorted(missed, key=lambda fault: -fault.severity)
+
+
+def split_like(values: Array, groups: Sequence[Sized]) -> list[Array]:
+    """The rows of `values` in runs as long as each of the `groups`."""
+    return np.split(values, np.cumsum([len(group) for group in groups])[:-1])
 
 
 def _references(examples: Sequence[Example]) -> tuple[str, float, list[Example]]:
