@@ -42,17 +42,19 @@ def parallel_map(
     items: Iterable[Item],
     count: int,
     failed: Callable[[Result], bool] | None = None,
+    expected: float = 0.0,
 ) -> Iterator[Result]:
     """`function` of each of `count` items, in order, with only a few items and results in memory at a time.
 
     Inside `cluster` the items go to Dask. Otherwise they are done here, where `thread_map` has the cores, until
     the rest promises to take long enough to repay processes. An item whose result from Dask has `failed` is done
-    again here, since a file that another machine cannot read may be there on this one.
+    again here, since a file that another machine cannot read may be there on this one. `expected` is the seconds
+    that an item is known to take at least.
     """
     if on_cluster() and count > 1 and (workers := chosen_workers.get()):
         yield from _elsewhere(function, items, workers, failed)
         return
-    cores, seconds = 1 if is_single_threaded() else thread_count(), [0.0]
+    cores, seconds = 1 if is_single_threaded() else thread_count(), [expected]
     for place, item in enumerate(coming := iter(items)):
         left = count - place
         # One slow item proves nothing, since it may have waited for imports or for the compiler.

@@ -21,6 +21,10 @@ def frozen(values: ArrayLike) -> Array:
 
 def lengths(vectors: Array) -> Array:
     """Euclidean lengths along the last axis."""
+    if np.ndim(vectors) > 2 and vectors.shape[-1] == 3:
+        # einsum is slow to loop over so short an axis.
+        squares = vectors * vectors
+        return np.sqrt(squares[..., 0] + squares[..., 1] + squares[..., 2])
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
