@@ -56,7 +56,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     old = path.with_name(f"{path.name}-old{partial.name.removeprefix('.partial')}")
     try:
         yield partial
-        for file in partial.iterdir():
+        for file in filter(Path.is_file, partial.rglob("*")):
             _force_to_disk(file)
         if path.exists():
             _patiently(path.rename, old)

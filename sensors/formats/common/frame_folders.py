@@ -19,7 +19,7 @@ from sensors.formats.common.clock import counted, times_in_names
 from sensors.formats.common.text import read_text
 
 TIMES = "times.txt"
-_OWN_FILE = re.compile(rf"\d+\.(png|ply)|intrinsics\.json|{TIMES}")
+_OWN_FILE = re.compile(rf"\d+\.(png|ply)|color/\d+\.(png|jpg)|intrinsics\.json|{TIMES}")
 
 
 def numbered_files(path: Path, *suffixes: str) -> list[Path]:
@@ -66,7 +66,9 @@ def new_folder(path: Path, sequence: Any, suffix: str, overwrite: bool) -> Itera
     with error_context(path):
         path = tidied(path.resolve().parent) / path.resolve().name
         held = visible_entries(path) if path.is_dir() else []
-        if path.is_file() or not all(_OWN_FILE.fullmatch(file.name) for file in held):
+        if (colour := path / "color") in held and colour.is_dir():
+            held = [*(entry for entry in held if entry != colour), *visible_entries(colour)]
+        if path.is_file() or not all(_OWN_FILE.fullmatch(file.relative_to(path).as_posix()) for file in held):
             raise InputError("already exists and holds more than frames; choose another name")
         if held and not overwrite:
             raise AlreadyExistsError()
