@@ -157,6 +157,11 @@ class SkeletonSequence(TimeSequence):
         """Whether these are the joints of one fitted body, as `sensors.motion.reconstruct` gives them."""
         return self.uncertainty is not None
 
+    @property
+    def filmed(self) -> bool:
+        """Whether one colour camera saw the body, so that its depth and size were inferred and not measured."""
+        return self.pixels is not None or self.viewpoints is not None
+
     def as_tracked(self) -> Self:
         """A reconstructed video as its tracker gave it, centred on the hips. Any other sequence stays as it is."""
         if self.tracked is None:

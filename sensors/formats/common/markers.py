@@ -1,6 +1,8 @@
 """Keeping a laboratory's skin markers with the joints that were placed from them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -27,3 +29,11 @@ def with_markers(
     paths = {name: converted(path[:, None])[:, 0] for name, path in (objects or {}).items()}
     kept = tuple(names[place] for place in places)
     return sequence.replace(laboratory=Laboratory(kept, sequence.times, converted(points[:, places]), objects=paths))
+
+
+def with_facts(sequence: SkeletonSequence, facts: Mapping[str, Any]) -> SkeletonSequence:
+    """The sequence with these attributes of its `Laboratory`, unless all are empty."""
+    if not any(facts.values()):
+        return sequence
+    laboratory = sequence.laboratory or Laboratory((), sequence.times, np.zeros((len(sequence), 0, 3)))
+    return sequence.replace(laboratory=replace(laboratory, **facts))

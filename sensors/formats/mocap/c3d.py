@@ -9,12 +9,13 @@ import numpy as np
 from c3d import c3d
 
 from sensors._runtime.files import PathLike, atomic_path
-from sensors.anatomy.laboratory import Laboratory
 from sensors.anatomy.markers import Markers
 from sensors.anatomy.skeleton import MAX_JOINTS, SkeletonSequence
 from sensors.core.arrays import Array
 from sensors.core.errors import InputError
+from sensors.formats.common.channels import Channels, events_within, fit_channels, with_fit, with_uncertainty
 from sensors.formats.common.clock import require_clock, steady_slots
+from sensors.formats.common.markers import with_facts
 from sensors.formats.mocap import c3d_parameters as parameters
 from sensors.formats.mocap.c3d_parameters import MOST_EVENTS, Reader
 from sensors.formats.mocap.laboratory import as_written, marker_tracks, points_to_write, require_3d
@@ -56,10 +57,12 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
     stretch = float(reader.header.frame_rate) / rate if options.rate else 1
     facts["events"] = tuple(replace(event, time=event.time * stretch) for event in events)
     if software == _SOFTWARE:
-        if channels == _CLOCK and analog.shape[1] == len(_CLOCK) and not options.rate:
-            recorded = analog[:, 2] > 0
-            points, times = points[recorded], analog[recorded, :2].sum(axis=1, dtype=float)
-        return [_with_facts(as_written(points, labels, times, units, "z", options), facts)]
+        own = dict(zip(channels, analog.T.astype(float), strict=True)) if analog.shape[1] == len(channels) else {}
+        if own.keys() >= set(_CLOCK) and not options.rate:
+            recorded = own["RECORDED"] > 0
+            points, own = points[recorded], {name: values[recorded] for name, values in own.items()}
+            times = own["TIME"] + own["TIME_REST"]
+        return [with_facts(_with_analog(as_written(points, labels, times, units, "z", options), own), facts)]
     # Some exporters cut labels to four letters, and keep the whole names as descriptions.
     if len(set(labels)) < len(set(described[:count])) and all(described[:count]) and len(described) >= count:
         labels = described[:count]
@@ -70,18 +73,18 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
         # Nothing here says whose the events and measurements are.
         return tracks
     facts["plate_events"] = parameters.plate_events(reader, analog, Markers(labels, points), times)
-    return [_with_facts(tracks[0], facts), *tracks[1:]]
+    return [with_facts(tracks[0], facts), *tracks[1:]]
+
+
+def _with_analog(sequence: SkeletonSequence, channels: Channels) -> SkeletonSequence:
+    deviations = [values for name, values in channels.items() if name.endswith("_sd")]
+    if len(deviations) == len(sequence.joints):
+        sequence = with_uncertainty(sequence, np.column_stack(deviations))
+    return with_fit(sequence, channels)
 
 
 def _subject(reader: Reader) -> str | None:
     return next(filter(None, reader.texts("SUBJECTS:NAMES")), None)
-
-
-def _with_facts(sequence: SkeletonSequence, facts: dict[str, Any]) -> SkeletonSequence:
-    if not any(facts.values()):
-        return sequence
-    laboratory = sequence.laboratory or Laboratory((), sequence.times, np.zeros((len(sequence), 0, 3)))
-    return sequence.replace(laboratory=replace(laboratory, **facts))
 
 
 def _span(reader: Reader) -> tuple[int, int]:
@@ -134,23 +137,25 @@ def write(sequence: SkeletonSequence, path: PathLike, overwrite: bool = False) -
     points[slots, :, :3] = np.nan_to_num(positions)[..., [0, 2, 1]] * [1, -1, 1] * (1000 if sequence.metric else 1)
     points[slots, :, 3] = np.where(np.isnan(positions[..., 0]), -1, 0)
     steady = len(points) == len(sequence) and np.allclose((start + slots) / rate, sequence.times, rtol=0, atol=1e-6)
-    clock = np.zeros((len(points), 0, 0) if steady else (len(points), len(_CLOCK), 1), np.float32)
-    writer = c3d.Writer(rate, 0.0 if steady else rate, point_units="mm" if sequence.metric else "none")
-    if not steady:
-        coarse = sequence.times.astype(np.float32)
-        clock[slots, :, 0] = np.column_stack([coarse, sequence.times - coarse, np.ones(len(slots))])
-        writer.set_analog_labels(_CLOCK)
+    channels = _analog_channels(sequence, steady)
+    if len(channels) > _MAX_LABELS:
+        raise InputError("C3D has no room for the uncertainty of so many joints; write a .csv")
+    analog = np.zeros((len(points), len(channels), 1 if channels else 0), np.float32)
+    writer = c3d.Writer(rate, rate if channels else 0.0, point_units="mm" if sequence.metric else "none")
+    if channels:
+        analog[slots, :, 0] = np.column_stack(list(channels.values()))
+        parameters.add_texts(writer.analog_group, "LABELS", list(channels))
+        # The library would leave these empty, on which ezc3d crashes.
+        writer.set_analog_scales(np.ones(len(channels)))
+        writer.set_analog_offsets(np.zeros(len(channels)))
     frames = np.empty((len(points), 2), dtype=object)
-    frames[:, 0], frames[:, 1] = np.fromiter(points, object), np.fromiter(clock, object)
+    frames[:, 0], frames[:, 1] = np.fromiter(points, object), np.fromiter(analog, object)
     writer.add_frames(frames)
-    width = max(len(joint.encode()) for joint in names)
-    labels = b"".join(joint.encode().ljust(width) for joint in names).decode()
-    writer.point_group.add_str("LABELS", "", labels, width, len(names))
+    parameters.add_texts(writer.point_group, "LABELS", names)
     writer.set_screen_axis("+X", "+Z")
     writer.get_create("MANUFACTURER").add_str("SOFTWARE", "", _SOFTWARE, len(_SOFTWARE))
     writer.set_start_frame(start + 1 if start < _SHORT_COUNT - 1 else 1)
-    stored = sequence.laboratory.events if sequence.laboratory else ()
-    if events := [event for event in stored if sequence.times[0] - 1e-3 <= event.time <= sequence.times[-1] + 1e-3]:
+    if events := events_within(sequence.laboratory.events if sequence.laboratory else (), sequence.times):
         if len(events) > MOST_EVENTS:
             raise InputError(
                 f"C3D holds at most {MOST_EVENTS} events, and there are {len(events)}; write a shorter part"
@@ -161,3 +166,14 @@ def write(sequence: SkeletonSequence, path: PathLike, overwrite: bool = False) -
     with atomic_path(path, overwrite) as partial, partial.open("wb") as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "No analog data|missing parameter ANALOG")
         writer.write(file)
+
+
+def _analog_channels(sequence: SkeletonSequence, steady: bool) -> Channels:
+    """An uneven clock, and what is known of a fitted body."""
+    channels: Channels = {}
+    if not steady:
+        coarse = sequence.times.astype(np.float32)
+        channels |= zip(_CLOCK, (coarse, sequence.times - coarse, np.ones(len(sequence))), strict=True)
+    if sequence.uncertainty is not None:
+        channels |= zip((f"{joint}_sd" for joint in sequence.joints), sequence.uncertainty.T, strict=True)
+    return channels | fit_channels(sequence)

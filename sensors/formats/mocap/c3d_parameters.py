@@ -99,15 +99,20 @@ def _event(time: float, label: str, context: str) -> GaitEvent:
     return gait_event(time, label, context) or GaitEvent(label, context.lower(), time)
 
 
+def add_texts(group: c3d.Group, name: str, texts: Sequence[str]) -> None:
+    """Write strings at one width in bytes. The library would count letters."""
+    encoded = [text.encode() for text in texts]
+    width = max(1, *map(len, encoded))
+    group.add_str(name, "", b"".join(text.ljust(width) for text in encoded).decode(), width, len(texts))
+
+
 def add_events(writer: c3d.Writer, events: Sequence[GaitEvent]) -> None:
     """Write the events as Vicon does."""
     group = writer.get_create("EVENT")
     group.add("USED", "", 2, "<H", len(events))
     texts = {"LABELS": [_LABELS.get(e.kind, e.kind) for e in events], "CONTEXTS": [e.side.title() for e in events]}
     for name, values in texts.items():
-        encoded = [value.encode()[:100].decode(errors="ignore").encode() for value in values]
-        width = max(1, *map(len, encoded))
-        group.add_str(name, "", b"".join(value.ljust(width) for value in encoded).decode(), width, len(events))
+        add_texts(group, name, [value.encode()[:100].decode(errors="ignore") for value in values])
     group.add_array("TIMES", "", np.array([divmod(event.time, 60) for event in events], np.float32))
 
 

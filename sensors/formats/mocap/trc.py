@@ -7,7 +7,9 @@ import numpy as np
 
 from sensors._runtime.files import PathLike, atomic_path
 from sensors.anatomy.skeleton import MAX_JOINTS, SkeletonSequence
+from sensors.core.arrays import finite_mean
 from sensors.core.errors import InputError
+from sensors.formats.common.channels import fit_channels, with_fit, with_uncertainty
 from sensors.formats.common.clock import ASSUMED_RATE, in_order, require_clock
 from sensors.formats.mocap.laboratory import as_written, marker_tracks, points_to_write, require_3d
 from sensors.formats.options import ReadOptions
@@ -37,8 +39,8 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence]:
     units = facts.get("units", "")
     if options.rate:
         times = (values[:, 0] - 1) / options.rate
-    if above and above[0][-1] == _SOFTWARE:
-        return [as_written(points, labels, times, units, "y", options)]
+    if above and (remark := above[0][-1].split())[:1] == [_SOFTWARE]:
+        return [_with_remark(as_written(points, labels, times, units, "y", options), remark[1:])]
     rate = options.rate or parse_number(facts.get("datarate", ""), 3, "DataRate")
     if rate > 0:
         # Times are often rounded to a millisecond or left at zero, and the rate is not.
@@ -55,7 +57,7 @@ def write(sequence: SkeletonSequence, path: PathLike, overwrite: bool = False) -
     joints, positions = points_to_write(sequence, MAX_JOINTS)
     count, rate = len(sequence), f"{sequence.rate or ASSUMED_RATE:.7g}"
     header: list[list[Any]] = [
-        ["PathFileType", 4, "(X/Y/Z)", _SOFTWARE],
+        ["PathFileType", 4, "(X/Y/Z)", " ".join([_SOFTWARE, *_remark(sequence)])],
         _FACTS,
         [rate, rate, count, len(joints), "mm" if sequence.metric else "none", rate, 1, count],
         ["Frame#", "Time", *(cell for joint in joints for cell in (joint, "", ""))],
@@ -67,3 +69,22 @@ def write(sequence: SkeletonSequence, path: PathLike, overwrite: bool = False) -
     with atomic_path(path, overwrite) as partial, partial.open("w", encoding="utf-8") as file:
         file.writelines("\t".join(map(str, cells)) + "\n" for cells in header)
         file.writelines(number_lines(np.column_stack([np.arange(count) + 1, sequence.times, points]), formats, "\t"))
+
+
+def _remark(sequence: SkeletonSequence) -> list[str]:
+    """What is known of a fitted body, averaged over time. It replaces the file's name, TRC's only free text."""
+    if sequence.uncertainty is None:
+        return []
+    deviations = "/".join(f"{value:.4f}" for value in np.sqrt(finite_mean(sequence.uncertainty**2)))
+    return [
+        *(f"{name}={finite_mean(values):.4g}" for name, values in fit_channels(sequence).items()),
+        f"sd={deviations}",
+    ]
+
+
+def _with_remark(sequence: SkeletonSequence, remark: list[str]) -> SkeletonSequence:
+    facts = {name: text for name, _, text in (word.partition("=") for word in remark)}
+    deviations = [parse_number(text, 1, "sd") for text in facts.pop("sd", "").split("/") if text]
+    if len(deviations) == len(sequence.joints):
+        sequence = with_uncertainty(sequence, np.array(deviations))
+    return with_fit(sequence, {name: np.full(len(sequence), parse_number(facts[name], 1, name)) for name in facts})

@@ -10,6 +10,7 @@ from sensors.anatomy.joints import PARENTS, joint_name, words
 from sensors.anatomy.layouts import POINT
 from sensors.core.arrays import Array
 from sensors.core.errors import InputError
+from sensors.formats.common.channels import is_channel
 
 AXES = ("x", "y", "z")
 _JOINTS = {"pelvis", *PARENTS}
@@ -49,11 +50,13 @@ class Columns:
     Attributes:
         joints: for each joint as written, the place of `x`, `y`, `z`, `confidence` and `sd`. Long tables have one, ``.
         roles: the places of `time`, `frame`, `track` and, in a long table, `joint`.
+        channels: the places of what our own tables hold beside the joints.
         tick: the seconds in a unit of time, and `units` the unit of length, where the names state them.
     """
 
     joints: dict[str, dict[str, int]]
     roles: dict[str, int]
+    channels: dict[str, int]
     tick: float | None
     units: str | None
 
@@ -86,9 +89,13 @@ def parse_header(header: tuple[str, ...]) -> Columns | None:
     """What a line names, or None if it is not the header of a table of joints."""
     joints: dict[str, dict[str, int]] = {}
     roles: dict[str, int] = {}
+    channels: dict[str, int] = {}
     twice: dict[str, str] = {}
     tick = None
     for place, name in enumerate(header):
+        if is_channel(name):
+            channels[name] = place
+            continue
         joined = "".join(words(name))
         if time := _TIMES.fullmatch(joined):
             # `time_s` states a unit, and `times` does not.
@@ -122,7 +129,7 @@ def parse_header(header: tuple[str, ...]) -> Columns | None:
             return None
         joints = {POINT: unnamed}
     stated = _UNIT.search(header[next(iter(joints.values()))["x"]])
-    return Columns(joints, roles, tick, stated[1] if stated else None)
+    return Columns(joints, roles, channels, tick, stated[1] if stated else None)
 
 
 def _joint_and_field(name: str) -> tuple[str, str] | None:

@@ -18,6 +18,7 @@ from sensors.anatomy.proportions import segments_of
 from sensors.anatomy.skeleton import MAX_JOINTS, SkeletonSequence
 from sensors.core.arrays import Array, finite_median, lengths
 from sensors.core.errors import InputError
+from sensors.formats.common.channels import with_fit, with_laboratory
 from sensors.formats.common.clock import counted, in_order, newest_first, past_midnight
 from sensors.formats.common.description import described
 from sensors.formats.common.detections import as_tracks
@@ -28,9 +29,7 @@ from sensors.formats.options import ReadOptions
 from sensors.formats.tables.columns import Columns, parse_header
 from sensors.formats.tables.headers import find_table
 from sensors.formats.tables.table import Table
-from sensors.motion.notes import ESTIMATED_SIZE
 
-FLAGS = ("size_estimated", "travel_unknown")
 _STATES = {"nottracked": 0, "none": 0, "false": 0, "inferred": 1, "low": 1, "tracked": 2, "true": 2, "medium": 2}
 # Written on every axis for "lost".
 _PLACEHOLDERS = (-1, *(sign * (10**digits - 1) for sign in (-1, 1) for digits in range(2, 7)))
@@ -63,11 +62,12 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
     clock = next(
         (role for role in (("frame", "time") if options.rate else ("time", "frame")) if role in columns.roles), None
     )
-    names, values, stamps, ids, notes = _rows(table, columns, clock)
+    names, values, stamps, ids, places, notes = _rows(table, columns, clock)
     if clock == "frame" or not options.rate or newest_first(stamps):
         stamps, rows, strays = _ordered(stamps, ids, clock == "time" and columns.tick in (None, 1))
         if strays:
-            values, stamps, ids, notes = values[rows], stamps[rows], None if ids is None else ids[rows], notes + strays
+            values, stamps, places, notes = values[rows], stamps[rows], places[rows], notes + strays
+            ids = None if ids is None else ids[rows]
     dimensions = len(columns.axes)
     written = values[..., :dimensions]
     _blank_placeholders(written)
@@ -92,20 +92,29 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
         tracks = [with_markers(SkeletonSequence(joints=layout, **facts), names, without_zeros(written))]
     else:
         tracks = [SkeletonSequence(joints=layout, **facts)]
-    return [_flagged(track, table, columns) for track in tracks] if set(FLAGS) <= set(table.header) else tracks
+    if not columns.channels or columns.is_long:
+        return tracks
+    beside, times = table.numbers(list(columns.channels.values()))[places], timing["times"]
+    times = times if frames is None else times[frames]
+    return [_with_channels(track, list(columns.channels), beside, times, ids) for track in tracks]
 
 
-def _flagged(track: SkeletonSequence, table: Table, columns: Columns) -> SkeletonSequence:
-    """A fitted body, with what its rows say of its size and travel."""
-    flags = table.numbers([table.header.index(name) for name in FLAGS]) > 0
-    if "track" in columns.roles and (own := table.keys(columns.roles["track"]).astype(str) == str(track.track)).any():
-        flags = flags[own]
-    estimated, centred = (bool(column.any()) for column in flags.T)
-    return track.replace(centred=centred, notes=(*track.notes, ESTIMATED_SIZE) if estimated else track.notes)
+def _with_channels(
+    track: SkeletonSequence, names: list[str], values: Array, times: Array, ids: Array | None
+) -> SkeletonSequence:
+    """The track with its own part of (poses, channels), given the time and the person of each pose."""
+    if ids is not None and (own := ids.astype(str) == str(track.track)).any():
+        values, times = values[own], times[own]
+    if len(values) != len(track):
+        values = values[np.searchsorted(times, track.times).clip(max=len(times) - 1)]
+    channels = dict(zip(names, values.T, strict=True))
+    return with_laboratory(with_fit(track, channels), channels)
 
 
-def _rows(table: Table, columns: Columns, clock: str | None) -> tuple[list[str], Array, Array, Array | None, list[str]]:
-    """The joints' names; the values, stamp and person of each pose; and notes."""
+def _rows(
+    table: Table, columns: Columns, clock: str | None
+) -> tuple[list[str], Array, Array, Array | None, Array, list[str]]:
+    """The joints' names; the values, stamp, person and row of each pose; and notes."""
     values, stamps = _values(table, columns, clock)
     ids = table.keys(columns.roles["track"]) if "track" in columns.roles else None
     names, stamped, notes = list(columns.joints), np.isfinite(stamps), []
@@ -116,7 +125,7 @@ def _rows(table: Table, columns: Columns, clock: str | None) -> tuple[list[str],
     elif len(rows := np.flatnonzero(stamped)) < len(stamps):
         values, notes = values[rows], [f"{len(stamps) - len(rows)} rows have no {clock}, and were left out"]
     several = ids is not None and (ids != ids[0]).any()
-    return names, values, stamps[rows], ids[rows] if ids is not None and several else None, notes
+    return names, values, stamps[rows], ids[rows] if ids is not None and several else None, rows, notes
 
 
 def _ordered(stamps: Array, ids: Array | None, seconds: bool) -> tuple[Array, Array, list[str]]:

@@ -11,14 +11,14 @@ from sensors.anatomy.skeleton import SkeletonSequence
 from sensors.core.arrays import Array
 from sensors.core.errors import InputError
 from sensors.core.units import NO_UNITS
+from sensors.formats.common.channels import FLAGS, Channels, fit_channels, laboratory_channels
 from sensors.formats.common.clock import ASSUMED_RATE
 from sensors.formats.common.description import described
 from sensors.formats.common.image_coordinates import conventions
 from sensors.formats.options import ReadOptions
 from sensors.formats.tables.columns import AXES
-from sensors.formats.tables.joint_table import FLAGS, read
+from sensors.formats.tables.joint_table import read
 from sensors.formats.tables.table import marked, number_lines
-from sensors.motion.notes import ESTIMATED_SIZE
 
 __all__ = ["heading", "lines", "read", "write", "write_tracks"]
 
@@ -36,13 +36,18 @@ def write_tracks(tracks: Sequence[SkeletonSequence], path: PathLike, overwrite: 
     if len({track.track for track in tracks}) < len(tracks):
         tracks = [track.replace(track=place) for place, track in enumerate(tracks)]
     folder = described(Path(path), ReadOptions())
+    channels = [fit_channels(track) | laboratory_channels(track) for track in tracks]
+    names = list(dict.fromkeys(name for own in channels for name in own))
     with atomic_path(path, overwrite) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        file.write(heading(_pooled(tracks), several, plain=not (folder.units or folder.up or folder.handed)))
-        for track in tracks:
-            file.writelines(lines(track, several))
+        file.write(heading(_pooled(tracks), several, not (folder.units or folder.up or folder.handed), names))
+        for track, own in zip(tracks, channels, strict=True):
+            empty = np.full(len(track), np.nan)
+            file.writelines(lines(track, several, {name: own.get(name, empty) for name in names}))
 
 
-def heading(sequence: SkeletonSequence, tracked: bool = False, plain: bool = True) -> str:
+def heading(
+    sequence: SkeletonSequence, tracked: bool = False, plain: bool = True, channels: Sequence[str] | None = None
+) -> str:
     """The header, under a remark on units and axes if a reader would take them for others, or `plain` is off."""
     units = "m" if sequence.metric else NO_UNITS
     plain = plain and sequence.timed and as_layout(sequence.joints) == sequence.layout
@@ -51,16 +56,19 @@ def heading(sequence: SkeletonSequence, tracked: bool = False, plain: bool = Tru
     # Steps of a second or more would be taken for frames or milliseconds.
     time = "time_s" if sequence.rate and sequence.rate < 2 else "time"
     header = [time if sequence.timed else "frame", *(["track"] if tracked else []), *_names(sequence)]
+    header += fit_channels(sequence) if channels is None else channels
     return marked(f"{remark}{','.join(header)}\n")
 
 
-def lines(sequence: SkeletonSequence, tracked: bool = False) -> list[str]:
-    """A line for each frame."""
+def lines(sequence: SkeletonSequence, tracked: bool = False, channels: Channels | None = None) -> list[str]:
+    """A line for each frame. Its `channels` are by default those of the fit."""
+    channels = fit_channels(sequence) if channels is None else channels
     values = _values(sequence).reshape(len(sequence), -1)
     clock = sequence.times * (1 if sequence.timed else ASSUMED_RATE)
-    table = np.column_stack([clock.round(9), *([np.full(len(clock), sequence.track)] if tracked else []), values])
+    leading = [clock.round(9), *([np.full(len(clock), sequence.track)] if tracked else [])]
     formats = ["%.16g", *(["%d"] if tracked else []), *["%.6f"] * values.shape[1]]
-    return list(number_lines(table, formats + [f"{flag:d}" for flag in _flags(sequence).values()], ","))
+    formats += ["%.0f" if name in FLAGS else "%.6f" for name in channels]
+    return list(number_lines(np.column_stack([*leading, values, *channels.values()]), formats, ","))
 
 
 def _pooled(tracks: Sequence[SkeletonSequence]) -> SkeletonSequence:
@@ -74,13 +82,7 @@ def _pooled(tracks: Sequence[SkeletonSequence]) -> SkeletonSequence:
 
 def _names(sequence: SkeletonSequence) -> list[str]:
     fields = [*AXES[: sequence.dimensions], *_extras(sequence)]
-    return [*(f"{joint}_{field}" for joint in sequence.joints for field in fields), *_flags(sequence)]
-
-
-def _flags(sequence: SkeletonSequence) -> dict[str, bool]:
-    """What the positions of a fitted body do not show. These are columns, since a remark would trip other programs."""
-    flags = (ESTIMATED_SIZE in sequence.notes, sequence.centred)
-    return dict(zip(FLAGS, flags, strict=True)) if sequence.reconstructed else {}
+    return [f"{joint}_{field}" for joint in sequence.joints for field in fields]
 
 
 def _values(sequence: SkeletonSequence) -> Array:

@@ -174,3 +174,11 @@ def test_the_marker_sets_of_motive_and_qualisys_give_the_legs(data, case):
 def test_rizzoli_s_acromion_gives_the_shoulder():
     points = np.array([[[0.2, 1.4, 0], [-0.2, 1.4, 0], [0, 1.5, -0.1]]])
     assert joint_centres(["L_CAJ", "R_CAJ", "C7"], points)["left_shoulder"][0, 0] == pytest.approx(0.2)
+
+
+def test_ezc3d_reads_the_channels_of_an_uneven_clock_and_of_uncertainty(tmp_path):
+    clip = simulate_action("bow")[np.r_[:5, 7:12]]
+    (path,) = save(clip.replace(uncertainty=np.full(clip.seen.shape, 0.25)), tmp_path / "a.c3d")
+    file = ezc3d.c3d(str(path))
+    channels = dict(zip(file["parameters"]["ANALOG"]["LABELS"]["value"], file["data"]["analogs"][0], strict=True))
+    assert channels["RECORDED"].tolist() == [1] * 5 + [0] * 2 + [1] * 5 and channels["head_sd"][0] == 0.25

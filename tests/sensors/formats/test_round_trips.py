@@ -1,10 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from body4d import analyse_gait, reconstruct
 from sensors import InputError, SkeletonSequence, load, load_tracks, save
-from sensors.simulation import simulate_action
+from sensors.anatomy.laboratory import GaitEvent, Laboratory
+from sensors.motion import ESTIMATED_SIZE
+from sensors.simulation import filming, simulate_action, simulate_walk
 
 CLIP = simulate_action("kick")
 SUFFIXES = (".csv", ".c3d", ".trc", ".bvh")
@@ -92,3 +97,47 @@ def test_damaged_files_raise_only_input_errors(tmp_path, suffix):
         except InputError:
             refused += 1
     assert refused
+
+
+@pytest.fixture(scope="module")
+def filmed():
+    """A body fitted to a video of a walk towards the camera."""
+    walk = simulate_walk(seconds=5, heading=0, heels=True, noise=0)
+    return reconstruct(filming.filmed(walk, filming.camera_facing(walk.positions.mean(axis=(0, 1)), 0, 7), 0))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".c3d", ".trc"])
+@pytest.mark.parametrize("frames", [slice(None), np.r_[:40, 43:150]], ids=["steady", "dropped frames"])
+def test_a_filmed_body_does_not_come_back_as_a_measured_one(tmp_path, filmed, suffix, frames):
+    written = filmed[frames]
+    read = load(*save(written, tmp_path / f"walk{suffix}"))
+    assert_same(read, written)
+    assert read.filmed and (read.centred, read.notes[-1]) == (written.centred, ESTIMATED_SIZE)
+    if suffix != ".trc":
+        np.testing.assert_allclose(read.uncertainty, written.uncertainty, atol=1e-5)
+        np.testing.assert_allclose(read.viewpoints, written.viewpoints, atol=1e-5)
+    found, wanted = (analyse_gait(walk).intervals for walk in (read, written))
+    assert found.keys() == wanted.keys() and "step_length_asymmetry" not in found
+    assert np.ptp(found["cadence"]) == pytest.approx(np.ptp(wanted["cadence"]), rel=0.1)
+
+
+def test_each_person_in_a_table_keeps_their_own_camera(tmp_path, filmed):
+    people = [filmed, filmed[20:60].replace(track=3, viewpoints=filmed.viewpoints[20:60] + 1, notes=())]
+    read = {track.track: track for track in load_tracks(*save(people, tmp_path / "two.csv"))}
+    for person in people:
+        np.testing.assert_allclose(read[person.track].viewpoints, person.viewpoints, atol=1e-5)
+    assert ESTIMATED_SIZE in read[0].notes and ESTIMATED_SIZE not in read[3].notes
+
+
+def test_a_table_keeps_what_a_laboratory_recorded(tmp_path):
+    walk = simulate_walk(seconds=2, heels=True)
+    events = GaitEvent("strike", "left", 0.512), GaitEvent("a,=b", "", 0.6), GaitEvent("strike", "left", 1.5)
+    markers, cup = walk.positions[:, :2] + 0.01, walk.joint("head") + 0.2
+    laboratory = Laboratory(("C7", "=T 10"), walk.times, markers, events, events[:1], {"LLegLength": 900}, "Ann")
+    (path,) = save(walk.replace(laboratory=replace(laboratory, objects={"cup": cup}))[3:], tmp_path / "walk.csv")
+    assert_same(read := load(path), walk[3:])
+    kept = read.laboratory
+    assert (kept.labels, kept.plate_events, kept.measurements) == (("C7", "=T 10"), events[:1], {"LLegLength": 900})
+    assert kept.events == (events[0], GaitEvent("a_=b", "", 0.6), events[2]) and "Ann" not in path.read_text()
+    np.testing.assert_allclose(kept.markers, markers[3:], atol=1e-5)
+    np.testing.assert_allclose(kept.objects["cup"], cup[3:], atol=1e-5)
