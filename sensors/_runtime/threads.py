@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -13,6 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # The settings that keep BLAS on one thread in a process that has not loaded it yet.
 ONE_BLAS_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
+_AHEAD = 4
 _alone = ContextVar("alone", default=False)
 
 
@@ -52,6 +54,41 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
             return list(pool.map(function, items))
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def run_side_by_side(kernel: Callable[[int], None], shares: int) -> None:
+    """Call a kernel that uses no BLAS with each number below `shares`. It starts sooner than `thread_map` does."""
+    if shares == 1 or is_single_threaded():
+        for share in range(shares):
+            kernel(share)
+        return
+    others = [_kept_threads(os.getpid()).submit(kernel, share) for share in range(1, shares)]
+    kernel(0)
+    for other in others:
+        other.result()
+
+
+@cache
+def _kept_threads(process: int) -> ThreadPoolExecutor:
+    """A forked process has none of its parent's threads, and so needs a pool of its own."""
+    return ThreadPoolExecutor(thread_name_prefix="body4d")
+
+
+def prefetched(items: Iterable[Item]) -> Generator[Item, None, None]:
+    """The items, each made on another thread while the few before it are used. Closing waits for that thread."""
+    if thread_count() == 1 or is_single_threaded():
+        yield from items
+        return
+    pool, coming = ThreadPoolExecutor(1, "body4d"), ([item] for item in items)
+    waiting: deque[Future[list[Item]]] = deque()
+    try:
+        while True:
+            waiting.extend(pool.submit(next, coming, []) for _ in range(_AHEAD - len(waiting)))
+            if not (made := waiting.popleft().result()):
+                return
+            yield made[0]
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

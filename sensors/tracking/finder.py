@@ -1,22 +1,28 @@
 """From pictures to tracked people."""
 
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
+from itertools import starmap
 from typing import Any, Self
 
 import numpy as np
 
+from sensors._runtime.threads import prefetched
 from sensors.anatomy.layouts import as_layout
 from sensors.anatomy.skeleton import SkeletonSequence
 from sensors.core.arrays import Array, finite_median, lengths
 from sensors.core.camera import Camera
 from sensors.core.errors import InputError
-from sensors.core.stream import Frame
+from sensors.core.stream import Frame, Frames
 from sensors.tracking.background import BackgroundTracker
 from sensors.tracking.faces import face_sequence
 from sensors.tracking.landmarker import Detection, Landmarker
 from sensors.tracking.tracker import Tracker, distinct
 
 DEFAULT_PEOPLE, MAX_PEOPLE = 4, 20
+# Others are sought this often, and in every picture for so long after one was seen.
+_SEARCH_SECONDS, _COMPANY_SECONDS = 0.25, 3.0
 
 MODELS = {"skeleton": "pose", "hands": "hand", "face": "face"}
 _BODY, _HANDS = as_layout("mediapipe"), as_layout("mediapipe-hands")
@@ -45,7 +51,7 @@ class PeopleFinder:
 
     Args:
         kind: `skeleton`, `face`, or `hands` for the two hands of one person.
-        people: how many to look for. One is a third quicker, but may settle on a bystander.
+        people: how many to look for. One is a little quicker, but may settle on a bystander.
         bundle: a MediaPipe `.task` file in place of the official one.
     """
 
@@ -55,14 +61,17 @@ class PeopleFinder:
         if people is not None and not 1 <= people <= MAX_PEOPLE:
             raise InputError(f"cannot look for {people} people; give 1 to {MAX_PEOPLE}")
         self.kind = kind
-        self._landmarker = Landmarker(MODELS[kind], 2 if kind == "hands" else people or DEFAULT_PEOPLE, bundle)
+        self._most = 2 if kind == "hands" else people or DEFAULT_PEOPLE
+        # With room for another body, MediaPipe runs its detector on every picture, which doubles its time. So one
+        # landmarker follows one body, and a second looks for others now and then.
+        self._landmarker = Landmarker(MODELS[kind], 1 if kind == "skeleton" else self._most, bundle)
+        self._searcher = Landmarker("pose", self._most, bundle) if kind == "skeleton" and self._most > 1 else None
+        self._searched = self._company = -np.inf
         layout = _HANDS if kind == "hands" else _BODY
         self._template = SkeletonSequence(
             np.ones((1, len(layout.joints), 3)), layout, 1, units="m", up="y", handed="right"
         )
         self._tracker, self._background = Tracker(), BackgroundTracker()
-        # MediaPipe steadies a body only when it looks for no other.
-        self._unsteady = people != 1
         self._steadiers: dict[int, _Steadier] = {}
         self._lifters: dict[int, Any] = {}
 
@@ -74,19 +83,42 @@ class PeopleFinder:
 
     def close(self) -> None:
         self._landmarker.close()
+        if self._searcher:
+            self._searcher.close()
 
     def find(self, frame: Frame) -> Frame:
         """The frame with its `tracks` and `pixels`. Where it has depth, they are measured in true metres."""
-        if frame.colour is None:
+        return self._tracked(*self._detected(frame))
+
+    def find_all(self, frames: Iterable[Frame]) -> Frames:
+        """`find` on each frame of a recording. Decoding, the model and tracking overlap, a few frames apart."""
+        with closing(prefetched(frames)) as decoded, closing(prefetched(map(self._detected, decoded))) as detected:
+            yield from starmap(self._tracked, detected)
+
+    def _detected(self, frame: Frame) -> tuple[Frame, list[Detection]]:
+        return frame, [] if frame.colour is None else self._landmarker.detect(frame.colour, frame.time)
+
+    def _with_others(self, followed: list[Detection], colour: Array, time: float) -> list[Detection]:
+        """The body that is followed, and any others that a search finds."""
+        is_due = time >= self._searched + _SEARCH_SECONDS or time <= self._company + _COMPANY_SECONDS
+        if self._searcher is None or not is_due:
+            return followed
+        searched, self._searched = self._searcher.detect(colour, time), time
+        bodies, scores = followed + searched, [np.inf] * len(followed) + [body.confidence.mean() for body in searched]
+        bodies = [bodies[place] for place in distinct([body.pixels for body in bodies], scores)]
+        if len(bodies) > len(followed):
+            self._company = time
+        return bodies[: self._most]
+
+    def _tracked(self, frame: Frame, found: list[Detection]) -> Frame:
+        if (colour := frame.colour) is None:
             return frame
-        colour, found = frame.colour, self._landmarker.detect(frame.colour, frame.time)
         if self.kind == "hands":
             people = {0: _both_hands(found, frame)} if found else {}
         else:
             looks = None
             if self.kind == "skeleton":
-                kept = distinct([body.pixels for body in found], [body.confidence.mean() for body in found])
-                found = [found[place] for place in kept]
+                found = self._with_others(found, colour, frame.time)
                 looks, found = [_look(colour, body.pixels) for body in found], [_within(colour, body) for body in found]
             places = self._tracker.update(frame.time, [one.pixels for one in found], looks)
             people = {number: found[places[number]] for number in self._tracker.ranked(places)}
@@ -112,7 +144,7 @@ class PeopleFinder:
             points = lifter.lift(_in_depth(one.pixels, frame), frame.depth, one.shape, one.confidence)
         else:
             steadier = self._steadiers.setdefault(number, _Steadier())
-            points = steadier.steady(one.shape, frame.time) if self._unsteady else one.shape
+            points = steadier.steady(one.shape, frame.time)
             points = points - points[_HIPS].mean(axis=0)
             # The model invents what is out of the picture. The hips stay, as they mark the origin.
             unseen = np.isnan(one.pixels[:, 0])

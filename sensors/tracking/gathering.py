@@ -1,6 +1,8 @@
 """Whole tracks from a stream of frames."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from sensors.core.errors import InputError
@@ -8,12 +10,25 @@ from sensors.core.stream import Frame
 from sensors.tracking.main_person import main_first
 
 _BLOCK = 512
+_on_frame: ContextVar[Callable[[int], None] | None] = ContextVar("on_frame", default=None)
+
+
+@contextmanager
+def counting_frames(on_frame: Callable[[int], None]) -> Iterator[None]:
+    """Inside, whatever tracks people in pictures calls this with the number of frames done, as for a progress bar."""
+    token = _on_frame.set(on_frame)
+    try:
+        yield
+    finally:
+        _on_frame.reset(token)
 
 
 def gather_tracks(frames: Iterable[Frame]) -> list[Any]:
     """Each person's frames joined into one sequence, with the main person first."""
     parts: dict[int, tuple[list[Any], list[Any]]] = {}
-    for frame in frames:
+    for count, frame in enumerate(frames, 1):
+        if on_frame := _on_frame.get():
+            on_frame(count)
         for number, one in frame.tracks.items():
             blocks, ones = parts.setdefault(number, ([], []))
             ones.append(one)

@@ -15,11 +15,15 @@ import numpy as np
 
 from sensors.core.arrays import Array
 from sensors.core.camera import HALF_TURN
-from sensors.core.errors import InputError, require
+from sensors.core.errors import InputError, refusing, require
 from sensors.tracking.bundles import read_bundle
 
 _FACE_OUTPUTS = {"output_face_blendshapes": True, "output_facial_transformation_matrixes": True}
 _COUNT_MILLISECONDS = 250
+# MediaPipe smooths a lone body's path, which makes it lag. Between pictures this far apart, its filter does nothing.
+_UNSMOOTHED_MILLISECONDS = 600_000
+# Places among the outputs of the pose network.
+_MASK, _HEAT_MAP = 2, 3
 _BLANK = np.zeros((64, 64, 3), np.uint8)
 _warmed: set[str] = set()
 # Two threads that silenced standard error at once could leave it silent.
@@ -59,6 +63,8 @@ class Landmarker:
         self._clock = 0
         self._time: float | None = None
         weights = read_bundle(model, bundle)
+        if model == "pose":
+            weights = _without_segmentation(weights)
         with _silencing, _without_native_logs():
             if model not in _warmed:
                 # One more line is logged at the first find, so a throwaway that accepts anything makes it now.
@@ -76,7 +82,10 @@ class Landmarker:
     def detect(self, colour: Array, time: float) -> list[Detection]:
         """What is in an RGB picture taken at `time` seconds."""
         # MediaPipe wants whole milliseconds that always rise; true times may repeat, be negative or leap.
-        self._clock += 1000 if self._time is None else round(min(max(1, 1000 * (time - self._time)), 60_000))
+        if self._time is None or self._model == "pose":
+            self._clock += _UNSMOOTHED_MILLISECONDS
+        else:
+            self._clock += round(min(max(1, 1000 * (time - self._time)), _UNSMOOTHED_MILLISECONDS))
         self._time = time
         image = self._image(colour)
         if self._counter and self._clock - self._counted >= _COUNT_MILLISECONDS:
@@ -151,6 +160,24 @@ def _close(tasks: list[Any]) -> None:
         except RuntimeError:
             # Python is ending, and has stopped MediaPipe's thread. It would try again, and print a traceback.
             task._handle = None
+
+
+def _without_segmentation(weights: bytes) -> bytes:
+    """A pose bundle whose network leaves out the person's mask, which is a third of its work and is never asked for.
+
+    The mask's place among the outputs is given to the heat map. XNNPACK then drops the layers that lead nowhere.
+    """
+    from mediapipe.tasks.metadata.schema_py_generated import Model
+
+    name, edited = "pose_landmarks_detector.tflite", io.BytesIO()
+    damaged = "MediaPipe's pose bundle is damaged; download it again"
+    with refusing(damaged), zipfile.ZipFile(io.BytesIO(weights)) as bundle, zipfile.ZipFile(edited, "w") as copy:
+        network = bytearray(bundle.read(name))
+        outputs = Model.GetRootAs(network).Subgraphs(0).OutputsAsNumpy()
+        outputs[_MASK] = outputs[_HEAT_MAP]
+        for entry in bundle.namelist():
+            copy.writestr(entry, network if entry == name else bundle.read(entry))
+    return edited.getvalue()
 
 
 def _has_blendshapes(weights: bytes) -> bool:

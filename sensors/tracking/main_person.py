@@ -8,7 +8,8 @@ import numpy as np
 from sensors.core.arrays import Array, finite_mean, finite_median, lengths
 
 _BLOCK_SECONDS = 0.2
-_LEAST_MOVEMENT, _MOST_MOVEMENT = 0.02, 0.25
+# In radii over two blocks. The most is that of a slow walk, so that a runner in the background gains no more.
+_LEAST_MOVEMENT, _MOST_MOVEMENT = 0.03, 0.5
 # A track with this share of the main one's prominence is no furniture or passer-by.
 _NOTABLE = 0.05
 _OTHER_VISITS = "another track comes before or after this one; someone who leaves the view and returns gets a new track"

@@ -39,7 +39,9 @@ class _Track:
         (then, earlier), (last, points) = self.before(_VELOCITY_SECONDS), self.sightings[-1]
         if then == last or time - last > _FOLLOW_SECONDS:
             return points
-        return points + finite_mean(points - earlier, empty=0) * (time - last) / (last - then)
+        # Over a shorter time, jitter would pass for great speed.
+        seconds = max(last - then, _VELOCITY_SECONDS / 4)
+        return points + finite_mean(points - earlier, empty=0) * (time - last) / seconds
 
     def may_return(self, time: float) -> bool:
         """Someone who was lost where they stood is waited for. Whoever comes after one who walked off may be anyone."""

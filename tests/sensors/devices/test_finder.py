@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from sensors.core.camera import Camera
 from sensors.core.depth import DepthSequence
 from sensors.devices import Frame
 from sensors.devices.recording import mirrored
+from sensors.tracking import landmarker
 from sensors.tracking.finder import PeopleFinder
 
 pytestmark = pytest.mark.usefixtures("bundles")
@@ -52,6 +54,28 @@ def test_two_people_are_two_tracks_with_the_larger_first(squat, write_video, tmp
     tracks = load_tracks(write_video(tmp_path / "two.mp4", [np.hstack([small, picture]) for picture in squat]))
     assert len(tracks) == 2 and min(map(len, tracks)) >= 6
     assert np.ptp(knee_angles(tracks[0])) > 40 > np.ptp(knee_angles(tracks[1]))
+
+
+def test_someone_who_comes_in_later_is_found_soon_and_alike_on_any_number_of_threads(squat, monkeypatch):
+    monkeypatch.setenv("BODY4D_THREADS", "2")
+    others = [np.zeros_like(squat[0])] * 2 + [squat[0]] * 4
+    frames = [Frame(n / 10, colour=np.hstack([squat[0], other])) for n, other in enumerate(others)]
+    with PeopleFinder() as finder:
+        overlapped = list(finder.find_all(frames))
+    with PeopleFinder() as finder:
+        last = list(map(finder.find, frames))[-1]
+    assert [len(frame.tracks) for frame in overlapped] == [1, 1, 1, 2, 2, 2]
+    np.testing.assert_array_equal(list(last.pixels.values()), list(overlapped[-1].pixels.values()))
+
+
+def test_the_network_without_its_mask_finds_the_same_body(squat, monkeypatch):
+    def pixels():
+        with closing(landmarker.Landmarker("pose", 1)) as one:
+            return one.detect(squat[0], 0)[0].pixels
+
+    pruned = pixels()
+    monkeypatch.setattr(landmarker, "_without_segmentation", bytes)
+    np.testing.assert_array_equal(pruned, pixels())
 
 
 def test_odd_times_and_padded_rows_work_and_what_is_out_of_view_is_missing(squat, capfd):
