@@ -75,4 +75,6 @@ def _fingerprint(sequence: Any) -> Array | str | None:
     try:
         return resolve_name(_ENCODER)(sequence)
     except InputError:
-        return content_key([getattr(sequence, name) for name in sequence._per_frame if name != "times"])
+        return content_key(
+            [getattr(sequence, name) for name in sequence._per_frame if name not in ("times", "colours")]
+        )

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from sensors.core.errors import InputError
 from sensors.core.sequence import LazyFrames
 
 _PACKAGES = ("sensors", "body4d", "face4d")
@@ -50,7 +51,14 @@ class _ContentPickler(pickle.Pickler):
         if isinstance(value, type | FunctionType) and "<" not in value.__qualname__:
             return tuple, (value.__module__, value.__qualname__, _source(value.__module__))
         if hasattr(value, "__dataclass_fields__") and hasattr(value, "__dict__"):
-            return tuple, (type(value), lasting_state(value))
+            state = lasting_state(value)
+            # Most work never reads a recording's colour, so its middle picture stands for it.
+            if isinstance(colours := state.get("colours"), LazyFrames):
+                try:
+                    state["colours"] = colours.read(len(colours) // 2)
+                except InputError as error:
+                    state["colours"] = error.reason
+            return tuple, (type(value), state)
         return NotImplemented
 
 
