@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from tasks.cli.recognition.evaluate import run_evaluation
-from tasks.cli.terminal import Terminal
+from tasks.cli.terminal import Terminal, save_report
 
 _MARKER = "SIMULATED.txt"
 _OUTPUTS = ("recordings", "actions.model", "report.html", "face.b4d", "expressions.model", "face.html", "gait.html")
@@ -46,9 +46,9 @@ def _phone(report: Path, terminal: Terminal) -> None:
     walk = simulate_walk(seconds=5, noise=0, heels=True)
     keypoints = filmed(walk, camera_facing(walk.positions.mean(axis=(0, 1)), 90, 6))
     with terminal.progress("Fitting a body to a walk"):
-        analyse_gait(reconstruct(keypoints, height_of(walk))).report(report)
+        analysis = analyse_gait(reconstruct(keypoints, height_of(walk)))
     terminal.say("Fitted a body to the simulated keypoints of a walk, with the faults of a phone video.")
-    terminal.say(f"Report: {report}")
+    save_report(str(report), analysis, terminal)
 
 
 def _actions(data: Path, model: Path, report: Path, terminal: Terminal) -> Path:
@@ -92,5 +92,4 @@ def _expressions(recording: Path, model: Path, report: Path, terminal: Terminal)
         (f"{each.onset:.1f}", f"{each.offset:.1f}", label) for each, label in zip(curves.episodes, labels, strict=True)
     ]
     terminal.table(["From, s", "To", "Expression"], rows)
-    expression_page([(f"{recording.name} (simulated)", curves, labels)]).save(report)
-    terminal.say(f"Report: {report}")
+    save_report(str(report), lambda: expression_page([(f"{recording.name} (simulated)", curves, labels)]), terminal)

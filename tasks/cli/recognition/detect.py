@@ -8,7 +8,7 @@ from typer import Option
 from body4d.reports.files import check_page, check_table
 from tasks.cli.options import Csv, Json, Model, Neutral, Reading, Realtime, Report, Sources, reads_recordings
 from tasks.cli.recognition.unfinished import before_writing
-from tasks.cli.terminal import Terminal, save_table
+from tasks.cli.terminal import Terminal, save_report, save_table
 
 _COLUMNS = ("path", "track", "label", "start", "end", "decided", "confidence")
 _NO_BODY = "most of what the model looks at was never tracked; keep the whole person in view"
@@ -78,5 +78,4 @@ def detect(
         if report and timelines:
             from body4d.reports.recognition.timeline import timeline_page
 
-            timeline_page(Detections(timelines), f"Events of {model}").save(report)
-            terminal.say(f"Report: {report}")
+            save_report(report, lambda: timeline_page(Detections(timelines), f"Events of {model}"), terminal)

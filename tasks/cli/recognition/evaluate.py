@@ -7,7 +7,7 @@ from typer import Option
 
 from body4d.reports.files import check_page
 from tasks.cli.options import Data, Folds, Json, Reading, Report, Scheduler, Seed, Target, Task, View, reads_recordings
-from tasks.cli.terminal import Terminal
+from tasks.cli.terminal import Terminal, save_report
 from tasks.cli.working import working
 
 
@@ -104,8 +104,7 @@ def run_evaluation(
         from body4d.reports.recognition.emotion import cue_blocks
 
         more = [*cue_blocks(first, dataset, splits), *timeline_blocks(detections)]
-        evaluation_page(results, dataset, more).save(report)
-        terminal.say(f"Report: {report}")
+        save_report(report, lambda: evaluation_page(results, dataset, more), terminal)
     if export:
         from body4d.reports.recognition.export import export_evaluation
 

@@ -7,7 +7,7 @@ from typer import Option
 from body4d.reports.files import MOST_SCENES, check_page, check_table
 from tasks.cli.options import Csv, Json, Model, Neutral, Paths, Reading, Report, Scheduler, reads_recordings
 from tasks.cli.recognition.unfinished import before_writing
-from tasks.cli.terminal import Terminal, save_table
+from tasks.cli.terminal import Terminal, save_report, save_table
 from tasks.cli.working import working
 
 _COLUMNS = ("path", "track", "label", "confidence", "notes")
@@ -65,8 +65,8 @@ def predict(
         if report and shown:
             from body4d.reports.recognition.explanation import explanation_page
 
-            explanation_page(shown).save(report)
-            terminal.say(f"Report: {report} ({len(shown)} of {len(paths)} recordings, the least certain first)")
+            remark = f"{len(shown)} of {len(paths)} recordings, the least certain first"
+            save_report(report, lambda: explanation_page(shown), terminal, remark)
         elif report and records:
             raise InputError("was not written, since only skeletons can be explained; leave out --report", report)
 
