@@ -96,14 +96,20 @@ def find_gaps(sequence: SkeletonSequence, longer_than: float = LONGEST_FILLED_GA
 
 
 def describe_gaps(sequence: SkeletonSequence, most: int = 3) -> list[str]:
-    """A line for each of the longest gaps that are too long to fill."""
-    gaps = sorted(find_gaps(filter_by_confidence(sequence)), key=lambda gap: -gap.duration)
-    lines = []
-    for gap in gaps[:most]:
+    """A line for each of the longest gaps that are too long to fill. Coming into view and leaving it are no gaps."""
+    sequence = filter_by_confidence(sequence)
+    counts = sequence.seen.sum(axis=1)
+    in_view = np.flatnonzero(counts >= counts.max() / 2)
+    if in_view[-1] - in_view[0] + 1 < len(sequence):
+        sequence = sequence[in_view[0] : in_view[-1] + 1]
+    gaps, lines = sorted(find_gaps(sequence), key=lambda gap: -gap.duration), []
+    for gap in sorted(gaps[:most], key=lambda gap: gap.start):
         lost = ", ".join(gap.joints) if len(gap.joints) <= 3 else f"{len(gap.joints)} joints"
         span = "throughout" if gap.duration == sequence.duration else f"from {gap.start:.2f} to {gap.end:.2f} s"
         lines.append(f"lost {'the body' if gap.joints == sequence.joints else lost} {span}")
-    return lines + ([f"{len(gaps) - most} more long gaps"] if len(gaps) > most else [])
+    if (more := len(gaps) - most) > 0:
+        lines.append("1 more long gap" if more == 1 else f"{more} more long gaps")
+    return lines
 
 
 def _lost_runs(sequence: SkeletonSequence) -> list[tuple[int, int, int, float, float]]:

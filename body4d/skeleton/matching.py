@@ -38,7 +38,8 @@ def match_joints(
     if set(missing := [joint for joint in joints if joint not in sequence.layout]) <= set(optional):
         for joint in missing:
             sequence = _with_joint(sequence, joint, {sequence.joints[0]: np.nan})
-    return sequence.select(joints, needed_by)
+    # `select` keeps the name of a joint that stands in for another, which the layout may have too.
+    return sequence.select(joints, needed_by).replace(layout=Layout(tuple(joints)))
 
 
 def source_kind(layout: Layout) -> str:

@@ -38,6 +38,12 @@ def test_short_gaps_are_filled_and_long_ones_reported():
     assert cleaned.notes[-1] == "lost left_wrist from 0.63 to 2.67 s"
 
 
+def test_coming_into_view_is_no_gap():
+    positions = (whole := simulate_action("squat", noise=0)).positions.copy()
+    positions[:25, 2:] = np.nan
+    assert clean(whole.replace(positions=positions)).notes == whole.notes
+
+
 def test_lost_frames_are_a_gap_and_a_jump_of_the_clock_costs_nothing():
     jumped = CLIP.replace(times=CLIP.times + 1e9 * (np.arange(len(CLIP)) > 20))
     assert [gap.duration for gap in find_gaps(jumped)] == [pytest.approx(1e9)]
