@@ -6,7 +6,7 @@ once, on people and classes that were left out, by `tools/fit_open_set.py`.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -85,10 +85,15 @@ class OpenSetModel(Estimator):
         self.spreads_ = np.clip(spreads, low, high)
         return self
 
+    @property
+    def tells_poses(self) -> bool:
+        """Whether `pose_logits` has anything to add."""
+        return self.cases_.tolist().count(0) > 1
+
     def pose_logits(self, clip: Mapping[str, Array]) -> Array:
         """(classes,) terms that tell held poses from each other, since members that follow movement see only noise."""
         logits, poses = np.zeros(len(self.cases_)), np.flatnonzero(self.cases_ == 0)
-        if len(poses) > 1:
+        if self.tells_poses:
             own = or_zero(clip["posture"] - self.usual_posture_).mean(axis=0)
             squares = [((self._examples[code][0].mean(axis=1) - own) ** 2).sum(axis=1).min() for code in poses]
             distances = _log_distances(squares)
@@ -146,6 +151,12 @@ def _log_distances(squares: Sequence[float]) -> Array:
 def flat_roots(covariances: Array) -> Array:
     """The matrix square roots as vectors, between which distances are those of the Frobenius norm."""
     values, axes = np.linalg.eigh(covariances)
-    rows, columns = np.triu_indices(values.shape[-1])
     roots = (axes * np.sqrt(np.maximum(values, 0))[..., None, :]) @ axes.mT
-    return roots[..., rows, columns] * np.where(rows == columns, 1, np.sqrt(2))
+    rows, columns, weights = _triangle(values.shape[-1])
+    return roots[..., rows, columns] * weights
+
+
+@cache
+def _triangle(size: int) -> tuple[Array, Array, Array]:
+    rows, columns = np.triu_indices(size)
+    return rows, columns, np.where(rows == columns, 1, np.sqrt(2))

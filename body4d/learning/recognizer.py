@@ -173,6 +173,16 @@ class SequenceRecognizer(Classifier):
         clip = compute_views(self.views_, self._view_names(), sequence)
         return softmax(self._judge([clip], picked=False)[0])[: len(self.classes_)]
 
+    def predict(self, X: Sequence[Any]) -> Array:
+        """The likeliest label of each sequence."""
+        self._require("weights_")
+        lean = self._lean()
+        # The chance of no class never changes which class is likeliest.
+        if not (self.open_set_ and self.open_set_.tells_poses):
+            lean.ranges_, lean.open_set_ = (), None
+        best = lean.confidences(X).argmax(axis=1)
+        return self.classes_[best]
+
     def _logits(self, X: Sequence[Any]) -> Array:
         return np.concatenate(self._in_batches(self._lean()._batch_logits, X))
 

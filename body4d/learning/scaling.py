@@ -1,6 +1,7 @@
 """Putting views side by side on one scale."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ class JoinedViews(Sequence[Array]):
 
     def __init__(self, clips: Sequence[dict[str, Array]], view: str, levels: dict[str, tuple[Array, float]]) -> None:
         self.clips = clips
-        self.levels = {name: levels[name] for name in view.split("+")}
+        self._names = view.split("+")
+        self._means = np.concatenate([levels[name][0] for name in self._names])
+        self._gains = np.concatenate([np.full(len(levels[name][0]), 1 / levels[name][1]) for name in self._names])
 
     def __len__(self) -> int:
         return len(self.clips)
@@ -25,13 +28,20 @@ class JoinedViews(Sequence[Array]):
         return map(self._joined, self.clips)
 
     def _joined(self, clip: dict[str, Array]) -> Array:
-        joined = np.hstack([(clip[name] - mean) / spread for name, (mean, spread) in self.levels.items()])
+        joined = np.concatenate([clip[name] for name in self._names], axis=1, dtype=np.float64)
+        joined -= self._means
+        joined *= self._gains
         joined[np.isnan(joined)] = 0
         return joined
 
 
 def level(clips: list[Array]) -> tuple[Array, float]:
     """The mean of each channel, and the root of the summed variances. Long clips count no more than short ones."""
-    frames = np.concatenate([clip[np.linspace(0, len(clip) - 1, 16).astype(int)] for clip in clips], dtype=np.float64)
+    frames = np.concatenate([clip[_spread_frames(len(clip))] for clip in clips], dtype=np.float64)
     mean = finite_mean(frames, empty=0)
     return mean, max(float(np.sqrt(finite_mean((frames - mean) ** 2, empty=0).sum())), 1e-6)
+
+
+@lru_cache(maxsize=1024)
+def _spread_frames(count: int) -> Array:
+    return np.linspace(0, count - 1, 16).astype(int)

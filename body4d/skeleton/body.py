@@ -94,7 +94,7 @@ class Body:
             left = leftward(
                 self.positions, self.layout, *(joint[5:] for joint in self.layout.joints if joint.startswith("left_"))
             )
-        if left is None or np.nanmax(np.abs(self.offsets[..., 2])) == 0:
+        if left is None or not (np.abs(self.offsets[..., 2]) > 0).any():
             return np.tile([1.0, 0, 0], (len(self.positions), 1))
         top = middle(self.positions, self.layout, "shoulder", "neck", "head")
         if top is not None:
@@ -126,7 +126,7 @@ class Body:
     @cached_property
     def bones(self) -> Array:
         """(frames, bones, 3) vectors of the pose. Joints with no known bones hang from the root."""
-        return self.pose[:, self.bone_tips] - self.bone_starts
+        return self.pose.take(self.bone_tips, axis=1) - self.bone_starts
 
     @property
     def bone_tips(self) -> Array:
@@ -136,7 +136,9 @@ class Body:
     @cached_property
     def bone_starts(self) -> Array:
         starts = _bone_ends(self.layout)[:, 0]
-        return np.where((starts >= 0)[:, None], self.pose[:, starts], 0)
+        points = self.pose.take(starts, axis=1)
+        points[:, starts < 0] = 0
+        return points
 
     @cached_property
     def adjoining_bones(self) -> tuple[Array, ...]:

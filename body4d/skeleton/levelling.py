@@ -4,7 +4,7 @@ import numpy as np
 
 from sensors.anatomy.layouts import Layout
 from sensors.anatomy.proportions import middle
-from sensors.core.arrays import Array, lengths, unit
+from sensors.core.arrays import Array, finite_median, lengths, unit
 
 # The line is this share of the way through the knees and hips in a straight body, and less in one that sits or bows.
 _STRAIGHT = 0.96
@@ -20,11 +20,12 @@ def levelling_rotation(positions: Array, layout: Layout) -> Array:
         return np.eye(3)
     segments = np.diff(np.array(paths), axis=0)
     lines = segments.sum(axis=0)
+    directions = unit(lines)
     straight = lengths(lines) > _STRAIGHT * lengths(segments).sum(axis=0)
-    standing = unit(lines[straight & (unit(lines)[:, 1] > np.cos(np.radians(_MOST_TILT_DEGREES[1])))])
+    standing = directions[straight & (directions[:, 1] > np.cos(np.radians(_MOST_TILT_DEGREES[1])))]
     if not len(standing):
         return np.eye(3)
-    up = unit(np.median(standing, axis=0))
+    up = unit(finite_median(standing))
     share = np.interp(np.degrees(np.arccos(min(up[1], 1))), _MOST_TILT_DEGREES, [1, 0])
     halfway = unit(unit(share * up + (1 - share) * _UP) + _UP)
     # Two reflections make the least rotation from one direction to another.

@@ -19,6 +19,8 @@ from sensors.core.arrays import _BATCH, Array, batches
 # This many held-out clips are plenty for weighing members and calibrating them.
 _MAX_HELD_OUT = 4096
 _MOST_REPEATS = 8
+# So many clips stay in the processor's cache from one step to the next.
+_CACHED = 64
 
 
 class Representation(Classifier):
@@ -66,7 +68,7 @@ class Representation(Classifier):
     def class_scores(self, clips: Sequence[Array]) -> Array:
         """(clips, classes) scores before calibration."""
         self._require("channels_")
-        return np.concatenate([self._scores(self._take(clips, places)) for places in batches(len(clips))])
+        return np.concatenate([self._scores(self._take(clips, places)) for places in batches(len(clips), _CACHED)])
 
     def _take(self, clips: Sequence[Array], places: Array) -> list[Array]:
         return as_clips((clips[place] for place in places), self.channels_)
@@ -155,7 +157,7 @@ class PrototypeClassifier(Representation):
     def _choose_prototypes(self, clips: Sequence[Array], codes: Array, folds: Array, weights: Array | None) -> Ridge:
         vars(self).pop("_references", None)
         chosen = balanced_sample(codes, as_count(self.max_prototypes, "max_prototypes"))
-        self.prototype_indices_, parts = chosen, [chosen[places] for places in batches(len(chosen))]
+        self.prototype_indices_, parts = chosen, [chosen[places] for places in batches(len(chosen), _CACHED)]
         prototypes = chain.from_iterable(self._take(clips, part) for part in parts)
         self.centre_, self.axes_ = principal_axes(prototypes, self.components)
         described = [self._descriptions(self._take(clips, part)) for part in parts]

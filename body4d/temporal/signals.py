@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from body4d.temporal.clips import interpolate
-from sensors.core.arrays import Array, lengths
+from sensors.core.arrays import Array, lengths, or_zero
 
 _MOMENT_SECONDS, _LIVELIEST_POINTS = 0.3, 3
 # Movement is idle below this share of the clip's fastest, or up to twice that share if the noise asks for it.
@@ -18,7 +18,8 @@ def interpolate_gaps(values: Array, times: Array) -> Array:
     A channel with no value at all stays NaN.
     """
     flat = values.reshape(len(values), -1).copy()
-    missing = np.isnan(flat)
+    if not (missing := np.isnan(flat)).any():
+        return flat.reshape(values.shape)
     for channel in np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0)):
         lost = missing[:, channel]
         flat[lost, channel] = np.interp(times[lost], times[~lost], flat[~lost, channel])
@@ -27,7 +28,7 @@ def interpolate_gaps(values: Array, times: Array) -> Array:
 
 def without_absences(times: Array, longest: float) -> Array:
     """Seconds from the first time, with every step cut to at most `longest`."""
-    return np.cumsum(np.minimum(np.diff(times, prepend=times[0]), longest))
+    return np.concatenate([[0], np.minimum(times[1:] - times[:-1], longest).cumsum()])
 
 
 def resample(values: Array, times: Array, rate: float) -> Array:
@@ -59,8 +60,10 @@ def derivative(values: Array, rate: float) -> Array:
     """Change per second, by central differences; zero for a single frame."""
     if len(values) < 2:
         return values * 0
-    ends = values[1:2] - values[:1], values[-1:] - values[-2:-1]
-    return np.concatenate([ends[0], (values[2:] - values[:-2]) / 2, ends[1]]) * rate
+    slopes = np.concatenate(
+        [2 * (values[1:2] - values[:1]), values[2:] - values[:-2], 2 * (values[-1:] - values[-2:-1])]
+    )
+    return slopes * (rate / 2)
 
 
 def runs(mask: Array) -> Array:
@@ -81,12 +84,13 @@ def active_span(points: Array, rate: float, least: float = 0.0) -> slice:
     if len(points) <= lag:
         return slice(None)
     # The mean of the largest few, since a single point may be the tracker's mistake.
-    steps = np.sort(np.nan_to_num(lengths(points[lag:] - points[:-lag])), axis=1)[:, -_LIVELIEST_POINTS:].mean(axis=1)
+    steps = np.sort(or_zero(lengths(points[lag:] - points[:-lag])), axis=1)[:, -_LIVELIEST_POINTS:].mean(axis=1)
     steps = smooth(steps, lag / 4)
-    noise, peak = np.percentile(steps, 20), steps.max()
+    # On a short clip, `np.percentile` takes ten times as long.
+    noise, peak = np.interp([0.2 * (len(steps) - 1), len(steps)], np.arange(len(steps)), np.sort(steps))
     if peak <= max(least, _NOISE_FACTOR * noise):
         return slice(None)
-    moving = np.flatnonzero(steps >= np.clip(_NOISE_FACTOR * noise, _IDLE_SHARE * peak, 2 * _IDLE_SHARE * peak))
+    moving = np.flatnonzero(steps >= min(max(_NOISE_FACTOR * noise, _IDLE_SHARE * peak), 2 * _IDLE_SHARE * peak))
     return slice(moving[0], moving[-1] + lag + 1)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sensors.core.arrays import Array, lengths, or_zero
+from sensors.core.arrays import Array, finite_median, lengths, or_zero
 
 # Seconds over which log odds count once, the most that they count, and a lean towards leaving things be.
 _EVIDENCE_SECONDS, _SUREST, _RELUCTANCE = 0.08, 4.0, 0.1
@@ -21,15 +21,15 @@ def swapped_frames(times: Array, points: Array, log_odds: Array | float = 0.0) -
         points: (frames, joints, axes), the left joints and then the right ones.
         log_odds: (frames,) what else is known about each frame by itself.
     """
-    across = np.subtract(*np.split(points, 2, axis=1))
-    frames, odds = np.flatnonzero(~np.isnan(across[..., 0]).all(axis=1)), np.broadcast_to(log_odds, len(times))
+    across = points[:, : points.shape[1] // 2] - points[:, points.shape[1] // 2 :]
+    frames, odds = np.flatnonzero(~np.isnan(across[..., 0]).all(axis=1)), np.full(len(times), log_odds)
     # Where only one side was seen, there is no path to go by.
     swapped = odds > _SWITCH
     if len(frames) < 8:
         return swapped
     steps = np.diff(times[frames])
     switches = _SWITCH + np.where(steps < _LONGEST_STEP, _added_acceleration(across[frames], steps), 0)
-    gains = (odds[frames].clip(-_SUREST, _SUREST) - _RELUCTANCE) * np.median(steps) / _EVIDENCE_SECONDS
+    gains = (odds[frames].clip(-_SUREST, _SUREST) - _RELUCTANCE) * finite_median(steps) / _EVIDENCE_SECONDS
     if switches.min() >= 0 and gains.max() <= 0:
         return swapped
     # With two states, only the lead of the exchanged one over the other need be carried forward.
@@ -46,12 +46,11 @@ def swapped_frames(times: Array, points: Array, log_odds: Array | float = 0.0) -
 
 def _added_acceleration(across: Array, steps: Array) -> Array:
     steps = steps[:, None, None] + 1e-6
-    velocities = np.pad(np.diff(across, axis=0) / steps, [(1, 1), (0, 0), (0, 0)])
+    velocities = np.zeros((len(across) + 1, *across.shape[1:]))
+    velocities[1:-1] = (across[1:] - across[:-1]) / steps
     before, after = across[:-1] + steps * velocities[:-2], across[1:] - steps * velocities[2:]
-    kept, turned = (
-        or_zero(lengths(across[1:] - sign * before) + lengths(across[:-1] - sign * after)).sum(axis=1)
-        for sign in (1, -1)
-    )
+    seen, expected = np.array([across[1:], across[:-1]]), np.array([before, after])
+    kept, turned = or_zero(lengths(np.array([seen - expected, seen + expected])).sum(axis=1)).sum(axis=2)
     # Accelerations have a long tail, so their cost grows only as a logarithm.
-    usual = 2 * np.median(kept) + 0.02 * np.median(turned) + 1e-12
+    usual = 2 * finite_median(kept) + 0.02 * finite_median(turned) + 1e-12
     return 3 * (np.log1p(turned / usual) - np.log1p(kept / usual))

@@ -4,7 +4,7 @@ import numpy as np
 
 from body4d.skeleton.body import RATE, Body
 from body4d.temporal.signals import derivative
-from sensors.core.arrays import Array, lengths, unit
+from sensors.core.arrays import Array, lengths
 
 _MIRROR = np.array([-1, 1, 1])
 _JITTER_SPEED = 0.05
@@ -18,7 +18,7 @@ def positions(body: Body) -> Array:
 
 def bones(body: Body) -> Array:
     """Directions of the bones. Short ones are noisy, and count less."""
-    return unit(body.bones) * np.sqrt(body.bone_lengths)[:, None]
+    return body.bones * (np.sqrt(body.bone_lengths) / np.maximum(lengths(body.bones), 1e-30))[..., None]
 
 
 def swing(body: Body) -> Array:
@@ -46,12 +46,12 @@ def heights(body: Body) -> Array:
     """Height above the floor and distance from the body's axis. Blind to facing and side, which trackers confuse."""
     height = body.positions[..., 1]
     lowest = np.sort(np.fmin.reduce(height, axis=1))
-    return sideless(body, np.dstack([height - lowest[len(lowest) // 5], lengths(body.offsets[..., ::2])]))
+    return sideless(body, np.dstack([height - lowest[len(lowest) // 5], _level_lengths(body.offsets)]))
 
 
 def speeds(body: Body) -> Array:
     """Vertical velocity, level speed and speed about the hips. Blind to facing and side."""
-    level, own = lengths(body.velocity[..., ::2]), lengths(derivative(body.offsets, RATE))
+    level, own = _level_lengths(body.velocity), lengths(derivative(body.offsets, RATE))
     return sideless(body, np.dstack([velocity(body)[..., 1], np.sqrt(level), np.sqrt(own)]))
 
 
@@ -75,11 +75,15 @@ def unit_energy(values: Array) -> Array:
 
 
 def sideless(body: Body, values: Array) -> Array:
-    left, right = (values[:, joints] for joints in body.pairs)
-    return np.dstack([np.maximum(left, right), np.minimum(left, right)])
+    left, right = (values.take(joints, axis=1) for joints in body.pairs)
+    return np.concatenate([np.maximum(left, right), np.minimum(left, right)], axis=2)
+
+
+def _level_lengths(vectors: Array) -> Array:
+    return np.sqrt(vectors[..., 0] ** 2 + vectors[..., 2] ** 2)
 
 
 def _mirror_blind(body: Body, vectors: Array) -> Array:
-    left, right = (vectors[:, joints] for joints in body.pairs)
+    left, right = (vectors.take(joints, axis=1) for joints in body.pairs)
     right = right * _MIRROR
-    return np.dstack([left + right, np.abs(left - right)])
+    return np.concatenate([left + right, np.abs(left - right)], axis=2)

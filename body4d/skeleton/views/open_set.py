@@ -1,5 +1,6 @@
 """The views by which an action is told from one that was never taught. They are alike for every sensor's joints."""
 
+from functools import lru_cache
 from importlib.resources import files
 
 import numpy as np
@@ -14,6 +15,7 @@ from sensors.core.arrays import Array, lengths, or_zero, unit
 
 _STARTS, _ENDS = both_sides("shoulder", "elbow", "hip", "knee"), both_sides("elbow", "wrist", "knee", "ankle")
 _EXTREMITIES = both_sides("elbow", "wrist", "ankle")
+_PAIRS = np.triu_indices(1 + len(_EXTREMITIES), 1)
 _BONE_WEIGHTS = 0.25 * np.array([*[1] * len(_STARTS), 1.4])[:, None]
 # In body heights. Distances count by their logarithm, so that touching differs from coming near.
 _TOUCHING = 0.1
@@ -23,14 +25,14 @@ _JITTER_ENERGY = 1e-2
 def posture(body: Body) -> Array:
     """The distances between the head, elbows, wrists and ankles, and the heights of those joints above the hips."""
     points = _joints(body, ("head" if "head" in body.layout else "nose", *_EXTREMITIES))
-    ones, others = np.triu_indices(points.shape[1], 1)
-    return np.hstack([0.2 * np.log(lengths(points[:, ones] - points[:, others]) + _TOUCHING), points[..., 1]])
+    ones, others = (points.take(ends, axis=1) for ends in _PAIRS)
+    return np.hstack([0.2 * np.log(lengths(ones - others) + _TOUCHING), points[..., 1]])
 
 
 def movement(body: Body) -> Array:
     """How the limbs and the trunk turn, whatever the tempo and the size of the movement."""
-    trunk = _joints(body, both_sides("shoulder")).mean(axis=1, keepdims=True)
-    directions = unit(np.hstack([_joints(body, _ENDS) - _joints(body, _STARTS), trunk])) * _BONE_WEIGHTS
+    starts, shoulders = _joints(body, _STARTS), _joints(body, both_sides("shoulder"))
+    directions = unit(np.hstack([_joints(body, _ENDS) - starts, shoulders[:, :1] + shoulders[:, 1:]])) * _BONE_WEIGHTS
     turning = softened(derivative(or_zero(directions), RATE))
     return turning / np.sqrt((turning**2).sum() / len(turning) + _JITTER_ENERGY)
 
@@ -53,7 +55,12 @@ def calibration(layout: Layout, dimensions: int) -> Calibration | None:
 
 def _joints(body: Body, names: tuple[str, ...]) -> Array:
     """(frames, joints, 3), with NaN for those that the body lacks."""
-    points = np.full((len(body.pose), len(names), 3), np.nan)
-    places = [place for place, name in enumerate(names) if name in body.layout]
-    points[:, places] = body.pose[:, body.layout.indices(names[place] for place in places)]
+    places = _places(body.layout, names)
+    points = body.pose.take(places, axis=1)
+    points[:, places < 0] = np.nan
     return points
+
+
+@lru_cache(maxsize=256)
+def _places(layout: Layout, names: tuple[str, ...]) -> Array:
+    return np.array([layout.indices([name])[0] if name in layout else -1 for name in names])

@@ -4,61 +4,82 @@ Frame costs are summed from differences, not expanded into a matrix product, so 
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from body4d.temporal._kernels.simd import LANES, aligned_zeros, greatest, least, load, splat, store
 from body4d.temporal.clips import as_count
 from sensors._runtime.compiling import njit
-from sensors._runtime.threads import thread_count, thread_map
+from sensors._runtime.threads import run_side_by_side, thread_count
 from sensors.core.arrays import Array
 
 # The kernel keeps a tile of this many rows and two columns in registers.
 _ROWS = 4
-# About 3 ms of work. Less does not repay starting threads.
-_SMALL_JOB = 2e8
+# About 0.3 ms of work. Less does not repay waking threads.
+_SMALL_JOB = 2e7
 
 
 class DtwReferences:
     """Clips packed once, so that others can be compared with all of them quickly."""
 
     def __init__(self, clips: Sequence[Array] | Array) -> None:
-        self.centre: Array = np.array([clip[len(clip) // 2] for clip in clips], dtype=np.float64).mean(axis=0)
-        self.scale = max(float(np.abs(clip - self.centre).max()) for clip in clips) or 1.0
-        self.lengths = np.array([len(clip) for clip in clips])
+        self.lengths, starts, frames = _joined(clips)
+        self.centre: Array = frames[starts + self.lengths // 2].mean(axis=0)
+        frames -= self.centre
+        self.scale = float(max(frames.max(), -frames.min())) or 1.0
+        self._frames, self._starts = self._scaled(frames), starts
         order = np.argsort(self.lengths, kind="stable")
         # Within one list a block meets only the clips up to its own, so the one with spare lanes comes first.
-        self.members = np.split(order, range(len(order) % LANES or LANES, len(order), LANES))
-        self.blocks = [self._pack([clips[place] for place in members]) for members in self.members]
+        ends = range(len(order) % LANES or LANES, len(order) + 1, LANES)
+        self.blocks = [self._pack(order[max(end - LANES, 0) : end], order[: end - 1]) for end in ends]
 
-    def _pack(self, clips: list[Array]) -> Array:
-        block = aligned_zeros((len(clips[-1]) + 1, len(self.centre), LANES))
-        for lane, clip in enumerate(clips):
-            block[: len(clip), :, lane] = (clip - self.centre) / self.scale
-        return block
+    def _scaled(self, centred: Array) -> Array:
+        frames = np.zeros((len(centred) + _ROWS, centred.shape[1]), np.float32)
+        np.divide(centred, self.scale, out=frames[:-_ROWS], casting="same_kind")
+        return frames
+
+    def _pack(self, members: Array, earlier: Array) -> "_Block":
+        lanes = members.take(np.arange(LANES), mode="clip")
+        widths = self.lengths[lanes]
+        frames = aligned_zeros((widths[-1] + 1, len(self.centre), LANES))
+        # What follows a clip's last frame never reaches its total.
+        frames[:] = self._frames.take(self._starts[lanes] + np.arange(len(frames))[:, None], axis=0, mode="clip").mT
+        return _Block(members, earlier, widths, frames)
 
     def squared_distances(self, clips: Sequence[Array] | Array, band: int | None = None, same: bool = False) -> Array:
         """(clips, references) summed squared costs. `same` says that the clips are the references."""
         reach = -1 if band is None else as_count(band, "the band", 0)
-        lengths = np.array([len(clip) for clip in clips])
-        starts = np.cumsum(lengths) - lengths
-        frames = np.zeros((lengths.sum() + _ROWS, len(self.centre)), dtype=np.float32)
-        for start, clip in zip(starts, clips, strict=True):
-            frames[start : start + len(clip)] = (clip - self.centre) / self.scale
-        order, ends = np.concatenate(self.members), np.cumsum(list(map(len, self.members)))
+        lengths, starts, frames = (self.lengths, self._starts, self._frames) if same else _joined(clips)
+        if not same:
+            frames = self._scaled(np.subtract(frames, self.centre, out=frames))
         result = np.zeros((len(clips), len(self.lengths)))
         shares = 1 if frames.size * self.lengths.sum() < _SMALL_JOB else thread_count()
 
         def fill(share: int) -> None:
-            for block, members, end in zip(self.blocks, self.members, ends, strict=True):
-                queries = (order[: end - 1] if same else np.arange(len(clips)))[share::shares]
-                widths, costs = np.resize(self.lengths[members], LANES), np.empty((len(queries), LANES))
-                rows = aligned_zeros((_ROWS + 1, len(block) + 1, LANES))
-                _sweep(frames, starts[queries], lengths[queries], block, widths, reach, rows, costs)
-                result[queries[:, None], members] = costs[:, : len(members)]
+            for block in self.blocks:
+                queries = (block.earlier if same else np.arange(len(clips)))[share::shares]
+                rows, costs = aligned_zeros((_ROWS + 1, len(block.frames) + 1, LANES)), np.empty((len(queries), LANES))
+                _sweep(frames, starts[queries], lengths[queries], block.frames, block.widths, reach, rows, costs)
+                result[queries[:, None], block.members] = costs[:, : len(block.members)]
 
-        thread_map(fill, range(shares))
+        run_side_by_side(fill, shares)
         return (np.maximum(result, result.T) if same else result) * self.scale**2
+
+
+class _Block(NamedTuple):
+    """Up to `LANES` references of like lengths, with the references that they meet within one list."""
+
+    members: Array
+    earlier: Array
+    widths: Array
+    frames: Array
+
+
+def _joined(clips: Sequence[Array] | Array) -> tuple[Array, Array, Array]:
+    """The clips' lengths, their starts, and a copy of all their frames."""
+    lengths = np.array([len(clip) for clip in clips])
+    return lengths, np.cumsum(lengths) - lengths, np.concatenate(clips, dtype=np.float64)
 
 
 @njit(nogil=True, cache=True)
