@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from sensors._runtime.files import PathLike, atomic_path, visible_entries
+from sensors.core.arrays import even_places
+from sensors.core.colour import Texture
 from sensors.core.errors import AlreadyExistsError, InputError, error_context
 from sensors.core.stream import Frame
 from sensors.datasets import find_public
@@ -23,11 +25,11 @@ from sensors.saving import save
 
 # The attributes of a `Laboratory`, their names in a note, and the formats that keep them.
 _BESIDE_JOINTS = (
-    ("labels", "the skin markers", (".c3d", ".trc")),
-    ("events", "the gait events", (".c3d",)),
-    ("measurements", "the subject's measurements", (".c3d",)),
-    ("plate_events", "the force plates' contacts", ()),
-    ("objects", "the paths of objects", ()),
+    ("labels", "the skin markers", (".b4d", ".c3d", ".trc")),
+    ("events", "the gait events", (".b4d", ".c3d")),
+    ("measurements", "the subject's measurements", (".b4d", ".c3d")),
+    ("plate_events", "the force plates' contacts", (".b4d",)),
+    ("objects", "the paths of objects", (".b4d",)),
 )
 
 
@@ -46,6 +48,7 @@ def convert(
     main_only: bool = False,
     on_progress: Callable[[float], None] = lambda share: None,
     height: float | None = None,
+    colour: bool = True,
     **options: Any,
 ) -> Converted:
     """Write a recording in the format that `output`'s suffix names. The bodies in a video are reconstructed.
@@ -54,6 +57,7 @@ def convert(
         main_only: leave out everyone but the main person, in formats that would need a file for each.
         on_progress: called with the share of a video that is done.
         height: the main person's, in metres. A body of that height is fitted, also to a recording that is no video.
+        colour: whether to keep the colour pictures of depth, and the colour of a scan.
         options: those of `ReadOptions`.
     """
     suffix = Path(output).suffix.lower()
@@ -71,7 +75,9 @@ def convert(
             _stream(source, frames, output, overwrite)
             return Converted([Path(output)], (*notes, *source.notes))
         tracks = source.tracks(frames)
-    dropped = _dropped(tracks, suffix)
+    if not colour:
+        tracks = [track.replace(colours=None) if _has_colour(track) else track for track in tracks]
+    dropped = (*_dropped(tracks, suffix), *_colour_notes(tracks[0], suffix))
     if height is not None:
         from sensors.motion import reconstruct
 
@@ -91,6 +97,24 @@ def _dropped(tracks: list[Any], suffix: str) -> tuple[str, ...]:
         if suffix not in suffixes and any(getattr(laboratory, attribute) for laboratory in laboratories)
     ]
     return (f"not written to {suffix}: {', '.join(lost)}; keep the original file",) if lost else ()
+
+
+def _has_colour(track: Any) -> bool:
+    return getattr(track, "colours", None) is not None
+
+
+def _colour_notes(track: Any, suffix: str) -> tuple[str, ...]:
+    """What becomes of a recording's colour."""
+    if not _has_colour(track):
+        return ()
+    read = track.colour_picture if track.kind == "depth" else track.colour
+    try:
+        found = [colour for frame in even_places(len(track), 5) if (colour := read(frame)) is not None]
+    except InputError as error:
+        return (f"colour that cannot be read was left out: {error.reason}",)
+    if found and isinstance(found[0], Texture) and suffix != ".obj":
+        return ("the texture was reduced to a colour for each vertex; .obj keeps it whole",)
+    return ("the colour was kept, and may show who this is; --no-colour leaves it out",) if found else ()
 
 
 def check_output(output: PathLike, overwrite: bool) -> None:

@@ -5,7 +5,7 @@ of a nominal camera's. For a scan without units, it is the metres in one of them
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,13 @@ _SIDES = np.array([(0, 0, 0), (180, 0, 0), (90, 0, 0), (-90, 0, 0), (0, 90, 0), 
 _HEAD_REACH = 0.19
 _SEARCH_PIXEL, _LARGEST_SIDE = 0.003, 1000
 _FINE_PIXEL, _FINE_SIDE, _FINE_MIDDLE = 0.001, 280, np.array([0.0, 0.01, -0.05])
+
+
+@dataclass(frozen=True, eq=False)
+class ScanPicture(RangeImage):
+    """A view of a scan whose points were multiplied by `zoom`."""
+
+    zoom: float
 
 
 def check_recording(sequence: Recording) -> None:
@@ -65,7 +72,8 @@ def picture_at(sequence: Recording, frame: int, zoom: float, pose: Array) -> Ran
     """A depth frame, or a scan from in front of a face that is about here."""
     if isinstance(sequence, DepthSequence):
         return _depth_picture(sequence, frame, zoom)
-    return frontal_picture(_scaled(sequence.surface(frame), zoom), pose)
+    picture = frontal_picture(_scaled(sequence.surface(frame), zoom), pose)
+    return ScanPicture(picture.depth, picture.camera, zoom)
 
 
 def frontal_picture(scan: Surface, pose: Array) -> RangeImage:

@@ -8,6 +8,7 @@ import numpy as np
 from body4d.learning.identity import Match, Template, TemplateGallery
 from face4d.detection.pictures import Recording
 from face4d.recognition.accumulation import LEAST_SECONDS_APART, TemplateAccumulator, observe_face
+from face4d.recognition.colour import installed
 from face4d.recognition.spherical_map import usual_head
 from face4d.recognition.templates import check_depth, checked
 from face4d.tracking.tracker import FaceTracker
@@ -63,11 +64,15 @@ class FaceWatcher(Stream[Sighting]):
         gallery: the `FaceGallery` of the people to name.
         learn: add new poses of someone who is named beyond doubt to the gallery, when they leave. A pose must be
             recognised as theirs on its own as well, so a stranger who takes their place adds nothing.
+
+    Attributes:
+        uses_colour: whether the gallery held any colour at the start, so that a camera's colour is worth switching on.
     """
 
     def __init__(self, gallery: TemplateGallery, learn: bool = False) -> None:
         gallery.check()
         self.gallery, self.learn = gallery, learn
+        self.uses_colour = installed() and bool(gallery.with_colour())
         self._tracker, self._visits = FaceTracker(), 0
         self._visit: _Visit | None = None
 
@@ -98,7 +103,8 @@ class FaceWatcher(Stream[Sighting]):
         visit.time = time
         if abs(time - visit.evidence.time) >= LEAST_SECONDS_APART:
             visit.evidence.add(observation := observe_face(face))
-            visit.evidence.add_colour(face, sequence, frame)
+            if self.uses_colour:
+                visit.evidence.add_colour(face, sequence, frame)
             if self.learn:
                 visit.latest.add(observation)
             if time - visit.searched >= (_SEARCH_EVERY if visit.announced is None else _SETTLED_SEARCH_EVERY):

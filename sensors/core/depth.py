@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sensors.core.arrays import LARGEST, Array
 from sensors.core.camera import MAX_PIXELS, Camera
+from sensors.core.colour import ColouredSequence, ColourPicture, registered
 from sensors.core.errors import InputError, error_context
-from sensors.core.sequence import LazyFrames, TimeSequence, clock_faults, frame_times
+from sensors.core.sequence import LazyFrames, clock_faults, frame_times
 from sensors.core.units import METRES_PER_UNIT, parse_units
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class DepthSequence(TimeSequence):
+class DepthSequence(ColouredSequence):
     """Immutable depth frames, which are read and checked when they are asked for.
 
     Args:
@@ -25,7 +27,8 @@ class DepthSequence(TimeSequence):
         units: `m`, `cm`, `mm`, `in`, `none`, or the metres in one unit. By default, integers are millimetres and floats
             are metres.
         size: (height, width) of lazy frames. By default, the camera's.
-        colours: (frames, any height, any width, 3) RGB bytes that show the same view as the depth, or `LazyFrames`.
+        colours: for each frame, (any height, any width, 3) RGB bytes that show the same view as the depth, a
+            `ColourPicture` from a camera beside it, or None. `LazyFrames` of these work too.
         timed: False if the frame rate was assumed because the source had no clock.
         track: which person this is in a recording of several.
         source: the file that it came from, which errors name.
@@ -39,7 +42,6 @@ class DepthSequence(TimeSequence):
     size: tuple[int, int]
     camera: Camera | None
     scale: float
-    colours: Array | LazyFrames | None
 
     _per_frame = ("times", "frames", "colours")
     _alike = ("size", "camera", "scale", "metric")
@@ -53,7 +55,7 @@ class DepthSequence(TimeSequence):
         times: ArrayLike | None = None,
         units: str | float | None = None,
         size: tuple[int, int] | None = None,
-        colours: ArrayLike | LazyFrames | None = None,
+        colours: Iterable[Any] | LazyFrames | None = None,
         timed: bool = True,
         track: int = 0,
         source: str | None = None,
@@ -70,7 +72,7 @@ class DepthSequence(TimeSequence):
         scale = METRES_PER_UNIT.get(parse_units(units)) if isinstance(units, str) else float(units)
         self._set(
             frames=frames,
-            colours=colours if isinstance(colours, LazyFrames | None) else np.array(colours, np.uint8, ndmin=4),
+            colours=[colours] if isinstance(colours, np.ndarray) and colours.ndim == 3 else colours,
             times=frame_times(len(frames), rate or (1.0 if len(frames) == 1 else None), times),
             size=tuple(size or ((camera.height, camera.width) if camera else frames.read(0).shape)),
             camera=camera,
@@ -114,10 +116,21 @@ class DepthSequence(TimeSequence):
         return depth
 
     def colour(self, frame: int = 0) -> Array | None:
-        """The (any height, any width, 3) RGB bytes that show the same view as a frame; None without colour."""
-        if self.colours is None:
+        """The (any height, any width, 3) RGB bytes that show the same view as a frame; None without colour.
+
+        The picture of a colour camera beside the depth's is registered to the depth. It is black where the depth
+        is missing, and where that camera could not see.
+        """
+        if (picture := self.colour_picture(frame)) is None:
             return None
-        return self.colours.read(frame) if isinstance(self.colours, LazyFrames) else self.colours[frame]
+        with error_context(self.source):
+            rgb = picture.rgb()
+        return registered(picture.camera, rgb, self.points(frame)) if picture.camera else rgb
+
+    def colour_picture(self, frame: int = 0) -> ColourPicture | None:
+        """A frame's colour as it was recorded, with the camera that saw it; None without colour."""
+        stored = self._stored_colour(frame)
+        return stored if isinstance(stored, ColourPicture | None) else ColourPicture(stored)
 
     def points(self, frame: int = 0) -> Array:
         """The (height, width, 3) float32 point behind each pixel, y up and with the lens undone; NaN for missing."""
@@ -140,8 +153,6 @@ class DepthSequence(TimeSequence):
                 f"the intrinsics are for {camera.width} x {camera.height} but the frames are {width} x {height}; "
                 "give those of this camera mode"
             )
-        if self.colours is not None and len(self.colours) != len(self.frames):
-            faults.append(f"{len(self.colours)} colour pictures do not match {len(self.frames)} depth frames")
         if not 0 < self.scale < np.inf:
             faults.append("the depth unit must be a positive length")
         return faults

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sensors.core.arrays import LARGEST, Array
+from sensors.core.colour import ColouredSequence, Texture
 from sensors.core.errors import InputError, error_context
-from sensors.core.sequence import LazyFrames, TimeSequence, clock_faults, frame_times
+from sensors.core.sequence import LazyFrames, clock_faults, frame_times
 
 MAX_POINTS = 20_000_000
 # Schemes of face landmarks, by their number of points.
@@ -42,7 +44,7 @@ class Surface:
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class SurfaceSequence(TimeSequence):
+class SurfaceSequence(ColouredSequence):
     """Immutable meshes or clouds, face landmarks, or both. All are given in metres, right-handed with y up.
 
     Args:
@@ -54,6 +56,7 @@ class SurfaceSequence(TimeSequence):
         actions: (frames, units) strengths of action units or blend shapes, named by `action_names`.
         action_names: a name for each column of `actions`.
         confidence: (frames,) from 0 to 1.
+        colours: for each surface, the (vertices, 3) RGB bytes of its points, a `Texture`, or None.
         metric: whether the lengths are true metres.
         timed: False if the frame rate was assumed because the source had no clock.
         track: which person this is in a recording of several.
@@ -68,7 +71,7 @@ class SurfaceSequence(TimeSequence):
     action_names: tuple[str, ...]
     confidence: Array | None
 
-    _per_frame = ("times", "surfaces", "landmarks", "pose", "actions", "confidence")
+    _per_frame = ("times", "surfaces", "landmarks", "pose", "actions", "confidence", "colours")
     _alike = ("action_names", "metric")
 
     def __init__(
@@ -82,6 +85,7 @@ class SurfaceSequence(TimeSequence):
         actions: ArrayLike | None = None,
         action_names: Iterable[str] = (),
         confidence: ArrayLike | None = None,
+        colours: Iterable[Any] | LazyFrames | None = None,
         metric: bool = True,
         timed: bool = True,
         track: int = 0,
@@ -104,6 +108,7 @@ class SurfaceSequence(TimeSequence):
             actions=actions,
             action_names=tuple(action_names),
             confidence=confidence,
+            colours=colours,
             metric=metric,
             timed=timed,
             track=track,
@@ -131,6 +136,20 @@ class SurfaceSequence(TimeSequence):
                 return self.surfaces.read(frame)
         points = np.asarray(self.landmarks)[frame]
         return Surface(np.pad(points, [(0, 0), (0, 3 - points.shape[1])]))
+
+    def colour(self, frame: int = 0) -> Array | Texture | None:
+        """The (vertices, 3) RGB bytes of a frame's surface, or its `Texture`; None without colour."""
+        if (colour := self._stored_colour(frame)) is None:
+            return None
+        surface = self.surface(frame)
+        fits = (
+            len(colour.materials) == len(surface.triangles)
+            if isinstance(colour, Texture)
+            else colour.shape == surface.points.shape
+        )
+        if not fits:
+            raise InputError("its colour does not fit its vertices and triangles; export the scan again", self.source)
+        return colour
 
     def _faults(self) -> list[str]:
         landmarks = self.landmarks

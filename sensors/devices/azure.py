@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def connected() -> list[str]:
     return ["Azure Kinect or Orbbec Femto"] * require("pyk4a", "azure").connected_device_count()
 
 
-def stream(index: int, colour: bool) -> Frames:
+def stream(index: int, colour: bool, aligned: bool = True) -> Frames:
     k4a = require("pyk4a", "azure")
     config = k4a.Config(
         color_resolution=k4a.ColorResolution.RES_720P if colour else k4a.ColorResolution.OFF,
@@ -34,7 +35,7 @@ def stream(index: int, colour: bool) -> Frames:
     )
     try:
         device.start()
-        rig = _rig(device.calibration, k4a.CalibrationType, colour)
+        rig = replace(_rig(device.calibration, k4a.CalibrationType, colour), aligned=aligned)
         cause = "has stopped sending frames; check its power and USB cables"
         has_clock = None
         while True:
@@ -45,7 +46,8 @@ def stream(index: int, colour: bool) -> Frames:
             if has_clock is None:
                 has_clock = microseconds > 0
             seconds = microseconds / 1e6 if has_clock else time.perf_counter()
-            yield rig.frame(seconds, depth, None if bgra is None else np.ascontiguousarray(bgra[..., 2::-1]))
+            if aligned or depth is not None:
+                yield rig.frame(seconds, depth, None if bgra is None else bgra[..., 2::-1])
     except k4a.K4AException as error:
         raise CameraError(cause) from error
     finally:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -35,7 +36,7 @@ def connected() -> list[str | CameraError]:
     return found
 
 
-def stream(index: int, colour: bool) -> Frames:
+def stream(index: int, colour: bool, aligned: bool = True) -> Frames:
     rs = _sdk()
     try:
         devices = _devices(rs)
@@ -43,6 +44,7 @@ def stream(index: int, colour: bool) -> Frames:
             raise CameraError("is not connected; plug it into USB 3, and see `body4d devices`")
         sensors = list(devices[index].query_sensors())
         rig, chosen = _choose(rs, sensors, colour)
+        rig = require_colour(rig) if colour and aligned else replace(rig, aligned=aligned)
         queue = rs.frame_queue(4, keep_frames=True)
         with ExitStack() as stack:
             # One sensor gives both streams in some cameras.
@@ -87,8 +89,7 @@ def _choose(rs: Any, sensors: list[Any], colour: bool) -> tuple[Rig, list[tuple[
         motion = depth[1].get_extrinsics_to(found[1])
         viewer = beside(_camera(found[1]), np.reshape(motion.rotation, (3, 3)).T, motion.translation)
     scale = float(f"{sensors[depth[0]].get_option(rs.option.depth_units):.6g}")
-    rig = Rig(_camera(depth[1]), scale, depth[1].fps(), viewer)
-    return require_colour(rig) if colour else rig, chosen
+    return Rig(_camera(depth[1]), scale, depth[1].fps(), viewer), chosen
 
 
 def _best(sensors: list[Any], kind: Any, formats: list[str], rate: int) -> tuple[int, Any] | None:

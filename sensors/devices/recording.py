@@ -84,14 +84,17 @@ def open_recorder(path: PathLike, overwrite: bool = False) -> Any:
     return RECORDERS[suffix](path, overwrite)
 
 
-def record(frames: Iterable[Frame], path: PathLike, overwrite: bool = False) -> SavedTake:
-    """Save every track of `frames` until they end or Ctrl-C is pressed. With nobody in view, no file is made."""
+def record(frames: Iterable[Frame], path: PathLike, overwrite: bool = False, colour: bool = False) -> SavedTake:
+    """Save every track of `frames` until they end or Ctrl-C is pressed. With nobody in view, no file is made.
+
+    The colour pictures that depth carries are saved only with `colour`.
+    """
     take, first = SavedTake(Path(path)), math.inf
     with open_recorder(path, overwrite) as recorder:
         try:
             for frame in frames:
                 for one in frame.tracks.values():
-                    recorder.append(one)
+                    recorder.append(one if colour or one.kind != "depth" else one.replace(colours=None))
                 if frame.tracks:
                     first = min(first, frame.time)
                     take.frames, take.duration = take.frames + 1, frame.time - first
@@ -145,13 +148,15 @@ class TakeFolder:
             self.manifest = manifest_in(self.folder) or self.folder / MANIFEST
         self.rows()
 
-    def record(self, frames: Iterable[Frame], label: str, subject: str | None = None) -> SavedTake:
+    def record(
+        self, frames: Iterable[Frame], label: str, subject: str | None = None, colour: bool = False
+    ) -> SavedTake:
         """Save a take and list it. One that is cut short by Ctrl-C is kept, but is not listed as an example."""
         stem = re.sub(r"[^\w-]+", "_", "-".join(filter(None, (subject, label))))[:50].strip("_-") or "take"
         listed = {row["path"].lower() for row in self.rows()}
         names = (f"{stem}-{number:02}.b4d" for number in itertools.count(1))
         name = next(name for name in names if name.lower() not in listed and not (self.folder / name).exists())
-        take = record(frames, self.folder / name)
+        take = record(frames, self.folder / name, colour=colour)
         if take.frames and not take.interrupted:
             self.add({"path": name, "label": label} | ({"subject": subject} if subject else {}))
         return take

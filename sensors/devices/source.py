@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,7 +26,12 @@ from sensors.tracking.gathering import gather_tracks, is_complete, nobody_found,
 
 
 def open_source(
-    name: PathLike, kind: str | None = "skeleton", realtime: bool = False, fitted: bool = True, **options: Any
+    name: PathLike,
+    kind: str | None = "skeleton",
+    realtime: bool = False,
+    fitted: bool = True,
+    colour: bool = False,
+    **options: Any,
 ) -> "Source":
     """Open a camera or a recording as a stream of frames.
 
@@ -36,12 +42,14 @@ def open_source(
             fast as it is taken. A camera always runs in real time.
         fitted: whether the bodies in a webcam's or a video's pictures are reconstructed as they come, which holds each
             frame back by 1/15 s. Otherwise they are the tracker's own, centred on the hips.
+        colour: with the kind `depth`, also switch on a camera's colour, which the depth then carries. A recording's
+            depth always carries what colour it has.
         options: those of `ReadOptions`.
 
     Returns:
         An iterator of `Frame`s. Use it in a `with` statement, which releases the camera.
     """
-    return Source(name, ReadOptions(kind=kind, **options), realtime, fitted)
+    return Source(name, ReadOptions(kind=kind, **options), realtime, fitted, colour)
 
 
 def is_camera(name: PathLike) -> bool:
@@ -63,7 +71,9 @@ class Source:
         numbers: of the tracks that have been found in its pictures so far, whether or not one was chosen.
     """
 
-    def __init__(self, name: PathLike, options: ReadOptions, realtime: bool = False, fitted: bool = True) -> None:
+    def __init__(
+        self, name: PathLike, options: ReadOptions, realtime: bool = False, fitted: bool = True, colour: bool = False
+    ) -> None:
         self.name = os.fspath(name)
         self.dropped = self.skipped = 0
         self.connected = True
@@ -71,7 +81,7 @@ class Source:
         self.length: int | None = None
         self.kind, self.track = options.kind, options.track
         self.numbers: set[int] = set()
-        self._options, self._fitted = options, fitted
+        self._options, self._fitted, self._colour = options, fitted, colour
         self._recorded: list[Any] | None = None
         self._begun = self.has_depth = False
         self._resources = ExitStack()
@@ -154,7 +164,10 @@ class Source:
                 raise InputError("gives no depth; use azure or realsense, or take skeletons or faces")
             if ask_permission := getattr(driver.load(), "ask_permission", None):
                 ask_permission(index)
-            return reconnecting(lambda: self._usable(driver.load().stream(index, kind != "depth"), driver.has_depth))
+            stream = partial(driver.load().stream, index, kind != "depth")
+            if kind == "depth" and self._colour:
+                stream = partial(driver.load().stream, index, True, aligned=False)
+            return reconnecting(lambda: self._usable(stream(), driver.has_depth))
         path = Path(self.name)
         for entry in candidates(path) if path.is_file() and path.stat().st_size else ():
             module = entry.load() if kind in (None, *entry.kinds) else None

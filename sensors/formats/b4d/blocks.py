@@ -19,7 +19,9 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-MAGIC, VERSION, MARK = b"body4d\r\n", 1, b"\xb4Dbk"
+MAGIC, VERSION, MARK = b"body4d\r\n", 2, b"\xb4Dbk"
+# A file with neither colour nor a laboratory's markers is still of the first version.
+PLAIN_VERSION = 1
 START = struct.Struct("<8sI")
 MAX_HEADER_BYTES = 2**20
 _BLOCK = struct.Struct("<4sI")

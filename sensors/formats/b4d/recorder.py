@@ -7,13 +7,15 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from io import FileIO
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from sensors._runtime.files import PathLike, atomic_path
+from sensors.core.colour import ColourPicture, if_readable
 from sensors.core.errors import AlreadyExistsError, InputError, error_context
-from sensors.formats.b4d.blocks import MAGIC, START, VERSION, block, pack
+from sensors.formats.b4d.blocks import MAGIC, PLAIN_VERSION, START, VERSION, block, pack
+from sensors.formats.b4d.laboratory import during, laboratory_parts
 
 FLUSH_SECONDS = 0.4
 _BLOCK_FRAMES = {"depth": 32, "skeleton": 1024, "face": 256}
@@ -28,7 +30,16 @@ def write_tracks(tracks: Iterable[Any], path: PathLike, overwrite: bool = False)
             while (track.kind, number) in numbers:
                 number += 1
             numbers.add((track.kind, number))
+            if getattr(track, "laboratory", None):
+                track = track.replace(laboratory=during(track.laboratory, track.times))
             recorder.add(track.replace(track=number))
+
+
+class _Packed(NamedTuple):
+    """A compressed picture, and what the header says of it."""
+
+    facts: Any
+    data: bytes
 
 
 @dataclass
@@ -37,7 +48,8 @@ class _Stream:
 
     latest: float = -np.inf
     frames: int = 0
-    waiting: list[tuple[Any, list[tuple[str, bytes]]]] = field(default_factory=list)
+    waiting: list[tuple[Any, list[_Packed], list[_Packed]]] = field(default_factory=list)
+    has_laboratory: bool = False
 
 
 class Recorder:
@@ -80,15 +92,17 @@ class Recorder:
         if sequence.kind not in _BLOCK_FRAMES:
             raise InputError("cannot hold meshes or clouds; write them to a folder, or as .ply or .obj")
         fields, limit = vars(sequence), _BLOCK_FRAMES[sequence.kind]
-        shapes = tuple(getattr(fields[name], "shape", (0,))[1:] or fields[name] is None for name in sequence._per_frame)
+        shapes = tuple((name, values.shape[1:]) for name, values in _arrays(sequence).items())
         key = (sequence.kind, sequence.track, shapes, *(fields[name] for name in sequence._alike))
         stream = self._streams.setdefault(key, _Stream())
         if sequence.times[0] < stream.latest:
             raise InputError(f"the frame at {sequence.times[0]:g} s comes after a later one; append them in order")
         for start in range(0, len(sequence), limit):
             part = sequence if len(sequence) <= limit else sequence[start : start + limit]
-            pictures = [part.raw(frame) for frame in range(len(part))] if part.kind == "depth" else []
-            stream.waiting.append((part, [(picture.dtype.str, pack(picture)) for picture in pictures]))
+            frames = range(len(part) if part.kind == "depth" else 0)
+            pictures = [_Packed((raw := part.raw(frame)).dtype.str, pack(raw)) for frame in frames]
+            colours = [_packed_colour(if_readable(part.colour_picture, frame)) for frame in frames]
+            stream.waiting.append((part, pictures, colours))
             stream.latest, stream.frames = part.times[-1], stream.frames + len(part)
             self.frames += len(part)
             if stream.frames >= limit:
@@ -102,7 +116,7 @@ class Recorder:
             waiting, stream.waiting, stream.frames = stream.waiting, [], 0
             if waiting:
                 with error_context(self.path):
-                    self._write(_block(waiting))
+                    self._write(*_blocks(waiting, stream))
 
     def close(self) -> None:
         try:
@@ -112,10 +126,10 @@ class Recorder:
                 with error_context(self.path), self._file:
                     os.fsync(self._file.fileno())
 
-    def _write(self, data: bytes) -> None:
+    def _write(self, data: bytes, version: int) -> None:
         if self._file is None:
             with atomic_path(self.path, self._overwrite) as partial:
-                partial.write_bytes(START.pack(MAGIC, VERSION) + data)
+                partial.write_bytes(START.pack(MAGIC, version) + data)
             self._file = FileIO(self.path, "a")
         else:
             append_whole(self._file, data)
@@ -132,23 +146,38 @@ def append_whole(file: FileIO, data: bytes) -> None:
         raise InputError(f"could not be written further ({error.strerror}); what came before is kept") from error
 
 
-def _block(waiting: list[tuple[Any, Any]]) -> bytes:
-    parts = [part for part, _ in waiting]
+def _arrays(sequence: Any) -> dict[str, Any]:
+    return {name: values for name in sequence._per_frame if isinstance(values := vars(sequence)[name], np.ndarray)}
+
+
+def _packed_colour(picture: ColourPicture | None) -> _Packed:
+    if picture is None:
+        return _Packed(None, b"")
+    values = np.frombuffer(picture.data, np.uint8)[None] if isinstance(picture.data, bytes) else picture.data
+    return _Packed({"shape": values.shape, "camera": picture.camera and asdict(picture.camera)}, pack(values))
+
+
+def _blocks(waiting: list[tuple[Any, list[_Packed], list[_Packed]]], stream: _Stream) -> tuple[bytes, int]:
+    """The block of some frames, then that of their laboratory if it is new, and the version that can read them."""
+    parts = [part for part, _, _ in waiting]
     sequence = type(parts[0]).joined(parts)
-    arrays = {name: values for name in sequence._per_frame if isinstance(values := vars(sequence)[name], np.ndarray)}
-    pictures = [picture for _, pictures in waiting for picture in pictures]
-    header = {
-        "stream": {"shapes": {name: values.shape[1:] for name, values in arrays.items()}, **_described(sequence)},
-        "frames": len(sequence),
-        "notes": sequence.notes,
-        "timed": sequence.timed,
-        "pictures": [dtype for dtype, _ in pictures],
-    }
+    arrays = _arrays(sequence)
+    pictures = [picture for _, pictures, _ in waiting for picture in pictures]
+    colours = [colour for _, _, colours in waiting for colour in colours]
+    track = {"shapes": {name: values.shape[1:] for name, values in arrays.items()}, **_described(sequence)}
+    header = {"stream": track, "frames": len(sequence), "notes": sequence.notes, "timed": sequence.timed}
+    header["pictures"] = [picture.facts for picture in pictures]
+    if any(colour.facts for colour in colours):
+        header["colours"], pictures = [colour.facts for colour in colours], pictures + colours
     if sequence.kind == "skeleton":
         header |= {"units": sequence.source_units, "up": sequence.source_up}
         header["centred"] = all(part.centred for part in parts)
         header["camera"] = sequence.camera and asdict(sequence.camera)
-    return block(header, [*map(pack, arrays.values()), *(packed for _, packed in pictures)])
+    data = block(header, [*map(pack, arrays.values()), *(picture.data for picture in pictures)])
+    if (laboratory := getattr(sequence, "laboratory", None)) is None or stream.has_laboratory:
+        return data, VERSION if "colours" in header else PLAIN_VERSION
+    stream.has_laboratory, (facts, values) = True, laboratory_parts(laboratory)
+    return data + block({"stream": track, "frames": len(values[0]), "laboratory": facts}, [*map(pack, values)]), VERSION
 
 
 def _described(sequence: Any) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """Azure Kinect's Matroska recordings, read without its SDK."""
 
 import math
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext, suppress
 from functools import partial
 from itertools import chain, dropwhile, islice, repeat
 from pathlib import Path
@@ -32,13 +32,15 @@ def read(path: Path, options: ReadOptions) -> list[Any] | None:
             return None
         if options.kind not in (None, "depth"):
             return read_people(path, options, captures, with_depth=True)
+        colour = partial(_open_colour, path.absolute()) if "COLOR" in _titled(container) else None
         packets = _packets(container, ("DEPTH",), -math.inf)
         head = list(islice(packets, 2))
         times = [time for time, _, _ in chain(head, packets)]
+        sequence = recorded_depth(rig, times, partial(_depth_from, path.absolute(), np.array(times)), colour, options)
         # A still is decoded at once, which costs less than opening the file again.
         if len(times) == 1 and (still := _decoded(head[0][2], True)) is not None:
-            return [DepthSequence(still, rig.depth, times=[0.0] if options.rate else times, units=options.units)]
-    return [recorded_depth(rig, times, partial(_depth_from, path.absolute(), np.array(times)), options)]
+            sequence = sequence.replace(frames=DepthSequence(still).frames)
+    return [sequence]
 
 
 def captures(path: Path, options: ReadOptions, start: float = -math.inf) -> Frames | None:
@@ -48,6 +50,15 @@ def captures(path: Path, options: ReadOptions, start: float = -math.inf) -> Fram
     with container:
         rig = _rig(container, with_colour=True)
     return require_colour(rig).frames(_shots(path, ("DEPTH", "COLOR"), start)) if rig else None
+
+
+def _open_colour(path: Path) -> tuple[Rig, Callable[[float], Shots]]:
+    with _open(path) or nullcontext() as container:
+        if container is None or "COLOR" not in _titled(container) or not (rig := _rig(container, with_colour=True)):
+            raise InputError("has changed since it was opened; open it again")
+        if not _titled(container)["COLOR"].codec_context.codec.intra_only:
+            raise InputError("its colour was compressed again as video; use the file as the camera's recorder wrote it")
+    return rig, partial(_shots, path, ("DEPTH", "COLOR"), pairing_only=True)
 
 
 def _open(path: Path) -> Any:
@@ -78,16 +89,17 @@ def _rig(container: Any, with_colour: bool) -> Rig | None:
     return calibrated_rig(attached[0].data.decode(errors="replace"), *sizes, float(depth.average_rate or 30))
 
 
-def _shots(path: Path, titles: tuple[str, ...], start: float = -math.inf) -> Shots:
+def _shots(path: Path, titles: tuple[str, ...], start: float = -math.inf, pairing_only: bool = False) -> Shots:
     if (container := _open(path)) is None:
         return
     with container:
         for time, is_depth, packet in _packets(container, titles, start):
-            if is_depth and packet.stream.name == "ffv1":
+            if is_depth and packet.stream.name == "ffv1" and not pairing_only:
                 # Each of its frames is needed to decode the next, so none can be left for later.
                 yield Shot(time, is_depth, repeat(_decoded(packet, is_depth)).__next__)
             else:
-                yield Shot(time, is_depth, partial(_decoded, packet, is_depth))
+                jpeg = partial(bytes, packet) if packet.stream.name == "mjpeg" else None
+                yield Shot(time, is_depth, partial(_decoded, packet, is_depth), encoded=jpeg)
 
 
 def _packets(container: Any, titles: tuple[str, ...], start: float) -> Iterator[tuple[float, bool, Any]]:

@@ -67,11 +67,29 @@ def read_intrinsics(file: Path | None, size: tuple[int, ...]) -> Intrinsics:
         return intrinsics
 
 
+def read_colour_camera(folder: Path) -> Camera | None:
+    """The camera of a folder of colour pictures. Unless it has a `pose`, they are registered to the depth."""
+    if not (file := folder / NAME).is_file():
+        return None
+    with error_context(file):
+        if not isinstance(facts := read_json(file), dict) or not facts.get("pose"):
+            return None
+        if not facts.keys() >= {"width", "height"}:
+            raise InputError("has a pose, so it needs the width and height of its pictures too")
+    return read_intrinsics(file, (0, 0)).camera
+
+
 def write_intrinsics(sequence: DepthSequence, scale: float, folder: Path) -> None:
-    facts = {name: value for name, value in asdict(sequence.camera).items() if value != ()} if sequence.camera else {}
-    facts |= {"depth_scale": round(1 / scale, 6)} if sequence.metric else {"units": "none"}
-    text = json.dumps({name: value for name, value in facts.items() if value is not None}, indent=1)
-    (folder / NAME).write_text(text, encoding="utf-8")
+    _write(sequence.camera, {"depth_scale": round(1 / scale, 6)} if sequence.metric else {"units": "none"}, folder)
+
+
+def write_colour_camera(camera: Camera, folder: Path) -> None:
+    _write(camera, {"pose": camera.pose or np.eye(4).tolist()}, folder)
+
+
+def _write(camera: Camera | None, more: dict[str, Any], folder: Path) -> None:
+    facts = {name: value for name, value in (asdict(camera) if camera else {}).items() if value not in ((), None)}
+    (folder / NAME).write_text(json.dumps(facts | more, indent=1), encoding="utf-8")
 
 
 def _camera(facts: dict[str, Any], size: tuple[int, ...]) -> Camera | None:

@@ -5,26 +5,34 @@ import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image, PngImagePlugin, PpmImagePlugin, TiffImagePlugin
 
-from sensors._runtime.files import visible_names
 from sensors.core.arrays import Array
 from sensors.core.camera import MAX_PIXELS
+from sensors.core.colour import ColourPicture, if_readable
 from sensors.core.depth import DepthSequence
 from sensors.core.errors import InputError, error_context, refusing
 from sensors.core.sequence import LazyFrames
 from sensors.formats import depth_folder, frame_files
 from sensors.formats.common.frame_folders import clock, frames_of, new_folder, numbered_files
 from sensors.formats.common.text import read_text
-from sensors.formats.depth.intrinsics import find_intrinsics, read_intrinsics, write_intrinsics
+from sensors.formats.depth.intrinsics import (
+    find_intrinsics,
+    read_colour_camera,
+    read_intrinsics,
+    write_colour_camera,
+    write_intrinsics,
+)
 from sensors.formats.options import ReadOptions
 
 _OPENERS = {".png": PngImagePlugin.PngImageFile, ".pgm": PpmImagePlugin.PpmImageFile}
 _OPENERS |= dict.fromkeys((".tif", ".tiff"), TiffImagePlugin.TiffImageFile)
+_COLOUR = ("color", "colour", "rgb", "Color", "Colour", "RGB", "COLOR")
 _TUM_METRES = 1 / 5000
 
 
@@ -43,23 +51,35 @@ def read(path: Path, options: ReadOptions) -> list[DepthSequence] | None:
         units = _TUM_METRES
         timing["notes"].append("the folder is laid out as TUM RGB-D's, so depth has 5000 units a metre; see --units")
     timing["notes"] += stated.notes
-    return [DepthSequence(frames, stated.camera, **timing, units=units, size=size, colours=_colours(files))]
+    colours = _colours(files, timing["notes"])
+    return [DepthSequence(frames, stated.camera, **timing, units=units, size=size, colours=colours)]
 
 
-def _colours(depths: list[Path]) -> LazyFrames | None:
-    """The pictures in a colour folder beside the depth's folder, if there is one for each frame."""
-    folder = depths[0].absolute().parent
-    if depth_folder(folder.parent) == folder:
-        for name in visible_names(folder.parent):
-            if name.lower() in ("color", "colour", "rgb") and (folder.parent / name).is_dir():
-                files = frame_files(folder.parent / name, ".png", ".jpg", ".jpeg")
-                return frames_of(files, _colour) if len(files) == len(depths) else None
-    return None
+def _colours(depths: list[Path], notes: list[str]) -> LazyFrames | None:
+    """The pictures in a colour folder among the depth's frames or beside their folder, paired by number or in order."""
+    own = depths[0].absolute().parent
+    takes = (own, own.parent) if depth_folder(own.parent) == own else (own,)
+    if (folder := next((take / name for take in takes for name in _COLOUR if (take / name).is_dir()), None)) is None:
+        return None
+    files = frame_files(folder, ".png", ".jpg", ".jpeg")
+    numbered = {_numbers(file): file for file in files}
+    paired = [numbered.get(_numbers(file)) if len(numbered) == len(files) else None for file in depths]
+    if not all(paired) and len(files) == len(depths) == len(frame_files(own, *_OPENERS)):
+        paired = list(files)
+    if not any(paired):
+        notes.append(f"the pictures in {folder.name} were left out, since they do not pair up with the depth frames")
+        return None
+    return LazyFrames.read_by(partial(_colour, paired), len(depths))
 
 
-def _colour(file: Path) -> Array:
-    with refusing("is cut short, damaged or no picture; save it again"), Image.open(file) as image:
-        return np.asarray(image.convert("RGB"))
+def _numbers(file: Path) -> tuple[str, ...]:
+    return tuple(digits.lstrip("0") for digits in re.findall(r"\d+", file.stem))
+
+
+def _colour(files: list[Path | None], frame: int) -> ColourPicture | None:
+    if (file := files[frame]) is None:
+        return None
+    return ColourPicture(file.read_bytes(), read_colour_camera(file.parent))
 
 
 def _is_tum(files: list[Path]) -> bool:
@@ -69,7 +89,7 @@ def _is_tum(files: list[Path]) -> bool:
 
 
 def write(sequence: DepthSequence, path: Path, overwrite: bool = False) -> None:
-    """Write a folder of frames with their times and intrinsics. Depth held as floats is rounded to millimetres."""
+    """Write a folder of frames with their times, intrinsics and colour. Floats are rounded to millimetres."""
     scale = 0.001 if sequence.metric and sequence.raw().dtype != np.uint16 else sequence.scale
     with new_folder(path, sequence, ".png", overwrite) as files:
         write_intrinsics(sequence, scale, files[0].parent)
@@ -81,6 +101,17 @@ def write(sequence: DepthSequence, path: Path, overwrite: bool = False) -> None:
                     raise InputError("this depth does not fit 16-bit pictures; write it as .b4d")
                 picture = rounded.astype(np.uint16)
             Image.fromarray(picture).save(file, compress_level=1, compress_type=zlib.Z_RLE)
+            if colour := if_readable(sequence.colour_picture, frame):
+                _write_colour(colour, file.parent / _COLOUR[0], file.stem)
+
+
+def _write_colour(picture: ColourPicture, folder: Path, stem: str) -> None:
+    if not folder.exists():
+        folder.mkdir()
+        if picture.camera:
+            write_colour_camera(picture.camera, folder)
+    data, suffix = picture.encoded()
+    (folder / f"{stem}{suffix}").write_bytes(data)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """RealSense's older `.bag` recordings, through rosbags."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from itertools import islice
@@ -26,16 +26,24 @@ def read(path: Path, options: ReadOptions) -> list[Any] | None:
         rig, topics = _rig(bag, with_colour=False)
         # The index has each frame's time of arrival, so nothing need be unpacked to open the file.
         arrivals = np.sort([entry.time for link in _links(bag, *topics) for entry in bag.indexes[link.id]])
-    return [recorded_depth(rig, list(arrivals / 1e9), partial(_depth_from, path.absolute(), topics, arrivals), options)]
+        coloured = recorded_streams((link.topic for link in bag.connections), with_colour=True)[2]
+    colour = partial(_open_colour, path.absolute()) if coloured else None
+    depth_from = partial(_depth_from, path.absolute(), topics, arrivals)
+    return [recorded_depth(rig, list(arrivals / 1e9), depth_from, colour, options)]
 
 
 def captures(path: Path, options: ReadOptions, start: float = -math.inf) -> Frames | None:
     """Colour with its depth from about `start` seconds on; None where depth alone is wanted."""
     if options.kind in (None, "depth"):
         return None
+    rig, shots_since = _open_colour(path)
+    return rig.frames(shots_since(start - 0.5))
+
+
+def _open_colour(path: Path) -> tuple[Rig, Callable[[float], Shots]]:
     with _open(path) as bag:
         rig, topics = _rig(bag, with_colour=True)
-    return require_colour(rig).frames(_shots(path, topics, int(np.clip(start - 0.5, 0, 1e9) * 1e9)))
+    return require_colour(rig), lambda start: _shots(path, topics, int(np.clip(start, 0, 1e9) * 1e9))
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import math
 import re
 import sqlite3
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -30,15 +30,28 @@ def read(path: Path, options: ReadOptions) -> list[Any] | None:
     if options.kind not in (None, "depth"):
         return read_people(path, options, captures, with_depth=True)
     rig, shots = _contents(path.absolute(), with_colour=False)
-    return [recorded_depth(rig, [shot.time for shot in shots], partial(_from, shots), options)]
+    with _database(path.absolute()) as database:
+        colour = partial(_open_colour, path.absolute()) if _streams(database, with_colour=True)[2] else None
+    return [recorded_depth(rig, [shot.time for shot in shots], partial(_from, shots), colour, options)]
 
 
 def captures(path: Path, options: ReadOptions, start: float = -math.inf) -> Frames | None:
     """Colour with its depth from about `start` seconds on; None where depth alone is wanted."""
     if options.kind in (None, "depth"):
         return None
-    rig, shots = _contents(path.absolute(), with_colour=True)
-    return require_colour(rig).frames(shot for shot in shots if shot.time >= start - 1 / rig.rate)
+    rig, shots_since = _open_colour(path.absolute())
+    return rig.frames(shots_since(start - 1 / rig.rate))
+
+
+def _open_colour(path: Path) -> tuple[Rig, Callable[[float], Iterator[Shot]]]:
+    rig, shots = _contents(path, with_colour=True)
+    # The colour may be on a clock of its own, so only the depth's times tell where to start.
+    latest = np.maximum.accumulate([shot.time if shot.is_depth else -np.inf for shot in shots])
+    return require_colour(rig), lambda start: _from(shots, max(int(np.searchsorted(latest, start)) - 1, 0))
+
+
+def _streams(database: sqlite3.Connection, with_colour: bool) -> tuple[str, str, str | None]:
+    return recorded_streams((name for (name,) in database.execute("SELECT name FROM topics")), with_colour)
 
 
 def _from(shots: list[Shot], frame: int) -> Iterator[Shot]:
@@ -80,8 +93,7 @@ def _contents(path: Path, with_colour: bool) -> tuple[Rig, list[Shot]]:
             )
             return turn.reshape(3, 3).T, shift
 
-        topics = (name for (name,) in database.execute("SELECT name FROM topics"))
-        sensor, depth, colour = recorded_streams(topics, with_colour)
+        sensor, depth, colour = _streams(database, with_colour)
         scale, rate = float(texts(f"{sensor}/option/Depth?Units/value")[0]), float(facts(f"{depth}/info")["fps"])
         viewer = between(camera(colour), placing(depth), placing(colour)) if colour else None
         rig = Rig(camera(depth), scale, rate or 30, viewer)

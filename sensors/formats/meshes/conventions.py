@@ -1,6 +1,7 @@
 """Bringing a scan to metres with y up, from what is stated or from its size and shape."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from sensors.anatomy.conventions import turn_y_up
 from sensors.core.arrays import LARGEST, Array, finite_median, lengths
+from sensors.core.colour import Texture, as_bytes
 from sensors.core.errors import InputError
 from sensors.core.surface import Surface
 from sensors.core.units import METRES_PER_UNIT, NO_UNITS, parse_units
@@ -28,6 +30,7 @@ class Scan:
 
     Attributes:
         camera_up: the up axis that this format gives to a depth camera's cloud, where it has a custom.
+        colour: reads the (points, 3) colours or the texture, if the file has either.
     """
 
     points: Array
@@ -35,6 +38,7 @@ class Scan:
     units: str | None = None
     up: str | None = None
     camera_up: str | None = None
+    colour: Callable[[], Array | Texture] | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,13 @@ class ScanConventions:
             measured = _measured(points)
             points = np.where(measured[:, None], points, np.nan) if len(scan.triangles) else points[measured]
         return Surface(self.points(points), scan.triangles)
+
+
+def colour_of(scan: Scan) -> Array | Texture | None:
+    """The colour of the surface that `ScanConventions` makes of a scan."""
+    if isinstance(colour := scan.colour() if scan.colour else None, Texture | None):
+        return colour
+    return as_bytes(colour if len(scan.triangles) else colour[_measured(scan.points)])
 
 
 def stamp(metric: bool) -> str:

@@ -3,6 +3,7 @@
 import re
 import struct
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -27,23 +28,40 @@ def parse(path: Path) -> Scan:
     types = [np.dtype(f"<{kind.lower()}{size}") for kind, size in zip(header["TYPE"], header["SIZE"], strict=True)]
     repeats = np.array(header.get("COUNT", [1] * len(types)), dtype=int)
     sizes = repeats * [kind.itemsize for kind in types]
-    axes, offsets = [header["FIELDS"].index(axis) for axis in "xyz"], np.cumsum(sizes) - sizes
+    fields, offsets = header["FIELDS"], np.cumsum(sizes) - sizes
     if end[1] == b"ascii":
         rows = body.decode("latin-1").strip().splitlines()
         if len(rows) < count:
             raise ValueError(f"it has {len(rows)} of {count} points")
-        return Scan(np.loadtxt(rows, usecols=(np.cumsum(repeats) - repeats)[axes], ndmin=2), camera_up="-y")
-    if end[1] == b"binary":
-        columns = [np.ndarray(count, types[axis], body, offsets[axis], (sizes.sum(),)) for axis in axes]
-    else:
-        packed, size = struct.unpack("<II", body[:8].ljust(8))
-        if size > min(count * sizes.sum(), 100 * len(body)):
-            raise ValueError("its sizes disagree")
-        fields = np.empty(size, np.uint8)
-        if inflate(np.frombuffer(body, np.uint8, packed, 8), fields) != size:
-            raise ValueError("its compressed data do not unpack")
-        columns = [np.frombuffer(fields, types[axis], count, count * offsets[axis]) for axis in axes]
-    return Scan(np.stack(columns, axis=1), camera_up="-y")
+    elif end[1] != b"binary":
+        body = _unpacked(body, count * sizes.sum())
+
+    def table(*names: str) -> Array:
+        places = [fields.index(name) for name in names]
+        if end[1] == b"ascii":
+            return np.loadtxt(rows, usecols=(np.cumsum(repeats) - repeats)[places], ndmin=2)
+        if end[1] == b"binary":
+            return np.stack([np.ndarray(count, types[n], body, offsets[n], (sizes.sum(),)) for n in places], axis=1)
+        return np.stack([np.frombuffer(body, types[n], count, count * offsets[n]) for n in places], axis=1)
+
+    name = next((name for name in ("rgb", "rgba") if name in fields), None)
+    return Scan(table(*"xyz"), camera_up="-y", colour=(lambda: _channels(table(name)[:, 0])) if name else None)
+
+
+def _channels(packed: Array) -> Array:
+    """Red, green and blue share the bits of one number. As text, it is written as an integer or as a float."""
+    if packed.dtype.kind == "f" and (packed.dtype.itemsize == 4 or (packed != np.rint(packed)).any()):
+        packed = packed.astype(np.float32).view(np.uint32)
+    return (packed.astype(np.int64)[:, None] >> (16, 8, 0)).astype(np.uint8)
+
+
+def _unpacked(body: bytes, most: int) -> Any:
+    packed, size = struct.unpack("<II", body[:8].ljust(8))
+    if size > min(most, 100 * len(body)):
+        raise ValueError("its sizes disagree")
+    if inflate(np.frombuffer(body, np.uint8, packed, 8), fields := np.empty(size, np.uint8)) != size:
+        raise ValueError("its compressed data do not unpack")
+    return fields
 
 
 @njit(cache=True, nogil=True)

@@ -1,18 +1,24 @@
 """VRML 1 and 2, as 3D face scanners write it: the points and polygons of each IndexedFaceSet."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from sensors.core.arrays import Array
+from sensors.core.colour import Texture
 from sensors.core.errors import InputError
 from sensors.formats.common.text import read_text
 from sensors.formats.meshes.conventions import Scan, fans
+from sensors.formats.meshes.textures import named_texture
 
 # Textures have a list of points too, under `TextureCoordinate`.
 _POINTS = re.compile(r"Coordinate(?<!\wCoordinate)3?\s*\{\s*point\s*\[([^\]]*)\]")
 _CORNERS = re.compile(r"coordIndex\s*\[([^\]]*)\]")
+_TEXTURE_POINTS = re.compile(r"TextureCoordinate2?\s*\{\s*point\s*\[([^\]]*)\]")
+_TEXTURE_CORNERS = re.compile(r"tex(?:ture)?CoordIndex\s*\[([^\]]*)\]")
+_PICTURE = re.compile(r'(?:ImageTexture|Texture2)\s*\{[^}"]{0,200}"([^"]+)"')
 _TRANSFORM = re.compile(r"(?:Transform|Translation|Rotation)\s*\{")
 
 
@@ -28,7 +34,16 @@ def parse(path: Path) -> Scan:
         return Scan(np.concatenate(parts))
     starts = np.cumsum([0, *map(len, parts)])
     triangles = [_triangles(corners) + start for corners, start in zip(polygons, starts, strict=False)]
-    return Scan(np.concatenate(parts), np.concatenate(triangles))
+    textured = len(parts) == 1 and _PICTURE.search(text)
+    colour = partial(_texture, path, text, textured[1], triangles[0]) if textured else None
+    return Scan(np.concatenate(parts), np.concatenate(triangles), colour=colour)
+
+
+def _texture(path: Path, text: str, picture: str, triangles: Array) -> Texture:
+    """Without indices of their own, texture coordinates go by the vertices'."""
+    places, listed = _numbers(_TEXTURE_POINTS.findall(text)[0], float).reshape(-1, 2), _TEXTURE_CORNERS.search(text)
+    corners = _triangles(_numbers(listed[1], np.int64)) if listed else triangles
+    return named_texture(path, [picture], places[corners], np.zeros(len(corners), int))
 
 
 def _numbers(listed: str, kind: type) -> Array:

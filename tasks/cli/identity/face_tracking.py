@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from body4d.reports.files import check_page, check_table
 from tasks.cli.options import Csv, Force, Json, Paths, Reading, Report, reads_recordings
-from tasks.cli.terminal import Terminal, save_table
+from tasks.cli.terminal import Terminal, save_report, save_table
 
 _COLUMNS = ("time", "confidence", "yaw", "pitch", "roll", "nose_x", "nose_y", "nose_z")
 
@@ -167,5 +167,4 @@ def _report(page: str | None, shown: list[Any], terminal: Terminal) -> None:
     if page and shown:
         from face4d.reports.tracking import tracking_page
 
-        tracking_page(shown).save(page)
-        terminal.say(f"Report: {page}")
+        save_report(page, lambda: tracking_page(shown), terminal)

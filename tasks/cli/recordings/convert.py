@@ -16,6 +16,7 @@ def convert(
     reading: Reading,
     to: Annotated[str | None, Option(help="The format for a folder, such as csv or c3d. By default, b4d.")] = None,
     height: Height = None,
+    colour: Annotated[bool, Option(help="Keep the colour that depth or a scan has.")] = True,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -41,7 +42,7 @@ def convert(
             file = str(Path(output, source.absolute().stem + suffix)) if to and not named else output
             try:
                 with terminal.share_done("Converting") as reach:
-                    _report(terminal, path, convert(path, file, force, False, reach, height, **reading))
+                    _report(terminal, path, convert(path, file, force, False, reach, height, colour, **reading))
                 return
             except DataSetError:
                 if source.suffix.lower() in PICKLES:
@@ -49,12 +50,12 @@ def convert(
         if named:
             raise InputError("holds several recordings; name a folder as OUT, and the format with --to")
         plan = plan_folder(path, output, suffix, **reading)
-        _convert_all(terminal, plan.jobs, force, height)
+        _convert_all(terminal, plan.jobs, force, height, colour)
         if manifest := plan.write_manifest(force):
             terminal.say(f"Wrote {manifest}")
 
 
-def _convert_all(terminal: Terminal, jobs: list[Any], force: bool, height: float | None) -> None:
+def _convert_all(terminal: Terminal, jobs: list[Any], force: bool, height: float | None, colour: bool) -> None:
     from sensors.converting import convert
 
     said: tuple[str, ...] = ()
@@ -65,7 +66,7 @@ def _convert_all(terminal: Terminal, jobs: list[Any], force: bool, height: float
                 reach((place + share) / len(jobs))
 
             with terminal.attempt(str(path)):
-                done = convert(path, output, force, True, reach_within, height, **reading)
+                done = convert(path, output, force, True, reach_within, height, colour, **reading)
                 _report(terminal, str(path), done, said)
                 said = done.notes
             reach_within(1.0)

@@ -25,6 +25,7 @@ def record(
     takes: Annotated[int, Option(min=1, help="Takes of each label.")] = 5,
     subject: Annotated[str | None, Option(help="Who is in the takes, for the manifest.")] = None,
     mirror: Annotated[bool, Option("--mirror", help="Save the mirror image: left and right change places.")] = False,
+    colour: Annotated[bool, Option("--colour", help="With --as depth, also save the colour pictures.")] = False,
     preview: Annotated[bool, Option(help="Show the picture and the skeleton in the terminal.")] = True,
     realtime: Realtime = False,
     force: Force = False,
@@ -41,16 +42,18 @@ def record(
         names = [label for label in dict.fromkeys(map(str.strip, (labels or "").split(","))) if label]
         if not names and (labels is not None or subject is not None):
             raise InputError("name the labels of the takes, as in --labels wave,clap")
+        if colour and reading["kind"] != "depth":
+            raise InputError("colour is saved only with depth; add --as depth, or leave out --colour")
         if not names:
             recording.open_recorder(output, force).close()
-        with open_source(name, **reading) as source, previewing(terminal, preview) as show:
+        with open_source(name, colour=colour, **reading) as source, previewing(terminal, preview) as show:
             frames = recording.at_true_speed(source) if realtime and not source.live else source
             wait = _COUNTDOWN * source.live if countdown is None else countdown
             session = _Session(terminal, source, map(recording.mirrored, frames) if mirror else frames, wait, show)
             if names:
-                session.takes(recording.TakeFolder(output), names, takes, seconds or _TAKE_SECONDS, subject)
+                session.takes(recording.TakeFolder(output), names, takes, seconds or _TAKE_SECONDS, subject, colour)
             else:
-                session.single(output, seconds, force)
+                session.single(output, seconds, force, colour)
 
 
 class _Session:
@@ -63,11 +66,11 @@ class _Session:
         self.ended = False
         self._reported = (0, 0)
 
-    def single(self, output: str, seconds: float | None, force: bool) -> None:
+    def single(self, output: str, seconds: float | None, force: bool, colour: bool) -> None:
         from sensors.devices.recording import record
         from sensors.devices.source import nobody_in
 
-        take = record(self._cued("", seconds), output, force)
+        take = record(self._cued("", seconds), output, force, colour)
         if take.frames:
             self._report(take, {})
         elif take.interrupted:
@@ -75,7 +78,9 @@ class _Session:
         else:
             raise nobody_in(self.source)
 
-    def takes(self, folder: Any, labels: list[str], takes: int, seconds: float, subject: str | None) -> None:
+    def takes(
+        self, folder: Any, labels: list[str], takes: int, seconds: float, subject: str | None, colour: bool
+    ) -> None:
         from sensors.core.errors import InputError
         from sensors.devices.source import nobody_in
 
@@ -83,7 +88,7 @@ class _Session:
         prompts = [(label, f"{label}, take {n} of {takes}: ") for n in range(1, takes + 1) for label in labels]
         for done, (label, prompt) in enumerate(prompts):
             for _ in range(_TRIES):
-                take = folder.record(self._cued(prompt, seconds), label, subject)
+                take = folder.record(self._cued(prompt, seconds), label, subject, colour)
                 if take.interrupted:
                     unlisted = f" The unfinished {take.path} is not listed." if take.frames else ""
                     self.terminal.note(f"Stopped after {done} of {len(prompts)} takes.{unlisted}")

@@ -1,11 +1,18 @@
-import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from face4d import FaceGallery, FaceWatcher
-from sensors import DepthSequence, InputError, load
+from body4d.surface.raster import grid_mesh
+from face4d import FaceGallery, FaceWatcher, find_face
+from face4d.detection.pictures import ScanPicture
+from face4d.detection.scan_colour import render_colour
+from face4d.recognition.colour import ColourAccumulator
+from sensors import Camera, DepthSequence, InputError, Surface, SurfaceSequence, load, save
+from sensors.core.colour import ColourPicture, Texture
+from sensors.core.sequence import LazyFrames
 from sensors.core.stream import Frame
+from sensors.simulation.rendering import render
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +67,60 @@ def test_a_gallery_says_that_it_holds_colour_and_holds_no_picture(gallery, cli):
     assert "no pictures, for 4" in cli("face", "list", gallery.path).stdout
 
 
-def test_colour_pictures_that_do_not_pair_with_the_depth_are_not_taken(takes, tmp_path):
-    take = shutil.copytree(takes["p00"][0], tmp_path / "take")
-    shutil.copy(take / "color/0.jpg", take / "color/1.jpg")
-    assert load(take).colour() is None
+def scan_of(take):
+    """A mesh of a take's depth, with its picture as the texture."""
+    points = take.points()
+    cells, triangles = grid_mesh(points, 0.03)
+    rows, columns = np.unravel_index(cells, take.size)
+    places = np.c_[(columns + 0.5) / take.size[1], 1 - (rows + 0.5) / take.size[0]]
+    texture = Texture((take.colour_picture(),), places[triangles], np.zeros(len(triangles), int))
+    return SurfaceSequence([Surface(points.reshape(-1, 3)[cells], triangles)], colours=[texture])
+
+
+def colour_of(sequence):
+    colours = ColourAccumulator()
+    colours.add(find_face(sequence), sequence, 0)
+    return colours.cues().get("colour")
+
+
+@pytest.mark.parametrize("name", ["textured.obj", "coloured.ply", "cloud.ply"])
+def test_a_scan_has_the_descriptor_of_the_take_that_it_was_made_from(gallery, takes, tmp_path, name):
+    take = load(takes["p04"][0])
+    save(take if name == "cloud.ply" else scan_of(take), tmp_path / name)
+    own, other = (gallery.templates(subject)[0]["colour"] for subject in ("p04", "p08"))
+    found = colour_of(load(tmp_path / name))
+    assert np.linalg.norm(found - own) < 0.3 < 0.55 < np.linalg.norm(found - other)
+
+
+@pytest.mark.parametrize("bend", [0, 6])
+def test_a_sheet_with_a_face_s_texture_is_no_face(gallery, takes, bend):
+    take = load(takes["p04"][0])
+    x, _, z = np.moveaxis(take.camera.rays * 0.6, -1, 0)
+    sheet = DepthSequence(bend * x**2 - z, take.camera, colours=take.colour())
+    with pytest.raises(InputError, match="no face"):
+        gallery.identify(scan_of(sheet))
+
+
+def test_colour_from_a_camera_beside_the_depth_is_registered_through_its_pose(gallery, takes):
+    take, beside = load(takes["p04"][0]), Camera.nominal(640, 480, 40).placed([0.05, 0, 0])
+    scan = scan_of(take)
+    depth = render(scan.surface(), beside)[0]
+    picture = render_colour(scan.surface(), scan.colour(), ScanPicture(depth, beside, 1.0))[0].astype(np.uint8)
+    found = colour_of(take.replace(colours=[ColourPicture(picture, beside)]))
+    assert np.linalg.norm(found - gallery.templates("p04")[0]["colour"]) < 0.3
+    assert colour_of(take.replace(colours=[ColourPicture(picture, beside.placed([0, 0, 0]))])) is None
+
+
+def test_only_the_best_frames_of_a_long_take_are_read_and_a_dark_one_is_passed_over(takes):
+    take, read = load(takes["p04"][0]), []
+    face, long = find_face(take), DepthSequence.joined(take.replace(times=[time]) for time in range(80))
+
+    def picture(frame):
+        read.append(frame)
+        return take.colour() // (20 if frame == 75 else 1)
+
+    long, colours = long.replace(colours=LazyFrames.read_by(picture, 80)), ColourAccumulator()
+    for frame in range(80):
+        confidence = {75: 1, 74: 0.9, 33: 0.8, 5: 0.7}.get(frame, 0.5)
+        colours.add(replace(face, time=frame, confidence=confidence), long, frame)
+    assert "colour" in colours.cues() and read == [75, 33, 5]

@@ -12,8 +12,10 @@ import numpy as np
 import pytest
 
 from sensors import InputError, load
+from sensors.converting import convert
 from sensors.devices import CameraError, azure, open_source
 from sensors.formats.depth import azure_mkv
+from sensors.formats.depth.azure_calibration import calibrated_rig
 from sensors.formats.depth.rgbd import Shot, _paired
 from sensors.formats.options import ReadOptions
 
@@ -86,6 +88,34 @@ def test_incomplete_captures_come_empty_and_a_cut_file_stops_cleanly(tmp_path):
     np.testing.assert_allclose(frames[3].colour[90, 160], [200, 0, 15], atol=4)
     path.write_bytes(path.read_bytes()[:-50_000])
     assert [frame.raw()[0, 0] for frame in load(path)] == [1000, 1001, 1003]
+
+
+@pytest.mark.parametrize("codec", ["rawvideo", "ffv1"])
+def test_each_depth_frame_has_its_own_colour_or_none_also_once_converted(tmp_path, codec):
+    captures = [(100 * frame, frame != 3, frame not in (1, 38)) for frame in range(42)]
+    path = write_recording(tmp_path / "take.mkv", captures, codec)
+    convert(path, tmp_path / "take.b4d")
+    for sequence in (pickle.loads(pickle.dumps(load(path, rate=5))), load(tmp_path / "take.b4d")):
+        for frame in (0, 2, 2, 39, 40, 3, 20):
+            number = sequence.raw(frame)[0, 0] - 1000
+            np.testing.assert_allclose(sequence.colour(frame)[160, 160], [200, 0, 5 * number], atol=3)
+        assert sequence.colour(1) is None and sequence.colour(37) is None
+        assert not sequence.colour(0)[0].any()
+
+
+def test_a_damaged_colour_calibration_leaves_the_depth_usable(tmp_path):
+    path = write_recording(tmp_path / "a.mkv", [(0, True, True)], calibration=CALIBRATION.replace("3072", "null"))
+    assert "cannot be read" in convert(path, tmp_path / "a.b4d").notes[0]
+    assert load(tmp_path / "a.b4d").raw()[0, 0] == 1000
+
+
+def test_the_colour_camera_is_the_one_that_the_sdk_reports():
+    """The SDK's figures for one device at 1080p, from pointCloudGen/calib.md in panispani/3DReconstruct."""
+    colour = entry(0.5, (4096, 3072), 0)
+    colour["Intrinsics"]["ModelParameters"][:4] = 0.4967627227, 0.5108628273, 0.4709070623, 0.6274453998
+    text = json.dumps({"CalibrationInformation": {"Cameras": [entry(0.5, (1024, 1024), 0), colour]}})
+    camera = calibrated_rig(text, (640, 576), (1920, 1080), 30).colour
+    assert (camera.cx, camera.cy, camera.fx, camera.fy) == pytest.approx((953.2844, 555.1425, 904.1415, 903.5214))
 
 
 def test_the_real_recording(data):
@@ -171,6 +201,16 @@ def test_the_live_camera_aligns_depth_and_is_released_when_unplugged(kinect):
     assert not kinect.device.opened
     with pytest.raises(CameraError, match="cannot be opened"):
         next(azure.stream(len(azure.connected()), colour=False))
+
+
+@pytest.mark.parametrize("asked", [[], ["--colour"]])
+def test_a_camera_s_colour_is_switched_on_and_recorded_only_when_asked(kinect, cli, tmp_path, asked):
+    kinect.captures = [kinect.capture(100_000 + 33_333 * frame, True, True) for frame in range(2)]
+    take = tmp_path / "a.b4d"
+    result = cli("record", "azure", "-o", take, "--as", "depth", "--countdown", 0, "--seconds", 1e-7, *asked)
+    assert result.exit_code == 0 and kinect.device.config.color_resolution == bool(asked)
+    assert load(take).size == (576, 640)
+    assert load(take).colour()[300, 300].tolist() == [3, 2, 1] if asked else load(take).colours is None
 
 
 def test_a_femto_with_no_timestamps_runs_on_the_computers_clock(kinect):

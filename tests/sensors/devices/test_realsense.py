@@ -53,7 +53,8 @@ def check_capture(frame, camera, number):
     assert np.median(frame.depth.cloud()[:, 2]) == pytest.approx(-(4000 + number) * 0.00025, abs=1e-3)
 
 
-def test_the_live_driver(monkeypatch):
+@pytest.mark.parametrize("aligned", [True, False])
+def test_the_live_driver(monkeypatch, aligned):
     camera, shots = SoftwareCamera(), realsense._shots
 
     def once_started(queue):
@@ -65,9 +66,13 @@ def test_the_live_driver(monkeypatch):
     monkeypatch.setattr(realsense, "_devices", lambda _: [camera.device])
     monkeypatch.setattr(realsense, "_shots", once_started)
     monkeypatch.setattr(realsense, "TIMEOUT_MILLISECONDS", 50)
-    frames = realsense.stream(0, colour=True)
+    frames = realsense.stream(0, colour=True, aligned=aligned)
     for number in range(2):
-        check_capture(frame := next(frames), camera, number)
+        frame = next(frames)
+        if aligned:
+            check_capture(frame, camera, number)
+        else:
+            assert (frame.depth.raw() == 4000 + number).all() and frame.depth.colour()[24, 32, 2] == number
     assert frame.time == pytest.approx(5.04)
     with pytest.raises(CameraError, match="stopped sending"):
         next(frames)
@@ -95,6 +100,8 @@ def test_a_recording_made_by_the_sdk(tmp_path, compressed):
     frames = list(realsense_db3.captures(path, PEOPLE))
     assert [frame.colour is None for frame in frames] == [False, True, False, False]
     check_capture(frames[3], camera, 5)
+    assert [sequence.colour(frame)[24, 32].tolist() for frame in (3, 0, 2)] == [[200, 7, 5], [200, 7, 0], [200, 7, 2]]
+    assert sequence.colour(1) is None
 
 
 def test_the_real_bag_agrees_with_the_sdk(data):
@@ -102,6 +109,7 @@ def test_the_real_bag_agrees_with_the_sdk(data):
     sequence = load(path)
     assert (len(sequence), sequence.scale, sequence.camera.fx) == (2, 0.001, pytest.approx(390.431, abs=1e-3))
     assert 0.5 < np.nanmedian(sequence.depth(1)) < 3
+    assert sequence.colour(0).shape == (480, 640, 3) and sequence.colour(1) is None
     # Where the SDK's playback of this file puts (0.1, 0.2, 1) in the colour camera. It aborts when it is closed.
     theirs = [0.1251615, 0.2017956, 0.9992266]
     with realsense_bag._open(path) as bag:
@@ -113,6 +121,7 @@ def test_a_bag_of_a_recent_sdk(data):
     path = data / "file-cases/realsense-new-bag/new.bag"
     np.testing.assert_allclose([np.median(frame.depth()) for frame in load(path)], [2, 2.001, 2.002, 2.003], atol=1e-6)
     assert [frame.colour[0, 0, 0] for frame in realsense_bag.captures(path, PEOPLE)] == [0, 1, 2, 3]
+    assert [load(path).colour_picture(frame).rgb()[0, 0, 0] for frame in (3, 0, 1)] == [3, 0, 1]
 
 
 def test_a_camera_without_usb_permission_is_listed_with_the_remedy_beside_the_others(monkeypatch):

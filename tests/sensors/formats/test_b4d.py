@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from sensors import Camera, DepthSequence, InputError, SurfaceSequence, load, load_tracks
+from sensors.anatomy.laboratory import GaitEvent, Laboratory
 from sensors.formats.b4d import Recorder, blocks, recorder
 from sensors.saving import save
 from sensors.simulation import simulate_action
@@ -49,6 +50,20 @@ def test_every_kind_comes_back_exactly_from_one_file(tmp_path):
     same(load(path, kind="face"), face)
     for read, written in zip(load_tracks(path, kind="depth"), [DEPTH, floats], strict=True):
         same(read, written)
+
+
+def test_a_laboratory_s_markers_and_events_are_kept_but_not_its_subject_s_name(tmp_path):
+    events = (GaitEvent("strike", "left", 0.2), GaitEvent("off", "right", 1.0))
+    markers, cup = RNG.random((len(BODY), 2, 3)), RNG.random((len(BODY), 3))
+    laboratory = Laboratory(
+        ("LASI", "RASI"), BODY.times, markers, events, events[:1], {"mass": 70}, "Ann", {"cup": cup}
+    )
+    save(body := BODY.replace(laboratory=laboratory), path := tmp_path / "a.b4d")
+    np.testing.assert_equal(vars(load(path).laboratory), vars(laboratory) | {"subject": None})
+    stated = load(path, rate=BODY.rate / 2, up="-y").laboratory
+    assert stated.events[1].time == pytest.approx(2) and (stated.objects["cup"][:, 1] == -cup[:, 1]).all()
+    save(body[:10], path, overwrite=True)
+    assert (len(load(path).laboratory.markers), load(path).laboratory.events) == (10, events[:1])
 
 
 def test_frames_reach_the_file_without_a_close(tmp_path, monkeypatch):
@@ -125,7 +140,7 @@ def test_nothing_is_replaced_by_accident(tmp_path):
     ("data", "cause"),
     [
         (b"time,x\n1,2\n3,4", "not a body4d"),
-        (blocks.START.pack(blocks.MAGIC, 2), "newer"),
+        (blocks.START.pack(blocks.MAGIC, 3), "newer"),
         (blocks.START.pack(blocks.MAGIC, 1) + blocks.MARK, "before its first frame"),
         (blocks.START.pack(blocks.MAGIC, 1) + blocks.block({"stream": 1}, []), "did not write"),
         (
