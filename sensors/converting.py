@@ -25,11 +25,11 @@ from sensors.saving import save
 
 # The attributes of a `Laboratory`, their names in a note, and the formats that keep them.
 _BESIDE_JOINTS = (
-    ("labels", "the skin markers", (".b4d", ".c3d", ".trc")),
-    ("events", "the gait events", (".b4d", ".c3d")),
-    ("measurements", "the subject's measurements", (".b4d", ".c3d")),
-    ("plate_events", "the force plates' contacts", (".b4d",)),
-    ("objects", "the paths of objects", (".b4d",)),
+    ("labels", "the skin markers", (".b4d", ".csv", ".c3d", ".trc")),
+    ("events", "the gait events", (".b4d", ".csv", ".c3d")),
+    ("measurements", "the subject's measurements", (".b4d", ".csv", ".c3d")),
+    ("plate_events", "the force plates' contacts", (".b4d", ".csv")),
+    ("objects", "the paths of objects", (".b4d", ".csv")),
 )
 
 
@@ -77,11 +77,11 @@ def convert(
         tracks = source.tracks(frames)
     if not colour:
         tracks = [track.replace(colours=None) if _has_colour(track) else track for track in tracks]
-    dropped = (*_dropped(tracks, suffix), *_colour_notes(tracks[0], suffix))
     if height is not None:
         from sensors.motion import reconstruct
 
         tracks = [reconstruct(tracks[0], height), *tracks[1:]]
+    dropped = (*_dropped(tracks, suffix), *_colour_notes(tracks[0], suffix))
     if main_only and len(tracks) > 1 and suffix not in RECORDERS:
         left_out = f"only the main one of {len(tracks)} tracks was written; .b4d and .csv keep them all"
         return Converted(save(tracks[0], output, overwrite), (*tracks[0].notes, *dropped, left_out))
@@ -89,13 +89,15 @@ def convert(
 
 
 def _dropped(tracks: list[Any], suffix: str) -> tuple[str, ...]:
-    """A note on what a laboratory recorded beside the joints, if the format has no room for it."""
+    """A note on what was recorded or fitted beside the joints, if the format has no room for it."""
     laboratories = [laboratory for track in tracks if (laboratory := getattr(track, "laboratory", None))]
     lost = [
         name
         for attribute, name, suffixes in _BESIDE_JOINTS
         if suffix not in suffixes and any(getattr(laboratory, attribute) for laboratory in laboratories)
     ]
+    if suffix == ".bvh" and getattr(tracks[0], "reconstructed", False):
+        lost.append("the uncertainty")
     return (f"not written to {suffix}: {', '.join(lost)}; keep the original file",) if lost else ()
 
 

@@ -78,7 +78,7 @@ class Format:
 
 
 _VIDEOS = tuple(f"*.{end}" for end in "mp4 mov m4v 3gp avi mkv webm mpg mpeg mts m2ts wmv flv ogv".split())
-_SCANS = ("*.obj", "*.ply", "*.pcd", "*.stl", "*.off", "*.glb", "*.xyz", "*.asc", "*.wrl", "*.bnt")
+_SCANS = ("*.obj", "*.ply", "*.pcd", "*.stl", "*.off", "*.glb", "*.gltf", "*.xyz", "*.asc", "*.wrl", "*.bnt")
 _PICTURES = ("*.png", "*.tif", "*.tiff", "*.pgm")
 _PHOTOGRAPHS = ("*.jpg", "*.jpeg", "*.png", "*.tif", "*.tiff", "*.bmp", "*.webp")
 _TABLES = ("*.csv", "*.tsv", "*.txt", "*.xlsx", "*.xlsm")

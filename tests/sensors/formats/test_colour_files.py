@@ -91,6 +91,9 @@ def test_gltf_that_trimesh_wrote_and_an_obj_that_it_reads(tmp_path):
     trimesh.Trimesh(SQUARE, TRIANGLES, vertex_colors=[[255, 55, 0]] * 4).export(tmp_path / "linear.glb")
     np.testing.assert_array_equal(vertex_colours(tmp_path / "a.glb"), COLOURS)
     np.testing.assert_array_equal(vertex_colours(tmp_path / "linear.glb")[0], [255, 128, 0])
+    for name, content in trimesh.exchange.gltf.export_gltf(trimesh.load(tmp_path / "a.glb")).items():
+        (tmp_path / name).write_bytes(content)
+    np.testing.assert_array_equal(vertex_colours(tmp_path / "model.gltf"), COLOURS)
     convert(tmp_path / "a.glb", tmp_path / "a.obj")
     theirs = trimesh.load(tmp_path / "a.obj", process=False).visual
     np.testing.assert_array_equal(theirs.uv, PLACES)
