@@ -4,6 +4,8 @@ Each reading of the units and of the up axis has prior odds, which favour what t
 of the body which it gives. The reading with the largest product is taken.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from sensors.anatomy import upright
@@ -42,9 +44,13 @@ _TO_Y_UP = {
 
 def without_zeros(points: Array) -> Array:
     """The points, with NaN for those at exactly zero or past `LARGEST`, which is how trackers write "lost"."""
-    if (huge := (points > LARGEST) | (points < -LARGEST)).any():
-        points = np.where(huge.any(axis=-1, keepdims=True), np.nan, points)
-    return np.where(~points.any(axis=-1, keepdims=True), np.nan, points) if (points[..., 0] == 0).any() else points
+    # Axis by axis, since NumPy is slow to reduce along so short a last one.
+    sizes = reduce(np.fmax, np.moveaxis(np.abs(points), -1, 0))
+    if not (lost := (sizes == 0) | (sizes > LARGEST)).any():
+        return points
+    kept = points.astype(np.result_type(points, np.nan))
+    kept[lost] = np.nan
+    return kept
 
 
 def turn_y_up(positions: Array, up: str) -> Array:
