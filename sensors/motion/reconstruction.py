@@ -105,10 +105,10 @@ def _shot(sequence: SkeletonSequence, observe: Observer) -> SkeletonSequence:
             points, sd = _fitted(sequence, observed, lifted, constants, observe.exact)
             positions[frames], uncertainty[frames] = level(points[frames - first]), level.size * sd[frames - first]
             swapped[frames] = (np.diff(lifted.order[frames - first]) != 1).any(axis=1)
-            if observe.filmed:
+            if observe.pictured:
                 viewpoints[frames] = level.viewpoints(observed[frames - first].zoomed(constants.zoom).rotations())
         fields |= level.fields(swaps=int(np.sum(np.diff(swapped, prepend=False) & swapped)))
-    seen_from = viewpoints if observe.filmed else None
+    seen_from = viewpoints if observe.pictured else None
     return sequence.replace(positions=positions, uncertainty=uncertainty, viewpoints=seen_from, **fields)
 
 

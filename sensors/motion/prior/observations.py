@@ -136,6 +136,7 @@ class Observer:
 
     Attributes:
         filmed: whether it is a video's track, with the pixels at which the joints were seen.
+        pictured: whether it is that, or keypoints in a picture.
         focal_known: whether its camera came with a focal length.
         true_size: whether its lengths are the person's own, in metres.
         exact: whether it is markers or an animation, whose joints are as true as they are steady. A tracker may give
@@ -165,6 +166,7 @@ class Observer:
             # MediaPipe's world landmarks are guessed from one picture, whatever file they come in.
             guessed = sequence.centred and sequence.layout.name == "mediapipe" and self._roughness == 1
             self._depth = Depth.GUESSED if guessed else Depth.MEASURED
+        self.pictured = self.filmed or self._focal > 0
         self.true_size = sequence.metric and self._depth != Depth.GUESSED
 
     def __call__(self, part: SkeletonSequence) -> Observations:
