@@ -80,7 +80,11 @@ def _find_people(path: Path, options: ReadOptions, captures: Captures, with_dept
             else:
                 skipped += 1
 
-    with closing(frames), PeopleFinder(options.kind or "skeleton", options.people, options.bundle) as finder:
-        if not (tracks := gather_tracks(map(finder.find, complete()))):
+    with (
+        closing(frames),
+        PeopleFinder(options.kind or "skeleton", options.people, options.bundle) as finder,
+        closing(finder.find_all(complete())) as found,
+    ):
+        if not (tracks := gather_tracks(found)):
             raise nobody_found(options.kind, skipped, in_pictures=True)
     return with_skipped_note(on_clock(tracks, times) if options.kind == "face" else tracks, skipped)
