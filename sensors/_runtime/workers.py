@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from itertools import chain, islice
+from operator import call
 from time import perf_counter, sleep
 from typing import Any, NamedTuple
 
@@ -65,6 +66,24 @@ def parallel_map(
         start = perf_counter()
         result = function(item)
         seconds.append(perf_counter() - start)
+        yield result
+
+
+@contextmanager
+def in_background(job: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+    """Start a job in another process, if there is a core for it. Call what is yielded to wait for the result."""
+    from cloudpickle import dumps
+
+    if is_single_threaded() or thread_count() == 1:
+        yield job
+        return
+    with _processes(1, dumps(partial(_as_worker, call, cache.is_on(), registrations))) as submit:
+        future = submit(dumps(job))
+
+        def result() -> Result:
+            # Doing it again here gives either its result or its true error.
+            return job() if isinstance(outcome := _outcome(partial(_awaited, future)), _Failure) else outcome
+
         yield result
 
 
