@@ -11,8 +11,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from body4d.temporal._kernels.dtw import DtwReferences
 from body4d.temporal.clips import resize, squared_distances
+from body4d.temporal.dtw.references import DtwReferences
 from body4d.temporal.estimator import Estimator
 from body4d.temporal.representation import balanced_sample
 from sensors.core.arrays import Array, finite_mean, or_zero

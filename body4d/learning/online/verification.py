@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from body4d.temporal._kernels.dtw import DtwReferences
 from body4d.temporal.clips import resize
+from body4d.temporal.dtw.references import DtwReferences
 from sensors.core.arrays import Array
 
 _STEPS, _BAND = 24, 5

@@ -20,7 +20,7 @@ _ROWS = 4
 _SMALL_JOB = 2e7
 
 
-class DtwReferences:
+class PackedClips:
     """Clips packed once, so that others can be compared with all of them quickly."""
 
     def __init__(self, clips: Sequence[Array] | Array) -> None:

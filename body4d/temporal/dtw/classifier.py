@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from body4d.temporal._kernels.dtw import DtwReferences
 from body4d.temporal.clips import as_count, resize
+from body4d.temporal.dtw.references import DtwReferences
 from body4d.temporal.representation import PrototypeClassifier
 from sensors.core.arrays import Array
 

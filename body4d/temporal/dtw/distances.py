@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from body4d.temporal._kernels.dtw import DtwReferences
+from body4d.temporal._kernels.dtw import PackedClips
 from body4d.temporal.clips import as_clips, as_count, resize, some_clips
 from sensors._runtime.compiling import njit
 from sensors._runtime.threads import thread_map
@@ -105,7 +105,7 @@ def dtw_barycentre(
 def dtw_distances(a: Sequence[Array], b: Sequence[Array] | None = None, band: int | None = None) -> Array:
     """All distances between two lists of checked clips, or within one."""
     others = a if b is None else b
-    references = DtwReferences(others)
+    references = PackedClips(others)
     squared = references.squared_distances(a, band, same=b is None)
     frames = np.maximum.outer([len(clip) for clip in a], references.lengths)
     doubtful = ~(squared > frames * (_FLOAT32_FLOOR * references.scale) ** 2) | np.isinf(squared)

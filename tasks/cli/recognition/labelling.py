@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 from body4d.learning.recognizer import Answer, SequenceRecognizer
 from sensors import InputError, load_tracks
 from sensors._runtime.batch import try_each
+from sensors._runtime.brief import brief_job
 from sensors._runtime.workers import parallel_map
 from tasks.cli.recognition.models import reading_for
 
 # Small files are labelled together, which is twice as quick. No answer waits for a large one.
 _MOST_FILES, _MOST_BYTES, _LEAST_BATCHES = 32, 2 * 1024**2, 4
+_FEW_FILES = 8
 
 
 class Labelled(NamedTuple):
@@ -29,7 +31,9 @@ def label_files(
     recognizer: SequenceRecognizer, paths: Sequence[str], reading: dict[str, Any], explain: bool
 ) -> Iterator[Labelled | InputError]:
     """The outcome for each path, in order and as soon as it is known."""
-    label, batches = partial(_label, recognizer, reading, explain, Path.cwd()), _batches(paths)
+    # An explanation needs the compiled code in any case.
+    is_brief = len(paths) <= _FEW_FILES and not explain
+    label, batches = partial(_label, recognizer, reading, explain, is_brief, Path.cwd()), _batches(paths)
     return chain.from_iterable(parallel_map(label, batches, len(batches), _any_failed))
 
 
@@ -51,10 +55,17 @@ def _batches(paths: Sequence[str]) -> list[list[str]]:
 
 
 def _label(
-    recognizer: SequenceRecognizer, reading: dict[str, Any], explain: bool, folder: Path, paths: list[str]
+    recognizer: SequenceRecognizer,
+    reading: dict[str, Any],
+    explain: bool,
+    is_brief: bool,
+    folder: Path,
+    paths: list[str],
 ) -> list[Labelled | InputError]:
     files = list(try_each(partial(_read, recognizer.views_.kind, reading, folder), paths, keep=False))
-    answers = iter(recognizer.answers([track for file in files if isinstance(file, list) for track in file]))
+    tracks = [track for file in files if isinstance(file, list) for track in file]
+    with brief_job(is_brief):
+        answers = iter(recognizer.answers(tracks))
     return [
         _gathered(file, list(islice(answers, len(file))), recognizer if explain else None)
         if isinstance(file, list)

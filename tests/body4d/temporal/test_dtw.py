@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from body4d.temporal import dtw_barycentre, dtw_distance, dtw_path, pairwise
+from body4d.temporal.dtw.references import DtwReferences
 from sensors import InputError
+from sensors._runtime.brief import brief_job
 
 RNG = np.random.default_rng(0)
 
@@ -71,3 +73,12 @@ def test_the_barycentre_keeps_the_peak_that_a_plain_mean_blurs():
 def test_a_matrix_too_large_for_memory_is_refused_with_its_size():
     with pytest.raises(InputError, match=r"200,000 by 200,000 distances take 320\.0 GB"):
         pairwise([np.zeros((1, 1))] * 200_000)
+
+
+@pytest.mark.parametrize("band", [None, 0, 2])
+def test_a_brief_job_gets_the_same_distances_without_the_kernel(band):
+    rng = np.random.default_rng(0)
+    examples, clips = rng.normal(size=(5, 9, 3)), [rng.normal(size=(frames, 3)) for frames in (1, 6, 9, 14)]
+    with brief_job():
+        found = DtwReferences(examples).squared_distances(clips, band)
+    np.testing.assert_allclose(found, [[dtw_distance(a, b, band) ** 2 for b in examples] for a in clips])

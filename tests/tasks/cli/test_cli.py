@@ -51,7 +51,7 @@ def test_labels_cannot_steer_the_terminal(cli, study, trained):
 def test_a_fresh_process_predicts_without_the_heavy_libraries(study, trained):
     script = (
         "import sys; from tasks.cli.main import app; app(sys.argv[1:], standalone_mode=False);"
-        "assert not {'sklearn', 'torch', 'hmmlearn', 'scipy.signal', 'plotly'} & set(sys.modules)"
+        "assert not {'numba', 'sklearn', 'torch', 'hmmlearn', 'scipy.signal', 'plotly'} & set(sys.modules)"
     )
     command = [sys.executable, "-c", script, "predict", trained, study / "bow/sim03_take2.csv", "--json"]
     assert json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["label"] == "bow"
