@@ -46,11 +46,14 @@ def grid_mesh(points: Array, longest: float = np.inf) -> tuple[Array, Array]:
 
     Returns the flat numbers of the cells that are used, and triangles that count among those.
     """
-    return _grid_mesh(np.array(points, float, order="C").reshape(-1, 3), points.shape[1], float(longest) ** 2)
+    triangles = _grid_mesh(np.array(points, float, order="C").reshape(-1, 3), points.shape[1], float(longest) ** 2)
+    used = np.zeros(points.size // 3, bool)
+    used[triangles] = True
+    return np.flatnonzero(used), (used.cumsum() - 1)[triangles]
 
 
 @njit(cache=True, nogil=True)
-def _grid_mesh(points: Array, columns: int, limit: float) -> tuple[Array, Array]:
+def _grid_mesh(points: Array, columns: int, limit: float) -> Array:
     triangles, count = np.empty((2 * len(points), 3), np.int64), 0
     for a in range(len(points) - columns - 1):
         if a % columns == columns - 1:
@@ -61,13 +64,7 @@ def _grid_mesh(points: Array, columns: int, limit: float) -> tuple[Array, Array]
             if _apart(points, i, j) <= limit and _apart(points, j, k) <= limit and _apart(points, k, i) <= limit:
                 triangles[count, 0], triangles[count, 1], triangles[count, 2] = i, j, k
                 count += 1
-    numbers = np.zeros(len(points), np.int64)
-    for corner in triangles[:count].ravel():
-        numbers[corner] = 1
-    used = np.flatnonzero(numbers)
-    for place in range(len(used)):
-        numbers[used[place]] = place
-    return used, numbers[triangles[:count].ravel()].reshape(count, 3)
+    return triangles[:count]
 
 
 @njit(inline="always")

@@ -20,18 +20,23 @@ def residual_rows(points: Array, normals: Array, offsets: Array, weights: Array,
         weights: (n,) how much each point counts.
         modes: (modes, n) how far a unit of each mode moves each point along its normal.
     """
-    used = np.flatnonzero(weights > 0)
-    rows = np.empty((len(modes) + 7, len(used)), modes.dtype)
-    roots = np.sqrt(weights[used])
-    for place, i in enumerate(used):
+    # Plain loops, since numba takes long to compile an array expression.
+    used, roots, count = np.empty(len(weights), np.intp), np.empty(len(weights)), 0
+    for i in range(len(weights)):
+        if weights[i] > 0:
+            used[count], roots[count] = i, np.sqrt(weights[i])
+            count += 1
+    rows = np.empty((len(modes) + 7, count), modes.dtype)
+    for place in range(count):
+        i = used[place]
         for a in range(3):
             b, c = (a + 1) % 3, (a + 2) % 3
             rows[a, place] = roots[place] * (points[i, b] * normals[i, c] - points[i, c] * normals[i, b])
             rows[3 + a, place] = roots[place] * normals[i, a]
         rows[-1, place] = roots[place] * offsets[i]
     for mode in range(len(modes)):
-        for place, i in enumerate(used):
-            rows[6 + mode, place] = roots[place] * modes[mode, i]
+        for place in range(count):
+            rows[6 + mode, place] = roots[place] * modes[mode, used[place]]
     return rows
 
 
@@ -57,4 +62,7 @@ def solve_step(rows: Array, precision: Array, current: Array) -> Array:
                 factor = system[b, a] / system[a, a]
                 for c in range(a, size + 1):
                     system[b, c] -= factor * system[a, c]
-    return np.array([system[a, size] / system[a, a] for a in range(size)])
+    step = np.empty(size)
+    for a in range(size):
+        step[a] = system[a, size] / system[a, a]
+    return step

@@ -143,7 +143,7 @@ def _register(
     image: tuple, points: Array, normals: Array, trust: Array, pose: Array, scales: Array, iterations: int
 ) -> tuple[Array, float]:
     found, no_modes, share = np.empty((4, len(points))), np.empty((0, len(points))), 0.0
-    weights, damping = np.empty(len(points)), np.array([_REACH**2] * 3 + [1.0] * 3)
+    weights, damping = np.empty(len(points)), np.empty(6)
     for scale in scales:
         for _ in range(iterations):
             _match(image, points, normals, pose, scale, scale, found)
@@ -152,8 +152,10 @@ def _register(
                 in_view = trust[i] * found[2, i] if found[2, i] > LEAST_FACING else 0.0
                 weights[i] = in_view * found[1, i]
                 matched, expected = matched + weights[i], expected + in_view
+            for a in range(6):
+                damping[a] = 1e-3 * expected * (_REACH**2 if a < 3 else 1.0)
             rows = residual_rows(points, normals, found[0], weights, no_modes)
-            share, step = matched / expected, solve_step(rows, 1e-3 * expected * damping, np.zeros(6))
+            share, step = matched / expected, solve_step(rows, damping, np.zeros(6))
             change, last = motion(step), pose
             pose = np.zeros((4, 4))
             for a in range(4):

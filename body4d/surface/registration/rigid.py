@@ -59,7 +59,8 @@ def angle_between(pose: Array, other: Array) -> Array:
 def motion(step: Array) -> Array:
     """The motion that turns by the rotation vector `step[:3]` and then shifts by `step[3:6]`."""
     angle = np.sqrt(step[0] ** 2 + step[1] ** 2 + step[2] ** 2) + 1e-30
-    pose, cosine, sine = np.eye(4), np.cos(angle), np.sin(angle)
+    pose, cosine, sine = np.zeros((4, 4)), np.cos(angle), np.sin(angle)
+    pose[3, 3] = 1
     for i in range(3):
         j, k = (i + 1) % 3, (i + 2) % 3
         outer = (1 - cosine) * step[i] * step[j] / angle**2
