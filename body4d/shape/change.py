@@ -55,6 +55,7 @@ class ShapeChange(Reportable):
         body: the person at rest, as in the second scan.
         outward: (vertices,) metres by which the surface has moved outwards; NaN where a scan does not show it.
         measures: the volume of each segment, the girths, and left minus right for each limb.
+        sources: the names of the two scans, where they are known.
     """
 
     _reporter = "body4d.reports.shape.change"
@@ -62,6 +63,7 @@ class ShapeChange(Reportable):
     body: Surface
     outward: Array
     measures: list[MeasureChange]
+    sources: tuple[str | None, ...]
 
 
 @one_blas_thread()
@@ -79,7 +81,8 @@ def compare_scans(before: Any, after: Any, model: Model = None) -> ShapeChange:
     Returns:
         The map of change, and each volume and girth with its margin.
     """
-    first, second = _registered_together([as_sequence(before), as_sequence(after)], model)
+    scans = [as_sequence(before), as_sequence(after)]
+    first, second = _registered_together(scans, model)
     rig, rests = first.fit.rig, [first.at_rest(), second.at_rest()]
     seen, outward = np.minimum(first.support[0], second.support[0]) > 0.1, second.offsets[0] - first.offsets[0]
     areas = {name: vertex_areas(rests[0], triangles) for name, triangles in segment_triangles(rig).items()}
@@ -103,8 +106,8 @@ def compare_scans(before: Any, after: Any, model: Model = None) -> ShapeChange:
         for place, name in enumerate([part] if part in _SEGMENT_OF_GIRTH else [f"{side}_{part}" for side in SIDES]):
             values, margin = [tape[part][place] for tape in tapes], 2 * np.pi * _T * _RING_NOISE * noise
             measures.append(measured(f"{name}_girth", "m", _SEGMENT_OF_GIRTH.get(part, name), values, margin))
-    body = Surface(rests[1], rig.model.triangles)
-    return ShapeChange(body, np.where(seen, outward, np.nan), [*measures, *_left_minus_right(measures)])
+    body, sources = Surface(rests[1], rig.model.triangles), tuple(scan.source for scan in scans)
+    return ShapeChange(body, np.where(seen, outward, np.nan), [*measures, *_left_minus_right(measures)], sources)
 
 
 def _registered_together(scans: list[Any], model: Model) -> list[Registration]:

@@ -41,6 +41,7 @@ class ShapeMatch(Reportable):
         b: the second scan.
         vertices: (vertices of a,) indices into the vertices of `b`, both in file order.
         method: `body` or `functional`, whichever was used.
+        sources: the names of the two scans, where they are known.
     """
 
     _reporter = "body4d.reports.shape.correspondence"
@@ -49,6 +50,7 @@ class ShapeMatch(Reportable):
     b: Surface
     vertices: Array
     method: str
+    sources: tuple[str | None, ...]
 
 
 def match_shapes(a: Any, b: Any, method: str = "auto", model: Model = None) -> ShapeMatch:
@@ -67,11 +69,11 @@ def match_shapes(a: Any, b: Any, method: str = "auto", model: Model = None) -> S
     if (method := method.lower()) not in METHODS:
         raise InputError(f"no method is called {method!r}; choose from {', '.join(METHODS)}")
     scans = [as_sequence(a), as_sequence(b)]
-    first, second = map(only_surface, scans)
+    (first, second), sources = map(only_surface, scans), tuple(scan.source for scan in scans)
     if method != "functional":
         found: list[Any] = thread_map(lambda scan: outcome_of(lambda scan: _registered(scan, model), scan), scans)
         if not (errors := [each for each in found if isinstance(each, InputError)]):
-            return ShapeMatch(first, second, _through_body(rig_of(model), *found[0], *found[1]), "body")
+            return ShapeMatch(first, second, _through_body(rig_of(model), *found[0], *found[1]), "body", sources)
         if method == "body" or not (len(first.triangles) and len(second.triangles)):
             raise errors[0]
     for scan in scans:
@@ -79,7 +81,7 @@ def match_shapes(a: Any, b: Any, method: str = "auto", model: Model = None) -> S
             raise InputError("has no triangles, which functional maps need; give a mesh", scan.source)
     with error_context(scans[0].source):
         vertices = functional_correspondence(first.points, first.triangles, second.points, second.triangles)
-    return ShapeMatch(first, second, vertices, "functional")
+    return ShapeMatch(first, second, vertices, "functional", sources)
 
 
 def _registered(scan: Any, model: Model) -> tuple[Surface, Surface]:

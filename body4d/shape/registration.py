@@ -10,7 +10,7 @@ from body4d.shape.fitting import Model, fit_body
 from body4d.shape.fitting.body_fit import BodyFit
 from body4d.shape.fitting.clouds import Cloud, from_scan
 from body4d.shape.fitting.surface_fit import depth_clouds
-from body4d.shape.scans import as_sequence
+from body4d.shape.scans import as_sequence, scaled
 from body4d.surface.normals import vertex_normals
 from body4d.surface.registration.nonrigid import smooth_field
 from sensors._runtime.threads import one_blas_thread
@@ -82,7 +82,7 @@ def register_fit(fit: BodyFit, sequence: Any, tick: Callable[[], None] = lambda:
     if len(fit.times) > MOST_FRAMES:
         raise InputError(f"has more than {MOST_FRAMES:,} frames to register; cut it into parts", sequence.source)
     meshes, found = fit.surface(), np.zeros((2, len(fit.times), len(fit.rig.model.vertices)), np.float32)
-    for time, cloud in _clouds(sequence):
+    for time, cloud in _clouds(sequence, fit.scale):
         frame = min(int(np.searchsorted(fit.times, time)), len(fit.times) - 1)
         if fit.times[frame] == time:
             found[:, frame] = offsets_to(meshes.surface(frame), cloud)
@@ -113,10 +113,10 @@ def oriented(points: Array, normals: Array) -> Array:
     return np.hstack([points, _NORMAL_WEIGHT * normals])
 
 
-def _clouds(sequence: Any) -> Iterator[tuple[float, Cloud]]:
+def _clouds(sequence: Any, scale: float) -> Iterator[tuple[float, Cloud]]:
     if sequence.kind != "surface" and (depth := depth_of(sequence)) is not None:
         return depth_clouds(depth, lambda: None)
-    return ((time, from_scan(sequence.surface(frame))) for frame, time in enumerate(sequence.times))
+    return ((time, from_scan(scaled(sequence.surface(frame), scale))) for frame, time in enumerate(sequence.times))
 
 
 def _displaced(mesh: Surface, offsets: Array) -> Array:

@@ -47,7 +47,11 @@ def usual_scale(surface: Surface) -> float:
 
 def at_usual_size(sequence: Any) -> SurfaceSequence:
     surface = only_surface(sequence)
-    return SurfaceSequence([Surface(surface.points * usual_scale(surface), surface.triangles)], source=sequence.source)
+    return SurfaceSequence([scaled(surface, usual_scale(surface))], source=sequence.source)
+
+
+def scaled(surface: Surface, factor: float) -> Surface:
+    return Surface(surface.points * factor, surface.triangles)
 
 
 def _area(surface: Surface) -> float:

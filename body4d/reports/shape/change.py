@@ -34,10 +34,13 @@ def page_of(change: ShapeChange) -> Page:
     views = [mesh_figure(change.body.points, change.body.triangles, style, behind) for behind in (False, True)]
     legend = "The body at rest, from the front and from behind. Red has grown and blue has shrunk. Unseen skin is grey."
     caution = (
-        "A change of clothes, or a very different pose, shows as a change of the body. This is not a medical device."
+        "About one measure in twenty passes its margin by chance. A change of clothes, or a very different pose, shows "
+        "as a change of the body. This is not a medical device."
     )
     blocks = [paragraph(legend), columns(*views), table(HEADER, rows(change)), paragraph(caution, "quiet")]
-    return Page("Change between two scans", blocks)
+    return Page(
+        "Change from {} to {}".format(*change.sources) if all(change.sources) else "Change between two scans", blocks
+    )
 
 
 def records_of(change: ShapeChange) -> Iterable[dict[str, Any]]:

@@ -14,13 +14,10 @@ def page_of(match: ShapeMatch) -> Page:
     low, high = np.nanpercentile(match.b.points, [1, 99], axis=0)
     colours = np.nan_to_num(40 + 200 * ((match.b.points - low) / np.maximum(high - low, 1e-9)).clip(0, 1))
     figures = []
-    for scan, own in ((match.a, colours[match.vertices]), (match.b, colours)):
+    for scan, own, name in zip((match.a, match.b), (colours[match.vertices], colours), match.sources, strict=True):
         points, triangles, shown = thinned(scan.points, scan.triangles, own)
-        figures.append(
-            mesh_figure(
-                points, triangles, {"vertexcolor": [f"#{r:02x}{g:02x}{b:02x}" for r, g, b in shown.astype(int)]}
-            )
-        )
+        style = {"vertexcolor": [f"#{r:02x}{g:02x}{b:02x}" for r, g, b in shown.astype(int)]}
+        figures.append(mesh_figure(points, triangles, style, title=name or ""))
     how = "the fitted body" if match.method == "body" else "functional maps, which can confuse parts that look alike"
     return Page(
         "Correspondence",

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from body4d.reports.page import BLUE, RED, Block, figure
+from body4d.reports.page import BLUE, RED, Block, figure, figure_text
 from body4d.reports.players.axes import scene, to_plotly_axes
 from body4d.reports.players.scenes import MESH_STYLE
 from sensors.core.arrays import Array, lengths
@@ -27,13 +27,15 @@ def thinned(points: Array, triangles: Array, values: Array) -> tuple[Array, Arra
     points, values = points[known], values[known]
     triangles = (known.cumsum() - 1)[triangles[np.all(known[triangles], axis=1)]]
     if len(points) <= _MOST_VERTICES or not len(triangles):
-        step = len(points) // _MOST_VERTICES + 1 if len(points) > _MOST_VERTICES else 1
+        step = (len(points) - 1) // _MOST_VERTICES + 1
         return points[::step], triangles, values[::step]
     cells = cells_of(points, np.sqrt(2 * lengths(area_vectors(points, triangles)).sum() / _MOST_VERTICES))
     return *clustered(points, triangles, cells), mean_by(cells, values)
 
 
-def mesh_figure(points: Array, triangles: Array, style: dict[str, Any], from_behind: bool = False) -> Block:
+def mesh_figure(
+    points: Array, triangles: Array, style: dict[str, Any], from_behind: bool = False, title: str = ""
+) -> Block:
     turned = to_plotly_axes(points)
     trace: dict[str, Any] = dict(zip("xyz", (turned / np.ptp(turned, axis=0).max()).round(4).T, strict=True))
     if len(triangles):
@@ -41,4 +43,5 @@ def mesh_figure(points: Array, triangles: Array, style: dict[str, Any], from_beh
     else:
         trace |= {"type": "scatter3d", "mode": "markers", "marker": {"size": 2, "color": style["vertexcolor"]}}
     view = scene(turned / np.ptp(turned, axis=0).max(), False, np.array([0.2, 0.05, -1 if from_behind else 1]))
-    return figure([trace], {"scene": view, "margin": dict.fromkeys("tblr", 0)}, 520)
+    heading = {"text": figure_text(title), "y": 0.97, "font": {"size": 14}}
+    return figure([trace], {"scene": view, "margin": dict.fromkeys("tblr", 0), "title": heading}, 520)

@@ -22,11 +22,11 @@ from sensors.models.animation import chained, rotation_vectors
 from sensors.models.body import BodyModel
 from sensors.models.rig import BONES, Rig, free_rig
 from sensors.motion.notes import ESTIMATED_SIZE
+from sensors.motion.size import check_height
 from sensors.pairing import depth_of
 from sensors.tracking.choice import whom
 
 Model = BodyModel | PathLike | None
-HEIGHTS = (0.8, 2.4)
 
 
 @one_blas_thread()
@@ -42,7 +42,7 @@ def fit_body(
     Args:
         recording: a sequence, or a path with `reading` as for `sensors.load`.
         model: a `BodyModel`, or the file of a SMPL, SMPL+H or SMPL-X model. By default, the free body.
-        height: the person's, in metres, to which a skeleton is scaled. Depth and scans keep their own size.
+        height: the person's, in metres, to which a skeleton or a scan with no true size is scaled.
         tick: called after each frame of depth or scans.
         reading: the keyword arguments of `load`, for a path.
 
@@ -65,11 +65,6 @@ def fit_body(
     return replace(fit, notes=tuple(dict.fromkeys(notes)))
 
 
-def check_height(height: float | None) -> None:
-    if height is not None and not HEIGHTS[0] <= height <= HEIGHTS[1]:
-        raise InputError(f"a height of {height:g} is not between {HEIGHTS[0]} and {HEIGHTS[1]}; give it in metres")
-
-
 def _fit(rig: Rig, recording: Any, height: float | None, tick: Callable[[], None], skeleton_only: bool) -> BodyFit:
     if recording.kind == "face":
         raise InputError("holds face landmarks, and no body; give a skeleton, depth or a scan")
@@ -77,12 +72,15 @@ def _fit(rig: Rig, recording: Any, height: float | None, tick: Callable[[], None
     if recording.kind == "skeleton" and depth is None:
         return fit_skeleton(rig, recording, height)
     # These need SciPy, which takes longer to import than a skeleton takes to fit.
-    from body4d.shape.fitting.surface_fit import fit_depth, fit_scans
+    from body4d.shape.fitting.surface_fit import fit_depth, fit_scans, fit_unsized_scan
+    from body4d.shape.scans import has_true_size
 
     if depth is None:
         if recording.source and os.path.isfile(recording.source) and read_animation(recording.source):
             raise InputError("is a body that was fitted already, and no scan; give the recording that it came from")
-        return _unscaled(fit_scans(rig, recording, tick), height)
+        if has_true_size(recording) or not (recording.metric or height):
+            return _unscaled(fit_scans(rig, recording, tick), height)
+        return fit_unsized_scan(rig, recording, height)
     guide = None
     if recording.kind == "skeleton":
         with suppress(InputError):

@@ -43,6 +43,7 @@ class BodyFit(Reportable):
         metric: whether the size is the person's own.
         notes: what a user should know about the result.
         grounded: false for a surface that shows neither the feet nor the floor.
+        scale: the factor by which a scan with no true size was enlarged.
     """
 
     _reporter = "body4d.reports.shape.fit"
@@ -60,6 +61,7 @@ class BodyFit(Reportable):
     metric: bool = True
     notes: tuple[str, ...] = ()
     grounded: bool = True
+    scale: float = 1.0
 
     def __repr__(self) -> str:
         return f"BodyFit({len(self.poses)} frames, {100 * self.distance:.1f} cm from the {self.evidence})"

@@ -1,6 +1,7 @@
 """Fitting a body to depth or to scans."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from body4d.shape.fitting.correspondences import Correspondences, sampled
 from body4d.shape.fitting.gauss_newton import fit_shape
 from body4d.shape.fitting.smoothing import smooth_poses
 from body4d.shape.fitting.tracking import BodyTracker
+from body4d.shape.scans import scaled, usual_scale
 from body4d.surface.registration.nonrigid import smooth_field
 from sensors.core.arrays import Array
 from sensors.core.depth import DepthSequence
@@ -51,6 +53,19 @@ def fit_scans(rig: Rig, scans: SurfaceSequence, tick: Callable[[], None]) -> Bod
             tick()
 
     return _fit(rig, frames(), len(scans), None, "scan")
+
+
+def fit_unsized_scan(rig: Rig, scan: SurfaceSequence, height: float | None) -> BodyFit:
+    """A scan that has no true size is fitted at the usual one, and then again at the `height` if that is known."""
+    surface = scan.surface()
+    scale = usual_scale(surface)
+    fit = _fit(rig, [(scan.times[0], from_scan(scaled(surface, scale)))], 1, None, "scan")
+    if height is None:
+        note = "has no true size, so the body is made that of an average adult; give --height"
+        return replace(fit, scale=scale, metric=False, notes=(note,))
+    scale *= height / np.ptp(rig.model.rest(fit.shape)[0][:, 1])
+    fit = _fit(rig, [(scan.times[0], from_scan(scaled(surface, scale)))], 1, None, "scan")
+    return replace(fit, scale=scale, notes=("has no true size, and was scaled to the height that was given",))
 
 
 def depth_clouds(depth: DepthSequence, tick: Callable[[], None]) -> Iterator[tuple[float, Cloud]]:

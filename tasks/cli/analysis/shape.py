@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from typer import Argument, Option
 
 from body4d.reports.files import check_table
+from body4d.reports.words import quantity
 from tasks.cli.analysis.shape_surfaces import ModelFile, change, match, tissue
 from tasks.cli.identity.commands import identity_commands
 from tasks.cli.options import Csv, Force, Height, Json, Reading, Top, reads_recordings
@@ -136,7 +137,7 @@ def fit(
             terminal.say(f"Wrote {registered}")
         for output in outputs:
             body.save(output, force)
-        frames = f"{len(body.poses)} frame{'s' if len(body.poses) > 1 else ''}"
+        frames = quantity(len(body.poses), "frame")
         terminal.say(f"{frames}, on average {100 * body.distance:.1f} cm from the {body.evidence}")
         terminal.say(f"Wrote {', '.join(outputs)}")
         facts = {"frames": len(body.poses), "distance": body.distance, "shape": body.shape, "outputs": outputs}
@@ -154,7 +155,8 @@ def measure(
     as_json: Json = False,
 ) -> None:
     """Measure height, limb lengths and girths, each with how far it can be trusted."""
-    from body4d.shape.fitting import check_height, rig_of
+    from body4d.shape.fitting import rig_of
+    from sensors.motion.size import check_height
 
     with Terminal(as_json) as terminal:
         check_height(height)

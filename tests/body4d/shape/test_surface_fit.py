@@ -170,3 +170,12 @@ def test_every_flat_thing_is_cut_and_the_body_is_left(figure, setting):
     props = (trimesh.creation.box(bounds=bounds) for bounds in boxes)
     left = without_ground(merged([body, *(Surface(box.vertices, box.faces) for box in props)]))[0]
     assert np.ptp(left.points, axis=0) == pytest.approx(high - low, abs=0.02)
+
+
+def test_a_scan_that_was_scaled_to_a_side_of_one_is_measured_only_with_a_height(figure):
+    scan = figure.scan(USUAL)
+    scans = SurfaceSequence([Surface(scan.points / np.ptp(scan.points, axis=0).max(), scan.triangles)])
+    assert measure_body(fit_body(scans))["waist_girth"].basis == "absent"
+    true = truth(figure)
+    measures = measure_body(fit_body(scans, height=true["height"]))
+    assert measures["waist_girth"].value == pytest.approx(true["waist_girth"], abs=0.03)
