@@ -168,7 +168,7 @@ def _scale(sequence: SkeletonSequence, fitted: SkeletonSequence, height: float |
         return _TRUE_SCALE, None
     if ESTIMATED_SIZE in fitted.notes:
         return _AVERAGE_ADULT, "for an adult of average height; give --height for the true scale"
-    if height or sequence.pixels is not None:
+    if height or sequence.filmed:
         return _SCALED, "from the height that was given"
     return _AVERAGE_ADULT, "at the size that the tracker guessed; give --height for the true scale"
 

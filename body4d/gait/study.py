@@ -105,7 +105,7 @@ def pool_visits(walks: Iterable[Entry]) -> list[Entry]:
     """
     groups: dict[frozenset[tuple[str, str]], list[Entry]] = {}
     for walk in walks:
-        groups.setdefault(_likeness(walk), []).append(walk)
+        groups.setdefault(_columns(walk), []).append(walk)
     visits = []
     for group in groups.values():
         facts, pooled = _shared(group[0]), pool([walk.analysis for walk in group])
@@ -136,7 +136,7 @@ def split_baseline(visits: Sequence[Entry], name: str) -> tuple[list[Entry], lis
 def earlier_visit(visit: Entry, earlier: Sequence[Entry]) -> Entry | None:
     """The same person's entry that has most columns in common with a visit; None unless there is just one."""
     own = [each for each in earlier if _person(each) == _person(visit)]
-    common = [len(_likeness(each) & _likeness(visit)) for each in own]
+    common = [len(_columns(each) & _columns(visit)) for each in own]
     return own[common.index(max(common))] if own and common.count(max(common)) == 1 else None
 
 
@@ -163,14 +163,24 @@ def _analyse(height: float | None, mode: str, options: Mapping[str, Any], walk: 
         found = analyse_gait(track, height, mode, **options)
         return replace(found, notes=(*found.notes, *filter(None, notes)), **facts)
 
+    def walker() -> GaitAnalysis:
+        """The main person, unless they take no stride and someone else does."""
+        main = analyse(sequence, whom(sequence))
+        for other in () if main.strides else sequence.others:
+            note = f"the main person, track {sequence.track}, does not walk, so this is track {other.track}"
+            with suppress(InputError):
+                if (found := analyse(other, note)).used:
+                    return found
+        return main
+
     if row.get("start") is not None or len(visits := visits_of(sequence)) == 1:
-        return [analyse(sequence, whom(sequence))]
+        return [walker()]
     passes = []
     for visit in visits:
         with suppress(InputError):
             passes += [found] if (found := analyse(visit)).used else []
     idle = [f"of {len(visits)} tracks in turn, {len(passes)} had a steady stride"] if len(passes) < len(visits) else []
-    return [replace(each, notes=(*each.notes, *idle)) for each in passes or [analyse(sequence, whom(sequence))]]
+    return [replace(each, notes=(*each.notes, *idle)) for each in passes or [walker()]]
 
 
 def _own_static(walk: SequenceDataset) -> dict[str, SkeletonSequence]:
@@ -191,7 +201,7 @@ def _shared(entry: Entry) -> dict[str, Any]:
     }
 
 
-def _likeness(entry: Entry) -> frozenset[tuple[str, str]]:
+def _columns(entry: Entry) -> frozenset[tuple[str, str]]:
     return frozenset((name, _folded(fact)) for name, fact in _shared(entry).items())
 
 

@@ -93,11 +93,11 @@ def detected_steps(walk: Walk, observed: SkeletonSequence) -> tuple[Walk, list[S
 
 def has_true_scale(sequence: SkeletonSequence) -> bool:
     measured = sequence.metric and not sequence.centred and ESTIMATED_SIZE not in sequence.notes
-    return measured and sequence.pixels is None
+    return measured and not sequence.filmed
 
 
 def sensor_of(sequence: SkeletonSequence) -> str:
     if has_true_scale(sequence) and skin_markers(sequence):
         return MARKERS
-    pictured = sequence.dimensions == 2 or sequence.pixels is not None or ESTIMATED_SIZE in sequence.notes
+    pictured = sequence.dimensions == 2 or sequence.filmed or ESTIMATED_SIZE in sequence.notes
     return VIDEO if pictured or (sequence.centred and "nose" in sequence.layout) else TRACKER

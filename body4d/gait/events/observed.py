@@ -22,7 +22,7 @@ def with_observed_feet(fitted: SkeletonSequence, observed: SkeletonSequence) -> 
     """`fitted`, which `reconstruct` made of `observed`, with the observed feet where those were measured in 3D."""
     hips = [middle(each.positions, each.layout, "hip", "pelvis") for each in (fitted, observed)]
     sizes = [stature(each.positions, each.layout) for each in (fitted, observed)]
-    measured = observed.dimensions == 3 and observed.pixels is None and not observed.reconstructed
+    measured = observed.dimensions == 3 and not observed.filmed and not observed.reconstructed
     if not measured or hips[0] is None or hips[1] is None or not (sizes[0] and sizes[1]):
         return fitted
     own, seen = fitted.positions - hips[0][:, None], (observed.positions - hips[1][:, None]) * sizes[0] / sizes[1]

@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from sensors import save
+from body4d.gait import analyse_study
+from sensors import SequenceDataset, save
 from sensors.simulation import simulate_action, simulate_gait, simulate_walk
 
 
@@ -63,6 +64,13 @@ def test_two_visits_are_compared_in_the_terminal_and_the_report(cli, study, tmp_
 def test_a_report_of_a_study_holds_the_walks_with_no_measures(cli, study, tmp_path):
     assert cli("gait", study, "--report", tmp_path / "study.html").exit_code == 0
     assert "No walking was found" in (tmp_path / "study.html").read_text(encoding="utf-8")
+
+
+def test_of_two_people_the_one_who_walks_is_analysed():
+    walk = simulate_walk(seconds=5).replace(track=1)
+    still = walk.replace(positions=walk.positions[:1].repeat(len(walk), axis=0), track=0, others=(walk,))
+    ((_, found),) = analyse_study(SequenceDataset.from_sequences([still]))
+    assert found.track == 1 and found.used and "does not walk" in found.notes[-1]
 
 
 @pytest.fixture(scope="module")
