@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from body4d.rehab.counting import repeated_movement
-from body4d.rehab.detection import Findings, counted, find, tracking_fault, why_none
+from body4d.rehab.detection import Findings, counted, find, tracking_fault, unfinished_note, why_none
 from body4d.rehab.kinematics import ANGLES, MEASURED, MIRRORED_ANGLES, RATE, Motion, joint_of
 from body4d.rehab.people import patient_among, people_of
 from body4d.rehab.repetitions.candidates import Candidate
@@ -95,7 +95,7 @@ class Assessor:
             judged.append(replace(stand, seconds=None))
         attempts = counted(sorted(judged, key=lambda each: each.turn))
         result = Assessment.of(attempts, None if attempts else why_none(self.references, motion, findings, side))
-        return result.noting(*_left_out(motion, findings, side), *self._unjudged(attempts))
+        return result.noting(*_left_out(findings, side), *self._unjudged(attempts))
 
     def _judged(self, reference: Reference, attempt: Candidate) -> Repetition:
         reason = tracking_fault(reference.template_, attempt.motion, attempt.peak.frames)
@@ -126,13 +126,10 @@ def _is_last_stand(reference: Reference, attempt: Candidate) -> bool:
     return ready and attempt.peak.rise > attempt.peak.fall and attempt.progress.max() >= _RETURNED
 
 
-def _left_out(motion: Motion, findings: Findings, side: str | None) -> list[str]:
+def _left_out(findings: Findings, side: str | None) -> list[str]:
     if not findings.finished:
         return []
-    notes = [
-        f"the repetition at {motion.times[attempt.peak.apex]:.1f} s is cut off or unfinished, and was not counted"
-        for _, attempt in findings.unfinished
-    ]
+    notes = [unfinished_note(attempt) for _, attempt in findings.unfinished]
     if unlike := sum(attempt.finished and attempt.peak.height > 0.5 for _, attempt in findings.foreign):
         notes.append(f"movements too unlike the references to count were left out: {unlike}")
     if findings.other_side:

@@ -1,13 +1,13 @@
 """Counting and measuring whatever movement a recording repeats, with no reference."""
 
-from body4d.rehab.detection import NO_MOVEMENT, counted, tracking_fault
+from body4d.rehab.detection import NO_MOVEMENT, counted, tracking_fault, unfinished_note
 from body4d.rehab.examples import DEFAULT_EXERCISE
 from body4d.rehab.kinematics import Motion
 from body4d.rehab.repetitions.candidates import Candidate, least_partial
 from body4d.rehab.repetitions.main_swing import main_swing
 from body4d.rehab.repetitions.measures import main_angle, measures_of, typical_ranges
 from body4d.rehab.repetitions.template import MovementTemplate, moves
-from body4d.rehab.scoring.consensus import refined, repetitions_of
+from body4d.rehab.scoring.consensus import LEAST_SIMILARITY, refined
 from body4d.rehab.scoring.results import Assessment, Repetition
 
 
@@ -17,7 +17,8 @@ def repeated_movement(motion: Motion, side: str | None) -> Assessment:
     if not moves(swing):
         return Assessment(reason=NO_MOVEMENT)
     template = refined(MovementTemplate().fit(rest[None], swing[None]), [motion])
-    candidates = repetitions_of(template, motion)
+    alike = [each for each in template.best_candidates(motion) if each.similarity >= LEAST_SIMILARITY]
+    candidates = [each for each in alike if each.finished]
     least = least_partial([each.height for each in candidates])
     if not (candidates := [each for each in candidates if each.height >= least]):
         return Assessment(reason="no movement goes out and comes back")
@@ -26,7 +27,8 @@ def repeated_movement(motion: Motion, side: str | None) -> Assessment:
         candidates := [each for each in candidates if side is None or template.side(each.mirrored) in (None, side)]
     ):
         return Assessment(reason=f"no repetition was done on the {side} side, only on the other")
-    return Assessment.of(counted([_measured(template, each, angle) for each in candidates]))
+    notes = (unfinished_note(each) for each in alike if not each.finished and each.height >= least)
+    return Assessment.of(counted([_measured(template, each, angle) for each in candidates])).noting(*notes)
 
 
 def _measured(template: MovementTemplate, candidate: Candidate, angle: int) -> Repetition:

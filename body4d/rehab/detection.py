@@ -136,6 +136,11 @@ def tracking_fault(template: MovementTemplate, motion: Motion, frames: slice = s
     return None
 
 
+def unfinished_note(candidate: Candidate) -> str:
+    time = candidate.motion.times[candidate.peak.apex]
+    return f"the repetition at {time:.1f} s is cut off or unfinished, and was not counted"
+
+
 def why_none(references: Sequence[Reference], motion: Motion, findings: Findings, side: str | None) -> str:
     """The reason why no repetition was found."""
     usable = [reference for reference in references if reference.view_ == motion.view]

@@ -31,7 +31,10 @@ _INCORRECT = {"incorrect", "bad", "wrong", "faulty", "poor", "false", "no", "0",
 _EXERCISE_AND_VERDICT = re.compile(
     r"(?:(?P<before>.+?)[ _-]+)?(?P<verdict>(?:in)?correct|wrong)(?:[ _-].*)?", re.IGNORECASE
 )
+# Radians that a segment must swing for a person to be exercising and not watching.
 _LEAST_PERFORMANCE = 0.25
+# The least that reading and measuring takes, by which a large data set goes to several processes at once.
+_SECONDS_A_RECORDING = 0.004
 
 
 @dataclass(frozen=True)
@@ -179,7 +182,8 @@ def each_exercise(
     for entry in entries:
         groups[entry.exercise].append(entry)
     jobs = [(group, dataset[[entry.place for entry in group]]) for group in groups.values()]
-    done = parallel_map(partial(_read_and_work, work), jobs, len(jobs), lambda outcome: bool(outcome[1]))
+    seconds = _SECONDS_A_RECORDING * min(map(len, groups.values()), default=0)
+    done = parallel_map(partial(_read_and_work, work), jobs, len(jobs), lambda outcome: bool(outcome[1]), seconds)
     for name, (result, unread) in zip(groups, done, strict=True):
         for error in unread:
             if on_error is None:

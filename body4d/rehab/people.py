@@ -51,7 +51,7 @@ def returns(earlier: SkeletonSequence, later: SkeletonSequence) -> bool:
     ratios = np.log(_limbs(later) / _limbs(earlier))
     if not len(ratios := ratios[np.isfinite(ratios)]):
         return False
-    if earlier.metric and earlier.pixels is None:
+    if earlier.metric and not earlier.filmed:
         return bool(np.sqrt(np.mean(ratios**2)) < _SAME_LENGTHS)
     return bool(ratios.std() < _SAME_PROPORTIONS)
 

@@ -32,7 +32,7 @@ def sit_to_stands(motion: Motion) -> list[SitToStand]:
     rises, sits = _transfers(motion)
     sets = _sets(motion, rises, sits)
     if not (full := [each for each in sets if len(each) >= STANDS]):
-        most = max(map(len, sets), default=0)
+        most = max(map(len, _from_a_chair(motion, sets, sits))) if sets else 0
         raise InputError(f"the test needs {STANDS} stands from sitting in a row, and the recording has {most}")
     trials, times = [], motion.times.tolist()
     for own in _from_a_chair(motion, full, sits):

@@ -13,7 +13,7 @@ from sensors.core.arrays import Array, lengths, or_zero
 from sensors.core.errors import InputError
 
 _MOST_SAMPLED = 40
-_LEAST_SIMILARITY = 0.6
+LEAST_SIMILARITY = 0.6
 _MOST_RANGE_RATIO = 2.0
 _ADVICE = "record a few repetitions that start at rest and return to it"
 
@@ -75,7 +75,7 @@ def _agreeing(guesses: Array) -> Array:
     distances = np.array([np.nansum(lengths(known - one) * SEGMENT_WEIGHTS, axis=(2, 3)) for one in known[0]])
     typical = int(np.argmin(distances.min(axis=1).sum(axis=1)))
     turned = sides[distances[typical].argmin(axis=0), np.arange(len(guesses))]
-    return turned[cosine(turned[:, 1], guesses[typical, 1]) >= _LEAST_SIMILARITY]
+    return turned[cosine(turned[:, 1], guesses[typical, 1]) >= LEAST_SIMILARITY]
 
 
 def refined(template: MovementTemplate, motions: Sequence[Motion]) -> MovementTemplate:
@@ -88,4 +88,4 @@ def refined(template: MovementTemplate, motions: Sequence[Motion]) -> MovementTe
 
 
 def repetitions_of(template: MovementTemplate, motion: Motion) -> list[Candidate]:
-    return [a for a in template.best_candidates(motion) if a.finished and a.similarity >= _LEAST_SIMILARITY]
+    return [a for a in template.best_candidates(motion) if a.finished and a.similarity >= LEAST_SIMILARITY]

@@ -38,6 +38,7 @@ from body4d.reports.rehab.tables import (
     repetition_rows,
     same_references,
 )
+from body4d.reports.words import quantity
 from body4d.skeleton import clean
 from sensors import SkeletonSequence
 from sensors.core.arrays import Array
@@ -110,7 +111,7 @@ def _summary(visits: Sequence[Visit]) -> list[Block]:
     result = visits[-1].assessment
     words = f"{_sentence(headline(result))}."
     if not result.reason:
-        words = f"You did {result.count} repetition{'s' if result.count != 1 else ''}"
+        words = f"You did {quantity(result.count, 'repetition')}"
         words += "." if result.score is None else f" and scored {result.score:.0f} out of 100."
     faults = [paragraph(f"To work on: your {line}.".replace("your too", "too"), "warning") for line in result.feedback]
     praise = [paragraph("There is nothing to correct.")] if result.score is not None and not faults else []

@@ -9,6 +9,7 @@ import numpy as np
 
 from body4d.rehab import Assessment, Repetition, Visit
 from body4d.rehab.examples import DEFAULT_EXERCISE
+from body4d.reports.words import quantity
 
 REPETITION_COLUMNS = "path track repetition exercise side start end reach counted score feedback reason".split()
 MEASURE_FIELDS = ("angle", "range", "seconds", "symmetry")
@@ -23,7 +24,7 @@ def headline(result: Assessment) -> str:
     name = "" if result.exercise == DEFAULT_EXERCISE else f" of {result.exercise}"
     partial = f" and {extra} partial" if (extra := len(result.attempts) - result.count) else ""
     points = "" if result.score is None else f"score {result.score:.0f}, "
-    return f"{points}{result.count} repetition{'s' if result.count != 1 else ''}{partial}{name}"
+    return f"{points}{quantity(result.count, 'repetition')}{partial}{name}"
 
 
 def measures(result: Assessment) -> Iterator[str]:

@@ -42,9 +42,10 @@ def follow(session: LiveScorer, source: Source, terminal: Terminal) -> None:
 
 def show_mobility(path: str, result: Mobility, terminal: Terminal) -> None:
     terminal.emit({"path": path, **result.to_dict()})
-    terminal.say(path)
+    for line in (path, *mobility.timings(result)):
+        terminal.say(line)
     terminal.table(mobility.RANGE_HEADER, mobility.range_rows(result))
-    for line in (*mobility.timings(result), *mobility.remarks(result), ""):
+    for line in (*mobility.remarks(result), ""):
         terminal.say(line)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from body4d import ExerciseScorer
-from body4d.rehab import LiveScorer, measure_mobility
+from body4d.rehab import LiveScorer, count_repetitions, measure_mobility
 from sensors import InputError, load_dataset
 from sensors.anatomy.joints import both_sides
 from sensors.devices.replay import replay
@@ -143,6 +143,7 @@ def test_a_recording_that_stops_in_a_repetition(scorer):
     result = scorer.score(squats.between(first.turn, last.turn + 0.2))
     assert (result.count, result.feedback) == (1, [])
     assert sum("cut off" in note for note in result.notes) == 2
+    assert "cut off" in count_repetitions(squats.between(0, last.turn + 0.2)).notes[-1]
     assert "middle of one" in refusal(scorer.score(squats.between(0, first.turn)))
     with pytest.raises(InputError, match="no complete repetition"):
         ExerciseScorer().fit(squats.between(0, first.turn))
