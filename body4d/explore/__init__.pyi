@@ -7,5 +7,6 @@ from .discovery import discover as discover
 from .encoder import Embedding as Embedding
 from .encoder import MotionEncoder as MotionEncoder
 from .encoder import embed as embed
+from .searching import Matches as Matches
 from .searching import MotionIndex as MotionIndex
 from .searching import Occurrence as Occurrence

@@ -9,8 +9,10 @@ import numpy as np
 from body4d.explore.encoder import as_dataset, each_usable, vector_of
 from body4d.learning.duplicates import first_alike
 from body4d.learning.splits import person_codes
+from body4d.skeleton.body import RATE
 from body4d.summaries import skeleton_quality
-from sensors.core.arrays import Array
+from sensors.anatomy.proportions import middle, stature
+from sensors.core.arrays import Array, lengths
 from sensors.core.dataset import SequenceDataset
 from sensors.core.errors import InputError
 from sensors.core.reporting import Reportable
@@ -21,6 +23,8 @@ _BAD_TRACKING = {
     "bone_variation": (0.15, "of variation in its bones' lengths"),
 }
 _OUT_OF_LINE = 2.5
+# Body heights a second.
+_FASTEST = 15
 _PENALTY = 0.3
 
 
@@ -38,19 +42,21 @@ class Finding(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Audit(Reportable):
-    """What is wrong with a data set.
+    """What is wrong with a data set. Its page plays the first of the clips concerned.
 
     Attributes:
-        name: that of the data set.
+        clips: the rows that could be read.
         findings: the doubtful labels, the most doubtful first, and then the other faults.
+        rows: the row of `clips` that each finding is about. The unreadable ones come last, and have none.
     """
 
     _reporter = "body4d.reports.explore.audit"
 
-    name: str
+    clips: SequenceDataset
     findings: list[Finding]
+    rows: list[int]
 
 
 def audit(clips: Any) -> Audit:
@@ -75,14 +81,25 @@ def audit(clips: Any) -> Audit:
         Finding(str(dataset.rows[place]["path"]), kind, _when(dataset.rows[place]) + why)
         for place, kind, why in findings
     ]
-    return Audit(everything.name, named + [Finding(error.path or "", "unreadable", error.reason) for error in errors])
+    unreadable = [Finding(error.path or "", "unreadable", error.reason) for error in errors]
+    return Audit(dataset, named + unreadable, [place for place, _, _ in findings])
 
 
 _Found = Iterator[tuple[int, str, str]]
 
 
 def _measured(sequence: Any) -> tuple[Array, dict[str, Any]]:
-    return vector_of(sequence), skeleton_quality(sequence) | {"missing": 1 - sequence.seen.mean()}
+    vector = vector_of(sequence)
+    return vector, skeleton_quality(sequence) | {"missing": 1 - sequence.seen.mean(), "leap": _leap(sequence)}
+
+
+def _leap(sequence: Any) -> float | None:
+    """The first time at which the hips move faster than anyone's can."""
+    hips, height = middle(sequence.positions, sequence.layout, "hip"), stature(sequence.positions, sequence.layout)
+    if hips is None or not height:
+        return None
+    steps = lengths(np.diff(hips, axis=0)) / np.maximum(np.diff(sequence.times), 1 / RATE)
+    return next(iter(sequence.times[1:][steps > _FASTEST * height]), None)
 
 
 def _when(row: Any) -> str:
@@ -132,3 +149,6 @@ def _bad_tracking(dataset: SequenceDataset, qualities: list[dict[str, Any]]) -> 
         values = np.array([quality.get(name) or 0 for quality in qualities])
         for place in np.flatnonzero(values > max(floor, _OUT_OF_LINE * np.median(values))).tolist():
             yield place, "tracking", f"is badly tracked: {values[place]:.0%} {words}"
+    for place, quality in enumerate(qualities):
+        if quality["leap"] is not None:
+            yield place, "tracking", f"leaps at {quality['leap']:.1f} s, as when a tracker loses the person"

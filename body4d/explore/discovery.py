@@ -1,9 +1,7 @@
 """Cutting unlabelled recordings into recurring movements."""
 
-import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,13 +15,16 @@ from sensors.core.arrays import Array, finite_mean, lengths
 from sensors.core.dataset import OnError, SequenceDataset
 from sensors.core.errors import InputError
 from sensors.core.reporting import Reportable
-from sensors.formats.tables.table import write_table
+from sensors.formats.options import MANIFEST_COLUMNS
+from sensors.saving import save
 
 # Seconds: the least time between two cuts, the smoothing of the activity, and the longest segment.
 _SHORTEST, _SMOOTHING, _LONGEST = 1.2, 0.3, 6.0
-# In body heights: a segment whose joints move less than this is rest.
-_LEAST_MOVEMENT = 0.04
+# In body heights: a segment in which no joint moves this far is rest.
+_LEAST_MOVEMENT = 0.08
 _MOST_MOTIFS, _SAMPLE = 40, 3000
+# What a segment takes from its recording's row: whose it is, and how to read it.
+_INHERITED = ("subject", "track", "_read", *MANIFEST_COLUMNS)
 
 
 class Segment(NamedTuple):
@@ -61,22 +62,16 @@ class Discovery(Reportable):
     examples: list[int]
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
-        """Write a manifest, with labels such as `motif 0`. Replace them with names, and `train` takes it."""
-        folder = Path(path).absolute().parent
+        """Write a manifest (`.csv`), or a file for ELAN (`.eaf`) or BORIS (`.boris`), with labels such as `motif 0`.
+
+        Replace the labels with names, and `train` takes it.
+        """
         rows = [
-            [
-                _relative(self.recordings[int(row) : int(row) + 1], folder),
-                f"motif {each.motif}",
-                each.start,
-                each.end,
-                self.recordings.rows[row].get("subject"),
-            ]
+            {"path": each.path, "label": f"motif {each.motif}", "start": each.start, "end": each.end}
+            | {name: value for name, value in self.recordings.rows[row].items() if name in _INHERITED}
             for each, row in zip(self.segments, self.rows, strict=True)
         ]
-        width = 5 if "subject" in self.recordings.columns else 4
-        write_table(
-            path, ["path", "label", "start", "end", "subject"][:width], (row[:width] for row in rows), overwrite
-        )
+        save(replace(self.recordings, rows=rows), path, overwrite)
 
 
 def discover(recordings: Any, motifs: int | None = None, on_error: OnError | None = None) -> Discovery:
@@ -96,7 +91,7 @@ def discover(recordings: Any, motifs: int | None = None, on_error: OnError | Non
     dataset = as_dataset(recordings)
     found = [(place, *each) for place, own in each_usable(_segments, dataset, on_error) for each in own]
     if len(found) < (motifs or 1):
-        raise InputError(f"holds {len(found)} movements, too few to group; give more recordings", dataset.name)
+        raise InputError(f"holds too few movements to group ({len(found)}); give more recordings", dataset.name)
     rows, starts, ends, vectors = map(np.array, zip(*found, strict=True))
     groups = _clusters(vectors, motifs)
     numbers = np.argsort(np.argsort(-np.bincount(groups), kind="stable"))[groups]
@@ -115,7 +110,7 @@ def _segments(sequence: Any) -> list[tuple[float, float, Array]]:
     for start, body in continuous_parts(sequence):
         for first, last in _cuts(body):
             piece = Body(body.positions[first : last + 1], body.layout)
-            if np.nanmax(lengths(np.ptp(piece.positions, axis=0))) > 2 * _LEAST_MOVEMENT:
+            if np.nanmax(lengths(np.ptp(piece.positions, axis=0))) > _LEAST_MOVEMENT:
                 found.append(
                     (round(start + first / RATE, 3), round(start + last / RATE, 3), encode(piece.normalised()))
                 )
@@ -158,8 +153,3 @@ def _clusters(vectors: Array, count: int | None) -> Array:
     )
     means = np.array([sample[best == group].mean(axis=0) for group in np.unique(best)])
     return np.unique(euclidean_distances(vectors, means).argmin(axis=1), return_inverse=True)[1]
-
-
-def _relative(row: SequenceDataset, folder: Path) -> str:
-    file = Path(getattr(row.read, "root", Path.cwd()), row.rows[0]["path"])
-    return Path(os.path.relpath(file, folder) if file.anchor == folder.anchor else file).as_posix()

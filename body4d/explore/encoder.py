@@ -106,7 +106,10 @@ def each_usable(
 
 
 def vector_of(sequence: Any) -> Array:
-    return encode(body_of(sequence).normalised())
+    body = body_of(sequence)
+    if len(sequence) < 2:
+        raise InputError("is a single frame, which shows no movement; give a clip", sequence.source)
+    return encode(body.normalised())
 
 
 def encode(body: Body) -> Array:

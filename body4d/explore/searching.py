@@ -1,6 +1,6 @@
 """Finding a movement in long recordings from one example, by subsequence dynamic time warping."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,17 +8,21 @@ import numpy as np
 from body4d.explore.descriptors import body_of, continuous_parts, joint_mask
 from body4d.explore.encoder import as_dataset, each_usable
 from body4d.skeleton.body import RATE, Body
+from body4d.skeleton.levelling import levelling_rotation
 from body4d.skeleton.views import motion
 from body4d.temporal.signals import derivative, smooth
 from sensors._runtime.compiling import njit
 from sensors._runtime.threads import thread_map
 from sensors.core.arrays import Array
-from sensors.core.dataset import OnError
+from sensors.core.dataset import OnError, SequenceDataset
 from sensors.core.errors import InputError
+from sensors.core.reporting import Reportable
 
 _STRIDE = 3
 _SHORTEST_QUERY, _LONGEST_QUERY = 0.3, 120.0
 _BLOCK = 4096
+# Of a place on the body against a velocity.
+_POSE_WEIGHT = 3.0
 
 
 class Occurrence(NamedTuple):
@@ -28,7 +32,7 @@ class Occurrence(NamedTuple):
         path: the recording.
         start: seconds on the recording's clock.
         end: seconds.
-        distance: 0 for the query itself, and about 1 for someone who holds the query's mean pose.
+        distance: about 0.2 or less for the query itself, and about 1 for an unrelated movement or for standing still.
     """
 
     path: str
@@ -37,10 +41,27 @@ class Occurrence(NamedTuple):
     distance: float
 
 
-class _Part(NamedTuple):
-    """A stretch of a recording in which someone is in view without a break."""
+class Matches(list[Occurrence], Reportable):
+    """The places that a search found, the best first. Its page plays them beside the query.
 
-    path: str
+    Args:
+        places: the items of the list.
+        query: the example that was searched for.
+        recordings: the data set that was searched.
+        rows: the row of `recordings` that each place lies in.
+    """
+
+    _reporter = "body4d.reports.explore.search"
+
+    def __init__(self, places: Iterable[Occurrence], query: Any, recordings: SequenceDataset, rows: list[int]) -> None:
+        super().__init__(places)
+        self.query, self.recordings, self.rows = query, recordings, rows
+
+
+class _Part(NamedTuple):
+    """A part of a recording in which someone is in view without a break."""
+
+    row: int
     start: float
     dimensions: int
     features: Array
@@ -58,14 +79,12 @@ class MotionIndex:
     """
 
     def __init__(self, recordings: Any, on_error: OnError | None = None) -> None:
-        dataset = as_dataset(recordings)
+        self._recordings = as_dataset(recordings)
         self._parts = [
-            _Part(str(dataset.rows[place]["path"]), *part)
-            for place, parts in each_usable(_indexed, dataset, on_error)
-            for part in parts
+            _Part(row, *part) for row, own in each_usable(_indexed, self._recordings, on_error) for part in own
         ]
 
-    def search(self, query: Any, joints: Sequence[str] | None = None, top: int | None = 10) -> list[Occurrence]:
+    def search(self, query: Any, joints: Sequence[str] | None = None, top: int | None = 10) -> Matches:
         """Find the places that are most like an example. They may be from half to twice as long as it is.
 
         Args:
@@ -88,43 +107,59 @@ class MotionIndex:
             raise InputError("does not show the joints that are named", query.source)
         mask = np.repeat(chosen, 6).astype(np.float32)
         wanted = _features(body) * mask
-        by_joint = wanted.reshape(len(wanted), -1, 6)
-        still = by_joint - by_joint.mean(axis=0) * np.repeat([0, 1], 3)
-        scale = max(float((still**2).sum()), 1e-6)
-        found = thread_map(lambda part: _matches(wanted, mask, part.features, top), parts)
-        ranked = sorted((cost, number, first, last) for number, own in enumerate(found) for cost, first, last in own)
-        step = _STRIDE / RATE
-        return [
-            Occurrence(
-                parts[n].path,
-                round(parts[n].start + first * step, 3),
-                round(parts[n].start + last * step, 3),
-                float(np.sqrt(cost / scale)),
-            )
-            for cost, n, first, last in ranked[:top]
-        ]
+        found = thread_map(lambda part: _matches(wanted, mask, part.features), parts)
+        owners = np.repeat(np.arange(len(parts)), [len(each) for each in found])
+        places, matches = np.concatenate(found), Matches([], query, self._recordings, [])
+        for best in np.argsort(places[:, 2], kind="stable")[:top]:
+            part = parts[owners[best]]
+            start, end = (part.start + places[best, :2] * _STRIDE / RATE).round(3).tolist()
+            matches.append(Occurrence(str(self._recordings.rows[part.row]["path"]), start, end, float(places[best, 2])))
+            matches.rows.append(part.row)
+        return matches
 
 
 def _indexed(sequence: Any) -> list[tuple[float, int, Array]]:
-    return [(start, sequence.dimensions, _features(body)) for start, body in continuous_parts(sequence)]
+    return [(start, sequence.dimensions, _features(_levelled(body))) for start, body in continuous_parts(sequence)]
+
+
+def _levelled(body: Body) -> Body:
+    return Body(body.positions @ levelling_rotation(body.positions, body.layout), body.layout)
 
 
 def _features(body: Body) -> Array:
     """(frames, joints x 6) at a third of the rate: each joint's velocity and its place on the body."""
     velocity = (motion.softened(derivative(body.pose, RATE)) + motion.velocity(body)) / 2
-    both = np.nan_to_num(np.dstack([velocity, body.pose])).reshape(len(velocity), -1)
-    return smooth(both, 1)[::_STRIDE].astype(np.float32)
+    both = np.nan_to_num(np.dstack([velocity, _POSE_WEIGHT * body.pose])).reshape(len(velocity), -1)
+    return np.ascontiguousarray(smooth(both, 1)[::_STRIDE], np.float32)
 
 
-def _matches(query: Array, mask: Array, frames: Array, top: int | None) -> list[tuple[float, int, int]]:
+def _matches(query: Array, mask: Array, frames: Array) -> Array:
+    """(matches, 3): the first frame, the last frame and the distance of places that do not overlap."""
     totals, starts = np.empty(len(frames), np.float32), np.empty(len(frames), np.int32)
     state, origins = np.full((3, len(query)), np.inf, np.float32), np.zeros((3, len(query)), np.int32)
     for first in range(0, len(frames), _BLOCK):
         block = frames[first : first + _BLOCK]
         costs = np.einsum("fc,fc,c->f", block, block, mask)[:, None] + (query**2).sum(axis=1) - 2 * block @ query.T
         _advance(costs, first, state, origins, totals, starts)
-    ends = _best_apart(totals, starts, top or len(frames))
-    return [(max(float(totals[end]), 0), int(starts[end]), int(end)) for end in ends]
+    ends = np.array(_best_apart(totals, starts), int)
+    # Against the query's energy alone, any quiet place would be nearer than the same movement done more broadly.
+    energies = _energy(query, mask) + np.array([_energy(frames[starts[end] : end + 1], mask) for end in ends])
+    distances = np.sqrt(np.maximum(totals[ends], 0) / np.maximum(len(query) * energies, 1e-6))
+    return np.column_stack([starts[ends], ends, distances])
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _energy(frames: Array, mask: Array) -> float:
+    """The mean squared distance of a frame's features from those of standing still in the mean pose."""
+    sums, squares = np.zeros(len(mask)), 0.0
+    for frame in range(len(frames)):
+        for channel in range(len(mask)):
+            sums[channel] += frames[frame, channel]
+            squares += mask[channel] * frames[frame, channel] ** 2
+    for channel in range(len(mask)):
+        if channel % 6 >= 3:
+            squares -= mask[channel] * sums[channel] ** 2 / len(frames)
+    return squares / len(frames)
 
 
 @njit(cache=True, nogil=True)
@@ -146,11 +181,11 @@ def _advance(costs: Array, first: int, state: Array, origins: Array, totals: Arr
 
 
 @njit(cache=True, nogil=True)
-def _best_apart(totals: Array, starts: Array, count: int) -> list[int]:
+def _best_apart(totals: Array, starts: Array) -> list[int]:
     taken = np.zeros(len(totals), np.bool_)
     ends: list[int] = []
     for end in np.argsort(totals):
-        if len(ends) == count or not np.isfinite(totals[end]):
+        if not np.isfinite(totals[end]):
             break
         if not taken[starts[end] + 1 : end].any():
             taken[starts[end] : end + 1] = True

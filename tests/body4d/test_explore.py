@@ -6,6 +6,7 @@ from sklearn.pipeline import make_pipeline
 from body4d.explore import MotionEncoder, MotionIndex, audit, discover, embed
 from sensors import InputError, SequenceDataset, load_dataset, save
 from sensors.simulation import one_after_another, simulate_action
+from sensors.simulation.body import rotation
 
 NAMES = ["kick", "bow", "clap", "kick", "clap", "bow", "bow", "kick", "clap"]
 
@@ -38,6 +39,8 @@ def test_search_finds_each_occurrence_on_the_recordings_clock(stream):
     found = MotionIndex([late]).search(simulate_action("kick", seed=20), top=3)
     middles = [np.mean(span) + 60 * (place > 2) for place, span in enumerate(spans) if NAMES[place] == "kick"]
     assert sorted((each.start + each.end) / 2 for each in found) == pytest.approx(middles, abs=0.5)
+    tilted = recording.replace(positions=recording.positions @ rotation(0, np.array([15]))[0])
+    assert MotionIndex([tilted]).search(tilted.between(*spans[0]))[0].distance < 0.25
     with pytest.raises(InputError, match="is 2D"):
         MotionIndex([late]).search(recording[:60].replace(positions=recording.positions[:60, :, :2]))
 
@@ -65,12 +68,16 @@ def test_an_audit_finds_each_planted_fault(gestures):
     lost = clips[12].positions.copy()
     lost[::2] = np.nan
     clips[12] = clips[12].replace(positions=lost)
+    leaping = clips[14].positions.copy()
+    leaping[-3:] += [2, 0, 0]
+    clips[14] = clips[14].replace(positions=leaping)
     splits = ["test" if place == 20 else "train" for place in range(len(clips))]
     dataset = SequenceDataset.from_sequences(
         clips, path=map(str, range(len(clips))), label=labels, subject=people, split=splits
     )
     found = {(each.path, each.kind) for each in audit(dataset).findings}
-    assert found == {("7", "label"), (str(len(gestures)), "duplicate"), ("20", "split"), ("12", "tracking")}
+    tracking = {("12", "tracking"), ("14", "tracking")}
+    assert found - {("14", "label")} == {("7", "label"), (str(len(gestures)), "duplicate"), ("20", "split"), *tracking}
 
 
 def test_the_commands_take_a_folder_of_one_clip(cli, gestures, tmp_path):
@@ -89,3 +96,12 @@ def test_of_two_people_the_commands_say_whom_they_used(cli, tmp_path):
     assert cli("embed", pair).stderr.count("used track") == 1
     assert cli("search", pair, pair).stderr.count("used track") == 2
     assert "used track" not in cli("embed", pair, "--track", 1).stderr
+
+
+def test_segments_keep_how_their_recordings_were_read(cli, stream, tmp_path):
+    paths = [save(stream[0][:200], tmp_path / f"{name}.csv")[0] for name in "ab"]
+    cli("discover", *paths, "--rate", 25, "-o", tmp_path / "out.csv")
+    rows = load_dataset(tmp_path / "out.csv").rows
+    assert {(row["path"], row["rate"]) for row in rows} == {("a.csv", 25), ("b.csv", 25)}
+    cli("discover", paths[0], "-o", tmp_path / "out.eaf")
+    assert load_dataset(tmp_path / "out.eaf").rows[0]["label"].startswith("motif")

@@ -9,6 +9,7 @@ import numpy as np
 from body4d.explore.descriptors import body_of
 from body4d.explore.encoder import Embedding
 from body4d.reports.page import Page, figure_text, paragraph
+from body4d.skeleton.body import RATE
 from body4d.temporal.clips import resize
 from sensors.core.arrays import Array
 
@@ -19,7 +20,7 @@ def page_of(embedding: Embedding) -> Page:
     shown = np.arange(0, len(embedding.vectors), len(embedding.vectors) // _MOST_CLIPS + 1)
     clips, places = embedding.clips[shown], _flattened(embedding.vectors[shown]).round(3)
     labels = np.array([str(row.get("label") or "") for row in clips.rows])
-    names = np.array([figure_text(Path(str(row["path"])).name) for row in clips.rows])
+    names = np.array([figure_text("/".join(Path(str(row["path"])).parts[-2:])) for row in clips.rows])
     traces = [
         {
             "type": "scatter",
@@ -37,10 +38,10 @@ def page_of(embedding: Embedding) -> Page:
     content = {
         "traces": traces,
         "figures": figures,
-        "seconds": [len(body.positions) / 30 for body in bodies],
+        "seconds": [len(body.positions) / RATE for body in bodies],
         "bones": bodies[0].layout.bones,
     }
-    about = f"{len(clips)} clips. Near points are similar movements; long distances mean little. Click one to play it."
+    about = "Each point is a clip. Near ones are similar movements; long distances mean little. Click one to play it."
     return Page(f"Map: {clips.name}", [paragraph(about, "quiet"), {"kind": "map", "map": content}])
 
 
