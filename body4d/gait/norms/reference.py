@@ -19,7 +19,7 @@ from sensors.core.errors import InputError, error_context
 MARKERS, TRACKER, VIDEO = SENSORS = ("markers", "a 3D tracker", "one camera")
 _FORMAT, _VERSION = "body4d gait reference", 1
 _LEG_SHARE, _SHORTEST_ADULT = 0.53, 1.5
-_MOST_BYTES = 1 << 20
+_MOST_BYTES, _LARGEST_VALUE = 1 << 20, 1e6
 
 
 class Typical(NamedTuple):
@@ -85,7 +85,7 @@ class GaitReference:
                 )
             except InputError:
                 raise
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError) as error:
                 raise InputError("is a damaged gait reference; make it again from the controls") from error
 
 
@@ -98,7 +98,7 @@ def is_reference(path: PathLike) -> bool:
 
 def _typical(pair: Any, *shape: int) -> Typical:
     values = np.array(pair, float)
-    if values.shape != (2, *shape) or not np.isfinite(values).all():
+    if values.shape != (2, *shape) or not (np.abs(values) < _LARGEST_VALUE).all():
         raise ValueError("not a mean and a standard deviation")
     return Typical(*values)
 
