@@ -18,7 +18,8 @@ _NOT_KEPT = "Compiled code cannot be kept, so every run compiles it again. Set N
 def njit(function: Any = None, *, cache: bool = False, **options: Any) -> Any:
     if function is None:
         return functools.partial(njit, cache=cache, **options)
-    compiled = numba.njit(function, **options)
+    # No kernel is passed as a first-class function, so the wrapper for that would only lengthen the compiling.
+    compiled = numba.njit(function, no_cfunc_wrapper=True, **options)
     if cache:
         try:
             compiled._cache = _Cache(function)

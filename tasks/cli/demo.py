@@ -1,7 +1,9 @@
 """`body4d demo`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -18,6 +20,7 @@ def demo(
 ) -> None:
     """Simulate a filmed walk, actions and faces, analyse them and write reports."""
     from sensors import InputError
+    from sensors._runtime.workers import in_background
     from sensors.core.errors import error_context
 
     data, model, report, face, face_model, face_report, gait = paths = [Path(output, name) for name in _OUTPUTS]
@@ -26,11 +29,12 @@ def demo(
             raise InputError("holds files that the demo would overwrite; choose another folder with -o")
         data.mkdir(parents=True, exist_ok=True)
         (data / _MARKER).write_text("These recordings are simulated. `body4d demo` overwrites them.\n")
-        _phone(gait, terminal)
-        terminal.say()
-        example = _actions(data, model, report, terminal)
-        terminal.say()
-        _expressions(face, face_model, face_report, terminal)
+        with in_background(partial(_train_on_faces, face_model.absolute())) as trained:
+            _phone(gait, terminal)
+            terminal.say()
+            example = _actions(data, model, report, terminal)
+            terminal.say()
+            _expressions(face, trained, face_model, face_report, terminal)
         terminal.say()
         terminal.say("Simulated people are easier than real ones. To try the models:")
         terminal.say(f'  body4d predict "{model}" "{example}"')
@@ -72,20 +76,28 @@ def _actions(data: Path, model: Path, report: Path, terminal: Terminal) -> Path:
     return data / dataset.rows[0]["path"]
 
 
-def _expressions(recording: Path, model: Path, report: Path, terminal: Terminal) -> None:
-    from face4d import ExpressionRecognizer, analyse_expression
+def _train_on_faces(model: Path) -> Any:
+    from face4d import ExpressionRecognizer
+    from sensors.simulation.expressions import simulate_expressions
+
+    recognizer = ExpressionRecognizer().fit(simulate_expressions(people=3, labels=_EXPRESSIONS))
+    recognizer.save(model)
+    return recognizer
+
+
+def _expressions(recording: Path, trained: Callable[[], Any], model: Path, report: Path, terminal: Terminal) -> None:
+    from face4d import analyse_expression
     from face4d.reports.expression import expression_page
     from sensors import load, save
     from sensors.models import free_face
-    from sensors.simulation.expressions import perform, simulate_expressions
+    from sensors.simulation.expressions import perform
 
     with terminal.progress("Filming and tracking faces"):
-        recognizer = ExpressionRecognizer().fit(simulate_expressions(people=3, labels=_EXPRESSIONS))
-        recognizer.save(model)
-        terminal.say(f"Trained {model} on simulated depth video of 3 faces")
         newcomer = perform(free_face().random_person(3), _EXPRESSIONS, manner=3, pause=(0.5, 0.8))
         save(newcomer.depth, recording, True)
         curves = analyse_expression(load(recording))
+        recognizer = trained()
+    terminal.say(f"Trained {model} on simulated depth video of 3 faces")
     labels = recognizer.predict(curves.episode_clips()).tolist()
     terminal.say(f"A fourth shows {', '.join(_EXPRESSIONS)} in {recording}. Found:")
     rows = [

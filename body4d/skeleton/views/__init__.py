@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from body4d.learning.online.views import NotLiveError
 from body4d.learning.open_set import Calibration
 from body4d.learning.views import Views
-from body4d.skeleton.body import Body
+from body4d.skeleton.body import RATE, Body
 from body4d.skeleton.cleaning import describe_gaps, filter_by_confidence
 from body4d.skeleton.matching import match_joints, source_kind, stand_on_z, stood_up
 from body4d.skeleton.views import kinematic_features, motion, objects, open_set, pair, pose
@@ -59,6 +60,7 @@ _LEAST_SHARE_WITH_OBJECTS = 0.15
 _OBJECT_VIEWS = ("object_distance", "object_motion")
 _NO_OBJECT = "has no object within reach, though every example had one"
 _CLIPS_FOR_USUAL_POSE = 24
+_PIECE_SECONDS = 120
 # Many marker sets and layouts lack these, and a label seldom hangs on them.
 _OFTEN_ABSENT = ("head", *both_sides("foot"))
 
@@ -187,6 +189,24 @@ class SkeletonViews(Views):
         return body.normalised() if self.normalised_ else body
 
     def compute(self, sequence: SkeletonSequence, names: Iterable[str]) -> dict[str, Array]:
+        """A long recording is taken a piece at a time, and its views are thinned to the frames of one piece."""
+        names = list(names)
+        rate = getattr(sequence, "rate", None)
+        count = int(len(sequence) / max(rate, RATE) / _PIECE_SECONDS) if rate else 1
+        if count < 2:
+            return self._of_piece(sequence, names)
+        pieces, errors = [], []
+        for first, after in pairwise(np.linspace(0, len(sequence), count + 1, dtype=int).tolist()):
+            try:
+                views = self._of_piece(sequence[first:after], names)
+                pieces.append({name: view[::count].copy() for name, view in views.items()})
+            except InputError as error:
+                errors.append(error.with_traceback(None))
+        if not pieces:
+            raise errors[0]
+        return {name: np.concatenate([piece[name] for piece in pieces]) for name in names}
+
+    def _of_piece(self, sequence: SkeletonSequence, names: list[str]) -> dict[str, Array]:
         body = self.body(sequence)
         views: dict[str, Array] = {}
         handling: Body | None = None

@@ -3,6 +3,7 @@
 from itertools import count, product
 from pathlib import Path
 from typing import Any
+from warnings import catch_warnings
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -89,7 +90,8 @@ def is_photograph(path: Path) -> bool:
 
 def read_photograph(path: Path) -> Array:
     """(height, width, 3) RGB bytes, upright, and no larger than the landmark models can use."""
-    with refusing(_DAMAGED), Image.open(path, formats=_FORMATS) as image:
+    # PIL warns of damaged metadata, which does the picture no harm.
+    with refusing(_DAMAGED), catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
         if image.width * image.height > _MAX_PIXELS:
             raise InputError(f"is over the limit of {_MAX_PIXELS:,} pixels; scale it down")
         image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))

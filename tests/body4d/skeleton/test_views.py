@@ -48,3 +48,13 @@ def test_lost_frames_are_a_gap_and_a_jump_of_the_clock_costs_nothing():
     jumped = CLIP.replace(times=CLIP.times + 1e9 * (np.arange(len(CLIP)) > 20))
     assert [gap.duration for gap in find_gaps(jumped)] == [pytest.approx(1e9)]
     assert len(FITTED.compute(jumped, ["positions"])["positions"]) < len(CLIP) + 20
+
+
+def test_a_long_recording_is_viewed_in_pieces_that_may_fail(monkeypatch):
+    monkeypatch.setattr("body4d.skeleton.views._PIECE_SECONDS", len(CLIP) / CLIP.rate - 0.01)
+    positions = np.concatenate([CLIP.positions] * 3)
+    positions[: len(CLIP), 1:] = np.nan
+    long = CLIP.replace(positions=positions, times=np.arange(len(positions)) / CLIP.rate, confidence=None)
+    views = SkeletonViews().fit([CLIP])
+    thinned = views.compute(CLIP, ["positions"])["positions"][::3]
+    np.testing.assert_allclose(views.compute(long, ["positions"])["positions"], np.tile(thinned, (2, 1)), atol=1e-6)

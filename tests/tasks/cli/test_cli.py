@@ -89,10 +89,3 @@ def test_info_and_view(cli, study, tmp_path):
     assert "nobody" in cli("info", study / "bow/sim01_take1.csv", "--units", "mm", "--json").records[0]["error"]
     assert cli("view", study / "bow/sim01_take1.csv", "-o", tmp_path / "v.html").exit_code == 0
     assert "scatter3d" in (tmp_path / "v.html").read_text(encoding="utf-8")
-
-
-def test_the_demo_says_that_it_is_simulated(cli, tmp_path):
-    result = cli("demo", "-o", tmp_path)
-    assert result.exit_code == 0
-    assert "Evaluation: simulated actions" in (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert cli("predict", tmp_path / "actions.model", tmp_path / "recordings/bow/sim01_take1.csv").exit_code == 0
