@@ -20,6 +20,8 @@ from sensors.motion.multiview.views import KEY_JOINTS, sampled, steadied
 # Reprojection errors, as shares of the body's radius. Two real views of one movement leave 0.01 to 0.017. A given
 # calibration leaves more, since it cannot absorb the tracker's own bias.
 _SAME_MOVEMENT, _RIGHT_CALIBRATION = 0.023, 0.08
+# Two views of one take gain up to 0.07 from warping time. Views that agree almost exactly are not asked.
+_SAME_TIMING, _EXACT = 0.09, 0.005
 # A match needs movement: limbs that clearly move together, or frames that fit much worse in random order.
 _AMPLE_EVIDENCE, _LEAST_GAIN_OVER_CHANCE = 1.0, 1.5
 _CLEARLY = 1.3
@@ -103,7 +105,8 @@ def _best_match(first: SkeletonSequence, candidates: list[SkeletonSequence], giv
         if rig.parallax(pair) < 1:
             raise InputError(_SAME_LINE, track.source)
         rig = adjusted(rig, pair, lenses)
-        if (error := rig.error(pair)) > _SAME_MOVEMENT:
+        error = rig.error(pair)
+        if error > _SAME_MOVEMENT or (error > _EXACT and rig.gain_from_warping(pair) > _SAME_TIMING):
             continue
         if given:
             matches.append((replace(given, offsets=rig.offsets).error(pair), _Match(track, rig)))

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
-from sensors.core.arrays import Array, even_places, finite_median, lengths, radius, unit
+from sensors.core.arrays import Array, even_places, finite_mean, finite_median, lengths, radius, unit
 from sensors.core.camera import Camera
+from sensors.motion.multiview.synchronisation import RATE
 from sensors.motion.multiview.triangulation import intersect_rays, reprojection_errors
 from sensors.motion.multiview.views import pixels_at, sampled
 
 _MOST_FRAMES = 60
 # The weight of a joint that the tracker is half sure to have seen.
 _VISIBLE = 0.25
+_SHIFTS, _WARPED_SECONDS, _LARGEST_MISS = np.linspace(-0.2, 0.2, 13), 30, 0.05
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,34 @@ class Rig:
         if shuffled:
             order = np.random.default_rng(0).permutation(pixels.shape[1])
             pixels[1:], weights[1:] = pixels[1:, order], weights[1:, order]
-        visible = (weights > _VISIBLE) & ((weights > _VISIBLE).sum(axis=0) >= 2)
-        errors = lengths(reprojection_errors(self.cameras, pixels, intersect_rays(self.cameras, pixels, weights)))
-        errors /= np.stack([radius(view) for view in pixels])[..., None] + 1
+        misses, visible = self._misses(pixels, weights)
         # A point behind a camera has no pixel, and is as wrong as can be.
-        return float(np.median(np.nan_to_num(errors[visible], nan=1))) if visible.any() else 1.0
+        return float(np.median(np.nan_to_num(lengths(misses)[visible], nan=1))) if visible.any() else 1.0
+
+    def gain_from_warping(self, tracks: Sequence[Any]) -> float:
+        """The share of two views' disagreement that goes if each half second may have a time offset of its own.
+
+        Two takes of one task run ahead of each other here and behind there. Two views of one take do not.
+        """
+        first, last = shared_times(tracks, self.offsets, 2)[[0, -1]]
+        times, costs = np.arange(first, min(last, first + _WARPED_SECONDS), 1 / RATE), []
+        for shift in _SHIFTS:
+            shifted = Rig(self.cameras, (self.offsets[0], self.offsets[1] + shift))
+            misses, visible = self._misses(*shifted.observed(tracks, times))
+            misses = np.where(visible[..., None], misses, np.nan)[0]
+            # What a joint misses by throughout is the tracker's bias.
+            costs.append(finite_mean(np.minimum(lengths(misses - finite_median(misses)), _LARGEST_MISS), axis=1))
+        unshifted = costs[len(_SHIFTS) // 2]
+        if not (known := np.isfinite(unshifted)).any():
+            return 0.0
+        local = uniform_filter1d(np.where(np.isnan(costs), unshifted, costs)[:, known], RATE // 2, axis=1)
+        return float(1 - local.min(axis=0).mean() / (local[len(_SHIFTS) // 2].mean() + 1e-9))
+
+    def _misses(self, pixels: Array, weights: Array) -> tuple[Array, Array]:
+        """The reprojection errors in radii of the body, and where a camera and another both saw the joint."""
+        misses = reprojection_errors(self.cameras, pixels, intersect_rays(self.cameras, pixels, weights))
+        sizes = np.stack([radius(view) for view in pixels])[..., None, None] + 1
+        return misses / sizes, (weights > _VISIBLE) & ((weights > _VISIBLE).sum(axis=0) >= 2)
 
     def parallax(self, tracks: Sequence[Any]) -> float:
         """The widest angle between two cameras' lines of sight to the person, from 0 to 90 degrees."""

@@ -117,6 +117,12 @@ def test_videos_that_cannot_be_triangulated_are_refused_with_the_cause(walk, tra
         matched_tracks([[track] for track in cases[cause]])
 
 
+def test_another_take_with_a_slightly_different_rhythm_is_refused(walk, tracks, cameras):
+    again = walk.replace(times=walk.times + 0.05 * np.sin(3 * walk.times))
+    with pytest.raises(InputError, match="same movement"):
+        matched_tracks([tracks[:1], [filmed(again, cameras[1], 1)]])
+
+
 def test_exchanged_legs_and_a_stray_joint_in_one_view_do_not_move_the_joints(walk, cameras):
     tracks = [filmed(walk, camera, noise=0) for camera in cameras]
     wrong, legs = tracks[2].pixels.copy(), walk.layout.indices(both_sides("knee", "ankle", "foot"))
