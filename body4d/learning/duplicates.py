@@ -18,6 +18,8 @@ from sensors.core.errors import InputError
 _ENCODER = "body4d.explore.encoder:vector_of"
 # Vectors have a length of 1. Two takes by one person lie at least 0.1 apart.
 _SAME_CLIP = 0.03
+# Body heights by which the extremes of a copy may differ, as a root mean square, along so many principal axes.
+_SAME_REACH, _AXES = 0.004, 24
 _BLOCK = 512
 
 
@@ -41,8 +43,9 @@ def without_leaks(splits: Splits, dataset: SequenceDataset) -> Splits:
 def first_copies(dataset: SequenceDataset) -> Array:
     """For each row, the first row that holds the same recording. A body may differ by rounding, format and joints."""
     firsts, vectors, seen = np.arange(len(dataset)), {}, dict[str, int]()
+    suspects = _suspects(dataset)
     with one_blas_thread():
-        for place, mark in enumerate(try_each(_fingerprint, dataset, keep=False)):
+        for place, mark in zip(suspects.tolist(), try_each(_fingerprint, dataset[suspects], keep=False), strict=True):
             if isinstance(mark, np.ndarray):
                 vectors[place] = mark
             elif isinstance(mark, str):
@@ -51,6 +54,20 @@ def first_copies(dataset: SequenceDataset) -> Array:
         places = np.array(list(vectors))
         firsts[places] = places[first_alike(np.array(list(vectors.values())))]
     return firsts
+
+
+def _suspects(dataset: SequenceDataset) -> Array:
+    """The rows that may be copies. If `keep_views` has seen them, those whose joints reach as far as another's do."""
+    from scipy.spatial import KDTree
+
+    extremes: list[Any] = [row.get("_extremes") for row in dataset.rows]
+    if any(own is None for own in extremes) or len(set(map(len, extremes))) != 1:
+        return np.arange(len(dataset))
+    points = np.array(extremes)
+    points = (points - points.mean(axis=0)) / np.sqrt(points.shape[1])
+    # A projection brings no two rows further apart, and a tree is quick only in few dimensions.
+    points = points @ np.linalg.eigh(points.T @ points)[1][:, -_AXES:]
+    return np.flatnonzero(np.isfinite(KDTree(points).query(points, 2, distance_upper_bound=_SAME_REACH)[0][:, 1]))
 
 
 def first_alike(vectors: Array) -> Array:

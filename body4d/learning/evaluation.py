@@ -120,9 +120,12 @@ def evaluate(
             labels, protocol = protocol, "auto"
         dataset = _labelled(dataset, labels, groups)
     splits = protocol if isinstance(protocol, Splits) else make_splits(dataset, protocol)
-    prepared = classifier.prepared(dataset) if isinstance(classifier, SequenceRecognizer) else dataset
-    splits = without_leaks(splits, prepared)
-    outcomes = over_folds(_test_fold, classifier, prepared, splits.folds, after_fold)
+    with checkpointing():
+        prepared = dataset
+        if isinstance(classifier, SequenceRecognizer):
+            prepared = classifier.with_views(classifier.prepared(dataset))
+        splits = without_leaks(splits, prepared)
+        outcomes = over_folds(_test_fold, classifier, prepared, splits.folds, after_fold)
     predicted, confidences, fitting, predicting = zip(*outcomes, strict=True)
     places = np.concatenate([test for _, test in splits.folds])
     order = np.argsort(places, kind="stable")

@@ -19,7 +19,7 @@ from body4d.learning.online.views import NotLiveError
 from body4d.learning.open_set import VIEWS as OPEN_SET_VIEWS
 from body4d.learning.open_set import Calibration, OpenSetModel
 from body4d.learning.scaling import JoinedViews, level
-from body4d.learning.training import FEW_CLIPS, Clip, Clips, compute_views, keep_views, learn, view_names, views_of
+from body4d.learning.training import Clip, Clips, compute_views, is_small, keep_views, learn, view_names, views_of
 from body4d.learning.views import Views
 from body4d.temporal.calibration import fusion_weights, softmax
 from body4d.temporal.estimator import Classifier, clone
@@ -107,7 +107,7 @@ class SequenceRecognizer(Classifier):
 
     def with_views(self, dataset: SequenceDataset) -> SequenceDataset:
         """A `prepared` data set whose rows carry their views, so that each fold need not compute them again."""
-        if len(dataset) > FEW_CLIPS or not all("_sequence" in row for row in dataset.rows):
+        if not is_small(dataset):
             return dataset
         trial = clone(self)
         trial._set_up(list(dataset[:: len(dataset) // _SAMPLE + 1]))
@@ -125,12 +125,7 @@ class SequenceRecognizer(Classifier):
                 return dataset
             trial = clone(self)
             trial._set_up(readable(dataset[:: len(dataset) // _SAMPLE + 1], self._condenser()))
-            keep = np.ones(len(dataset), dtype=bool)
-            for place, outcome in enumerate(try_each(partial(compute_views, trial.views_, []), dataset)):
-                if isinstance(outcome, InputError):
-                    keep[place] = False
-                    on_error(outcome)
-        return dataset[keep]
+            return keep_views(trial.views_, trial._training_views(), dataset, on_error)
 
     def _fit(self, X: Sequence[Any], codes: Array, groups: Array | None, weights: Array | None) -> None:
         sample = balanced_sample(codes, max(_SAMPLE, len(self.classes_)))

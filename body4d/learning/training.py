@@ -1,6 +1,7 @@
 """Fitting a recogniser's members to more recordings than fit in memory."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -13,9 +14,9 @@ from body4d.learning.views import Views
 from body4d.temporal.representation import PrototypeClassifier, Representation, balanced_sample
 from sensors._runtime.batch import map_each, map_parts, try_each
 from sensors._runtime.threads import one_blas_thread, thread_map
-from sensors.core.arrays import Array, batches
-from sensors.core.dataset import SequenceDataset, part_of
-from sensors.core.errors import error_context
+from sensors.core.arrays import Array, batches, or_zero
+from sensors.core.dataset import OnError, SequenceDataset, part_of
+from sensors.core.errors import InputError, error_context
 
 Clip = dict[str, Array]
 Levels = dict[str, tuple[Array, float]]
@@ -30,25 +31,52 @@ def compute_views(views: Views, names: Sequence[str], sequence: Any) -> Clip:
         return {name: view.astype(np.float32) for name, view in views.compute(sequence, names).items()}
 
 
-def keep_views(views: Views, names: Sequence[str], dataset: SequenceDataset) -> SequenceDataset:
-    """The data set with the views in its first rows, as far as a bounded share of memory allows."""
-    if (signature := views.signature(names)) is None:
-        return dataset
-    rows, room = list(dataset.rows), HELD_BYTES
-    for place, clip in enumerate(try_each(partial(compute_views, views, names), dataset)):
-        if isinstance(clip, dict):
-            if (room := room - sum(view.nbytes for view in clip.values())) < 0:
-                break
-            rows[place] = {**rows[place], "_views": (signature, clip)}
-    return replace(dataset, rows=rows)
+def keep_views(
+    views: Views, names: Sequence[str], dataset: SequenceDataset, on_error: OnError | None = None
+) -> SequenceDataset:
+    """The data set after one pass, which leaves in each row what later passes would have to compute again.
+
+    That is the views of a small data set, as far as a bounded share of memory allows, and the `_extremes` of the
+    shown view, by which copies are sought. With `on_error`, rows that cannot be viewed go there and are left out.
+    """
+    signature, rows, room = views.signature(names), list(dataset.rows), HELD_BYTES
+    if signature is None or not is_small(dataset):
+        names = []
+    places = np.flatnonzero([not _has_views(row, signature, names) for row in rows])
+    keep, outcomes = np.ones(len(rows), bool), try_each(partial(_viewed, views, names), dataset[places])
+    for place, outcome in zip(places.tolist(), outcomes, strict=True):
+        if not isinstance(outcome, InputError):
+            clip, extremes = outcome
+            room -= sum(view.nbytes for view in clip.values())
+            held = {"_views": (signature, clip)} if clip and room >= 0 else {}
+            rows[place] = {**rows[place], "_extremes": extremes, **held}
+        elif on_error:
+            keep[place] = False
+            on_error(outcome)
+    return replace(dataset, rows=rows)[keep]
+
+
+def is_small(dataset: SequenceDataset) -> bool:
+    return len(dataset) <= FEW_CLIPS and all("_sequence" in row for row in dataset.rows)
+
+
+def _viewed(views: Views, names: Sequence[str], sequence: Any) -> tuple[Clip, Array | None]:
+    clip: Clip = {}
+    # A view that is wrongly named is no fault of the recording, and training will say so once.
+    with suppress(InputError):
+        clip = compute_views(views, names, sequence) if names else {}
+    shown = (clip or compute_views(views, [views.shown] if views.shown else [], sequence)).get(views.shown or "")
+    return clip, None if shown is None else or_zero(np.concatenate([shown.min(axis=0), shown.max(axis=0)]))
+
+
+def _has_views(row: Mapping[str, Any], signature: Any, names: Sequence[str]) -> bool:
+    return "_views" in row and row["_views"][0] == signature and row["_views"][1].keys() >= set(names)
 
 
 def views_of(views: Views, names: Sequence[str], X: Sequence[Any]) -> list[Clip]:
     """The views of each recording. Those from `keep_views` serve if they were made as these would be."""
-    signature, clips = views.signature(names), {}
-    for place, row in enumerate(X.rows if isinstance(X, SequenceDataset) else ()):
-        if "_views" in row and row["_views"][0] == signature and row["_views"][1].keys() >= set(names):
-            clips[place] = row["_views"][1]
+    signature, rows = views.signature(names), X.rows if isinstance(X, SequenceDataset) else ()
+    clips = {place: row["_views"][1] for place, row in enumerate(rows) if _has_views(row, signature, names)}
     missing = np.array([place for place in range(len(X)) if place not in clips], dtype=int)
     computed = map_each(partial(compute_views, views, names), part_of(X, missing)) if len(missing) else []
     clips.update(zip(missing.tolist(), computed, strict=True))
