@@ -149,8 +149,7 @@ def test_finished_folds_are_not_run_again_unless_a_label_changed(gestures, small
 
     with pytest.raises(KeyboardInterrupt):
         evaluate(model, clips, "loso", stop_after_two)
-    # The views of each clip are kept too.
-    assert len(cache.entries()) == len(clips) + 2
+    assert len(cache.entries()) == 2
     with pytest.raises(KeyboardInterrupt), batch.checkpointing():
         evaluate(model, clips, "loso")
         assert len(fits) == 3
