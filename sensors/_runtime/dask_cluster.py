@@ -5,10 +5,12 @@ import os
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
 from typing import Any
+
+import psutil
 
 from sensors._runtime.threads import thread_count
 from sensors._runtime.workers import Workers, chosen_workers, run_pickled
@@ -52,8 +54,8 @@ def _local_client(distributed: Any) -> Iterator[Any]:
     # Importing loky registers a way to start processes that needs no main guard.
     from joblib.externals.loky.backend.process import LokyProcess
 
-    # Dask kills a worker that is slow to stop, as on a busy machine, and loky's processes can only be terminated.
-    LokyProcess.kill = LokyProcess.terminate
+    # Dask kills a worker that is slow to stop, which loky's processes cannot do. Python would then wait for it at exit.
+    LokyProcess.kill = _kill
     require("cryptography", "dask")
     settings = {
         "distributed.worker.multiprocessing-method": "loky",
@@ -76,6 +78,11 @@ def _local_client(distributed: Any) -> Iterator[Any]:
         distributed.Client(local, set_as_default=False) as client,
     ):
         yield client
+
+
+def _kill(process: Any) -> None:
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(process.pid).kill()
 
 
 def _named_client(distributed: Any, address: str) -> Any:

@@ -98,6 +98,8 @@ with cluster() as client:
     family = [psutil.Process(), *psutil.Process().children(recursive=True)]
     print(*{each.laddr.ip for process in family for each in process.net_connections()})
     print(client.scheduler.address[:3], "dashboard" in client.cluster.scheduler.http_application.applications)
+    # A worker that cannot stop must not keep this process from ending.
+    psutil.Process(min(client.run(os.getpid).values())).suspend()
 """
     )
     run = subprocess.run(
