@@ -45,7 +45,7 @@ _TO_Y_UP = {
 def without_zeros(points: Array) -> Array:
     """The points, with NaN for those at exactly zero or past `LARGEST`, which is how trackers write "lost"."""
     # Axis by axis, since NumPy is slow to reduce along so short a last one.
-    sizes = reduce(np.fmax, np.moveaxis(np.abs(points), -1, 0))
+    sizes = reduce(np.fmax, map(np.abs, np.moveaxis(points, -1, 0)))
     if not (lost := (sizes == 0) | (sizes > LARGEST)).any():
         return points
     kept = points.astype(np.result_type(points, np.nan))
@@ -148,7 +148,7 @@ def is_centred(positions: Array, layout: Layout) -> bool:
     if offsets[:, -1].min() <= near:
         return True
     # Hips that stay exactly over the origin are pinned if neither foot stays put. On a treadmill they would sway.
-    level = np.delete(positions, np.fmax.reduce(np.abs(roots[0])).argmax(), axis=2)
-    feet = [middle(level, layout, f"{side}_ankle", f"{side}_foot") for side in ("left", "right")]
-    slides = (0 if foot is None else np.nanmax(lengths(foot - np.nanmean(foot, axis=0))) for foot in feet)
+    level = np.arange(positions.shape[2]) != np.fmax.reduce(np.abs(roots[0])).argmax()
+    feet = [middle(positions, layout, f"{side}_ankle", f"{side}_foot") for side in ("left", "right")]
+    slides = (0 if foot is None else np.nanmax(lengths((foot - np.nanmean(foot, axis=0))[:, level])) for foot in feet)
     return bool(offsets[:, -2].min() <= near / 10 and min(slides) > near / 2)

@@ -12,7 +12,7 @@ from sensors.anatomy.handedness import HANDED_NOTES, MIRROR, guess_handed, parse
 from sensors.anatomy.joints import opposite
 from sensors.anatomy.laboratory import Laboratory
 from sensors.anatomy.layouts import Layout, as_layout
-from sensors.core.arrays import Array
+from sensors.core.arrays import Array, handed_over
 from sensors.core.camera import Camera
 from sensors.core.errors import InputError
 from sensors.core.sequence import TimeSequence, clock_faults, frame_times
@@ -94,15 +94,11 @@ class SkeletonSequence(TimeSequence):
         notes: Iterable[str] = (),
     ) -> None:
         layout = as_layout(joints)
-        points = np.array(positions, dtype=np.float64)
+        points = np.array(positions, dtype=np.float64, order="C")
         times = frame_times(len(points) if points.ndim else 0, rate, times)
-        self._set(
-            positions=points,
-            times=times,
-            layout=layout,
-            confidence=confidence,
-            **_OPTIONAL | {"uncertainty": uncertainty},
-        )
+        # This copy is our own, so it is converted in place. An hour's positions take 50 MB.
+        vars(self)["positions"] = points
+        self._set(times=times, layout=layout, confidence=confidence, **_OPTIONAL | {"uncertainty": uncertainty})
         _blank_lost_points(points, layout)
         if np.isnan(points).all():
             raise InputError("no joint has a position in any frame; check that someone was in view")
@@ -110,11 +106,12 @@ class SkeletonSequence(TimeSequence):
         units = guess_units(points, layout) if units is None else parse_units(units)
         up, doubts = guess_up(points, layout) if up is None else (up.strip().lower().removeprefix("+"), [])
         handed, remarks = guess_handed(points, layout) if handed is None else (parse_handed(handed), [])
-        points = turn_y_up(points, up) * METRES_PER_UNIT.get(units, 1.0)
+        points = turn_y_up(points, up)
+        points *= METRES_PER_UNIT.get(units, 1.0)
         if handed == "left":
             points *= MIRROR[: points.shape[2]]
         self._set(
-            positions=points,
+            positions=handed_over(points),
             metric=units != NO_UNITS,
             centred=is_centred(points, layout),
             timed=timed,

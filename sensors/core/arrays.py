@@ -13,8 +13,13 @@ _BATCH = 256
 
 
 def frozen(values: ArrayLike) -> Array:
-    """A read-only float64 copy."""
-    array = np.array(values, dtype=np.float64, order="C")
+    """A read-only float64 copy. An array that is one already, and is no view of another, is shared."""
+    shared = isinstance(values, np.ndarray) and values.flags.owndata and not values.flags.writeable
+    return handed_over(np.array(values, dtype=np.float64, order="C", copy=None if shared else True))
+
+
+def handed_over(array: Array) -> Array:
+    """A new array, made read-only so that a sequence takes it without a copy."""
     array.flags.writeable = False
     return array
 

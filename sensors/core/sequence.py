@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sensors.core.arrays import Array, frozen
+from sensors.core.arrays import Array, frozen, handed_over
 from sensors.core.errors import InputError
 from sensors.core.reporting import Reportable
 
@@ -186,4 +186,4 @@ def _concatenated(values: list[Any], name: str) -> Any:
         return None
     if absent:
         raise InputError(f"only some of the parts have {name}, so they cannot be joined")
-    return LazyFrames.joined(values) if isinstance(values[0], LazyFrames) else np.concatenate(values)
+    return LazyFrames.joined(values) if isinstance(values[0], LazyFrames) else handed_over(np.concatenate(values))

@@ -76,6 +76,9 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
         layout = as_spelled(table.header[fields["x"]].removesuffix("_x") for fields in columns.joints.values())
     else:
         layout, values, named = named_joints(names, values, dimensions, options)
+    beside = table.numbers(list(columns.channels.values()))[places] if columns.channels else None
+    # The table holds every number a second time.
+    del table
     if _FLAT_MARKERS in named:
         options = replace(options, up=options.up or "y")
     facts = conventions(values[..., :dimensions], layout, options, columns.units)
@@ -92,10 +95,9 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
         tracks = [with_markers(SkeletonSequence(joints=layout, **facts), names, without_zeros(written))]
     else:
         tracks = [SkeletonSequence(joints=layout, **facts)]
-    if not columns.channels or columns.is_long:
+    if beside is None or columns.is_long:
         return tracks
-    beside, times = table.numbers(list(columns.channels.values()))[places], timing["times"]
-    times = times if frames is None else times[frames]
+    times = timing["times"] if frames is None else timing["times"][frames]
     return [_with_channels(track, list(columns.channels), beside, times, ids) for track in tracks]
 
 
