@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 from xml.etree.ElementTree import Element, SubElement, indent, parse, tostring
 
 from sensors.core.errors import refusing
@@ -17,7 +17,8 @@ _SCHEMA = {
     "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
     "xsi:noNamespaceSchemaLocation": "http://www.mpi.nl/tools/elan/EAFv3.0.xsd",
 }
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
+_ESCAPED = re.compile(r"[%\x00-\x1f\ud800-\udfff]")
 
 
 def read(path: Path) -> list[dict[str, Any]]:
@@ -28,7 +29,9 @@ def read(path: Path) -> list[dict[str, Any]]:
         media = (medium.attrib for medium in document.iter("MEDIA_DESCRIPTOR"))
         medium = next((medium for medium in media if not medium.get("MIME_TYPE", "").startswith("audio")), {})
         urls = (medium.get(name) for name in ("RELATIVE_MEDIA_URL", "MEDIA_URL"))
-        links = tuple(unquote(re.sub(r"^file:(/+(?=\w:|\.)|//)?", "", url)) for url in urls if url)
+        links = tuple(
+            unquote(re.sub(r"^file:(/+(?=\w:|\.)|//)?", "", url), errors="surrogateescape") for url in urls if url
+        )
         slots = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE", "") for slot in document.iter("TIME_SLOT")}
 
         def seconds(slot: str) -> float:
@@ -57,7 +60,8 @@ def encode(rows: list[dict[str, Any]], folder: Path) -> bytes:
     medium = SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=recording.as_uri())
     medium.set("MIME_TYPE", mimetypes.guess_type(recording.name)[0] or "unknown")
     if recording.anchor == folder.anchor:
-        medium.set("RELATIVE_MEDIA_URL", f"./{Path(os.path.relpath(recording, folder)).as_posix()}")
+        relative = Path(os.path.relpath(recording, folder)).as_posix()
+        medium.set("RELATIVE_MEDIA_URL", f"./{_ESCAPED.sub(lambda odd: quote(os.fsencode(odd[0])), relative)}")
     order = SubElement(document, "TIME_ORDER")
     moments = sorted((round(1000 * row[end]), place, end) for place, row in enumerate(rows) for end in ("start", "end"))
     slots = {(place, end): f"ts{number}" for number, (_, place, end) in enumerate(moments, 1)}

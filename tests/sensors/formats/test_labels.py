@@ -1,11 +1,12 @@
 """Interval labels from ELAN and BORIS."""
 
 import json
+import os
 from xml.etree.ElementTree import parse
 
 import pytest
 
-from sensors import InputError, load_dataset, load_recordings, save
+from sensors import InputError, SequenceDataset, load_dataset, load_recordings, save
 from sensors.simulation import simulate_walk
 
 EAF = """<?xml version="1.0" encoding="UTF-8"?>
@@ -86,3 +87,12 @@ def test_convert_turns_one_form_of_labels_into_another(folder, cli):
     assert cli("convert", folder / "list.csv", folder / "a.boris").exit_code == 0
     assert cli("convert", folder / "a.boris", folder / "back.csv").exit_code == 0
     assert intervals(load_dataset(folder / "back.csv")) == intervals(load_dataset(folder / "list.csv"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such file names")
+@pytest.mark.parametrize("name", ["50%20 é.mp4", "a\x1b.mp4"])
+def test_elan_links_a_recording_of_any_name(tmp_path, name):
+    (tmp_path / name).touch()
+    rows = [{"path": str(tmp_path / name), "label": "wave", "start": 0, "end": 1}]
+    (labels,) = save(SequenceDataset(rows, None, "labels"), tmp_path / "a.eaf")
+    assert load_dataset(labels).rows[0]["path"] == str(tmp_path / name)
