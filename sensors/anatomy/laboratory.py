@@ -13,6 +13,15 @@ _KINDS = {
     "strike": r"(foot|heel) ?(strike|contact)|initial ?contact|m?fs|hs|ic|sc",
     "off": r"(foot|toe) ?off|m?fo|to|ec",
 }
+# Plug-in Gait's measurements, each with the values that a person can have, in millimetres and radians.
+_RANGES = {
+    "LegLength": (200, 1400),
+    "KneeWidth": (30, 250),
+    "AnkleWidth": (20, 150),
+    "AsisTrocanterDistance": (10, 200),
+    **dict.fromkeys(("ThighRotation", "ShankRotation", "AnkleAbAdd", "StaticPlantFlex", "StaticRotOff"), (-1.5, 1.5)),
+}
+MEASUREMENTS = {side + name: limits for side in "LR" for name, limits in _RANGES.items()}
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,13 @@ def gait_event(time: float, label: str, context: str) -> GaitEvent | None:
             if re.fullmatch(f"({side}|{side[0]}) ?({kind}|{names})", text):
                 return GaitEvent(kind, side, time)
     return None
+
+
+def possible_measurements(values: Mapping[str, float]) -> dict[str, float]:
+    """Those of `MEASUREMENTS`, in any letter case and spacing, whose values a person can have."""
+    given = {name.lower().replace(" ", ""): value for name, value in values.items()}
+    found = ((name, given.get(name.lower(), np.nan), limits) for name, limits in MEASUREMENTS.items())
+    return {name: value for name, value, (least, most) in found if least <= value <= most}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

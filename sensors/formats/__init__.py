@@ -259,7 +259,7 @@ def _first_reading(path: Path, options: ReadOptions) -> list[Any]:
         raise DataSetError("holds labels, and not a recording; name the recordings that it links")
     if remedy := _REMEDIES.get(path.suffix.lower()):
         raise InputError(remedy)
-    names = " or ".join(entry.name for entry in tried)
+    names = "skeleton or face" if f"*{path.suffix.lower()}" in _TABLES else " or ".join(each.name for each in tried)
     cause = f"holds no {names} recording" if tried else "is not a kind of file that body4d reads"
     raise InputError(f"{cause}; a CSV with the header time,<joint>_x,<joint>_y,<joint>_z always works")
 

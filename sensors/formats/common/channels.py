@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sensors.anatomy.laboratory import GaitEvent, Laboratory
+from sensors.anatomy.laboratory import GaitEvent, Laboratory, possible_measurements
 from sensors.anatomy.markers import skin_markers
 from sensors.anatomy.skeleton import SkeletonSequence
 from sensors.core.arrays import LARGEST, Array
@@ -19,15 +19,23 @@ from sensors.motion.notes import ESTIMATED_SIZE
 FLAGS = ("size_estimated", "travel_unknown")
 _CAMERA = ("camera_rx", "camera_ry", "camera_rz", "camera_tx", "camera_ty", "camera_tz")
 _EVENTS = {"event": "events", "plate": "plate_events"}
-_OF_LABORATORY = re.compile(r"(marker|object):([^:]+):([xyz])|(event|plate):([^:]*):([^:]*)|(measurement):(\w+)")
+_OF_LABORATORY = re.compile(r"(marker|object):([^:]+):([xyz])|(event|plate):([^:]*):([^:]*)|(measurement):([\w ]+)")
 # Seconds by which an event's time may have been rounded.
 _ROUNDING = 1e-3
 
 Channels = dict[str, Array]
 
 
-def is_channel(name: str) -> bool:
-    return name in FLAGS or name in _CAMERA or bool(_OF_LABORATORY.fullmatch(name))
+def channel_name(column: str) -> str | None:
+    """The channel that a column holds, however a spreadsheet has capitalised it; None for any other column."""
+    if (plain := column.lower().replace(" ", "_")) in FLAGS + _CAMERA:
+        return plain
+    if not _OF_LABORATORY.fullmatch(column.lower()):
+        return None
+    parts = column.lower().split(":")
+    if parts[0] not in _EVENTS:
+        parts[1] = column.split(":")[1]
+    return ":".join(parts)
 
 
 def fit_channels(sequence: SkeletonSequence) -> Channels:
@@ -95,7 +103,7 @@ def with_laboratory(sequence: SkeletonSequence, channels: Channels) -> SkeletonS
         points = _stacked(paths["marker"], len(sequence))
         sequence = with_markers(sequence, list(paths["marker"]), points, paths["object"])
     in_order = {name: tuple(sorted(facts[name], key=lambda event: event.time)) for name in _EVENTS.values()}
-    return with_facts(sequence, facts | in_order)
+    return with_facts(sequence, in_order | {"measurements": possible_measurements(facts["measurements"])})
 
 
 def events_within(events: tuple[GaitEvent, ...], times: Array) -> list[GaitEvent]:

@@ -8,21 +8,13 @@ import numpy as np
 from c3d import c3d
 
 from sensors.anatomy.joints import SIDES
-from sensors.anatomy.laboratory import GaitEvent, gait_event
+from sensors.anatomy.laboratory import MEASUREMENTS, GaitEvent, gait_event, possible_measurements
 from sensors.anatomy.markers import LANDMARKS, Markers
 from sensors.core.arrays import Array, lengths
 
 MOST_EVENTS = 255
 _LABELS = {"strike": "Foot Strike", "off": "Foot Off"}
 _OUTPUTS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")
-# Plug-in Gait's measurements, each with the values that a person can have, in millimetres and radians.
-_MEASUREMENTS = {
-    "LegLength": (200, 1400),
-    "KneeWidth": (30, 250),
-    "AnkleWidth": (20, 150),
-    "AsisTrocanterDistance": (10, 200),
-    **dict.fromkeys(("ThighRotation", "ShankRotation", "AnkleAbAdd", "StaticPlantFlex", "StaticRotOff"), (-1.5, 1.5)),
-}
 # A contact is a vertical force over 20 N that lasts and bears weight.
 _CONTACT_NEWTONS, _LEAST_PEAK_NEWTONS, _LEAST_CONTACT_SECONDS = 20, 100, 0.1
 
@@ -72,12 +64,8 @@ def model_outputs(reader: Reader) -> set[str]:
 
 
 def measurements(reader: Reader) -> dict[str, float]:
-    found = {}
-    for side in "LR":
-        for name, (least, most) in _MEASUREMENTS.items():
-            if len(values := reader.numbers(f"PROCESSING:{side}{name.upper()}")) and least <= values[0] <= most:
-                found[side + name] = float(values[0])
-    return found
+    stored = ((name, reader.numbers(f"PROCESSING:{name.upper()}")) for name in MEASUREMENTS)
+    return possible_measurements({name: float(values[0]) for name, values in stored if len(values)})
 
 
 def stored_events(reader: Reader) -> tuple[GaitEvent, ...]:

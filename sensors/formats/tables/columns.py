@@ -10,7 +10,7 @@ from sensors.anatomy.joints import PARENTS, joint_name, words
 from sensors.anatomy.layouts import POINT
 from sensors.core.arrays import Array
 from sensors.core.errors import InputError
-from sensors.formats.common.channels import is_channel
+from sensors.formats.common.channels import channel_name
 
 AXES = ("x", "y", "z")
 _JOINTS = {"pelvis", *PARENTS}
@@ -93,8 +93,8 @@ def parse_header(header: tuple[str, ...]) -> Columns | None:
     twice: dict[str, str] = {}
     tick = None
     for place, name in enumerate(header):
-        if is_channel(name):
-            channels[name] = place
+        if channel := channel_name(name):
+            channels[channel] = place
             continue
         joined = "".join(words(name))
         if time := _TIMES.fullmatch(joined):

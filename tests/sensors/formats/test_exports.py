@@ -265,7 +265,7 @@ def test_a_pelvis_called_hip_does_not_stand_in_for_both_hips():
     np.testing.assert_allclose(leftward(positions, as_spelled(["Hip", "LHip", "RHip"]), "hip"), [[0.2, 0, 0]])
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".b4d", ".trc", ".c3d"])
+@pytest.mark.parametrize("suffix", [".csv", ".b4d", ".trc", ".c3d", ".bvh"])
 def test_converting_names_what_a_laboratory_recorded_and_the_format_drops(tmp_path, suffix):
     walk = load(NEXUS)
     save(
@@ -273,5 +273,5 @@ def test_converting_names_what_a_laboratory_recorded_and_the_format_drops(tmp_pa
     )
     notes = " ".join(convert(tmp_path / "a.c3d", output := tmp_path / f"b{suffix}").notes)
     kept = load(output).laboratory
-    assert ("skin markers" in notes) == (kept is None) == (suffix in (".csv", ".b4d"))
-    assert ("gait events" in notes) == (not (kept and kept.events)) == (suffix != ".c3d")
+    assert ("skin markers" in notes) == (kept is None) == (suffix == ".bvh")
+    assert ("gait events" in notes) == (not (kept and kept.events)) == (suffix in (".trc", ".bvh"))

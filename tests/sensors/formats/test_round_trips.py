@@ -129,6 +129,12 @@ def test_each_person_in_a_table_keeps_their_own_camera(tmp_path, filmed):
     assert ESTIMATED_SIZE in read[0].notes and ESTIMATED_SIZE not in read[3].notes
 
 
+def test_capitals_in_the_header_do_not_hide_the_camera(tmp_path, filmed):
+    (path,) = save(filmed[:5], tmp_path / "walk.csv")
+    path.write_text(path.read_text().replace("_", " ").title())
+    assert load(path).filmed and ESTIMATED_SIZE in load(path).notes
+
+
 def test_a_table_keeps_what_a_laboratory_recorded(tmp_path):
     walk = simulate_walk(seconds=2, heels=True)
     events = GaitEvent("strike", "left", 0.512), GaitEvent("a,=b", "", 0.6), GaitEvent("strike", "left", 1.5)
