@@ -15,7 +15,7 @@ import av
 import numpy as np
 import pytest
 
-from sensors import DepthSequence, SkeletonSequence, SurfaceSequence, load, save
+from sensors import DepthSequence, SkeletonSequence, SurfaceSequence, load, load_dataset, save
 from sensors._runtime import cache
 from sensors.formats.tables.table import write_table
 from sensors.models import free_face
@@ -25,6 +25,7 @@ from sensors.simulation.faces import film_face
 from sensors.simulation.filming import camera_facing, filmed
 from sensors.simulation.tissue import oscillating
 from tasks.cli.terminal import Terminal
+from tools.fuzz.stored import fitted_walk
 
 ODD = "=1+1 <img src=x>[red]é手\x1b[2J"
 _NETWORK = ("connect", "bind", "sendto", "sendmsg", "getaddrinfo", "gethostbyname", "gethostbyaddr", "getnameinfo")
@@ -36,7 +37,12 @@ COMMANDS = """
 info actions/@0.csv actions
 view actions/@0.csv -o view.html
 convert actions/@0.csv @.c3d
+convert intervals.csv @.eaf
+convert @.eaf @.boris
+convert @.boris labels.eaf
 train actions -o @.model
+train actions --target score -o score.model
+predict score.model actions/@0.csv
 predict @.model actions/@0.csv actions/@1.csv --explain --report predict.html --csv predict.csv
 evaluate actions --report evaluate.html --export export
 evaluate walks --task emotion --report emotion.html
@@ -45,11 +51,13 @@ embed actions --csv vectors.csv --report map.html
 search actions/@0.csv actions --csv places.csv
 discover actions -o motifs.csv --report motifs.html
 audit actions --csv findings.csv --report audit.html
-angles walks/@0.csv --csv angles.csv --report angles.html
+angles walks/@0.csv --csv angles.csv --mot @.mot --report angles.html
 triangulate sides/@0.b4d sides/@1.b4d -o @.trc
 symmetry smile/@.b4d --csv sides.csv --report sides.html
 record actions/@0.csv -o takes --labels @ --subject @ --takes 1 --seconds 0.2
 gait walks --csv gait.csv --report gait.html
+gait controls --save-reference @.json
+gait controls/@0.b4d --reference @.json --subject @ --report gait.pdf
 gait walks/@0.csv --compare walks/@1.csv --report visits.html
 reid enroll @.gallery walks
 reid identify @.gallery walks/@0.csv --csv who.csv
@@ -58,7 +66,8 @@ reid list @.gallery
 reid forget @.gallery @0
 reid evaluate walks --report reid.html
 rehab fit squats -o squats.model
-rehab score squats.model squats/@0.csv squats/@1.csv --csv rehab.csv --report rehab.html
+rehab score squats.model squats/@0.csv squats/@1.csv --history @ --csv rehab.csv --report rehab.html
+rehab score squats/@0.csv --exercise squat
 rehab measure squats/@0.csv --csv measures.csv
 rehab evaluate squats
 face track faces/@0.b4d --csv head.csv --report head.html
@@ -83,8 +92,9 @@ shape forget @.shapes @0
 shape evaluate bodies
 shape match bodies/@0.ply bodies/@1.ply --csv pairs.csv --report match.html
 shape change bodies/@0.ply bodies/@1.ply --csv change.csv --report change.html
-shape tissue moving --rate 10 --csv tissue.csv --report tissue.html
+shape tissue moving --rate 8 --csv tissue.csv --report tissue.html
 demo -o demo
+predict demo/actions.model demo/recordings/bow/sim01_take1.csv
 devices
 cache info
 cache clear
@@ -126,7 +136,10 @@ def write_study(folder, suffix, recordings, labels, subjects, **columns):
 def study(tmp_path_factory, gestures):
     root, two = tmp_path_factory.mktemp("my study"), [f"{ODD}a", f"{ODD}b"]
     clips = gestures.filter(label=["bow", "kick"])
-    write_study(root / "actions", ".csv", list(clips), [ODD + label for label in clips.labels], clips.column("subject"))
+    labels = [ODD + label for label in clips.labels]
+    write_study(root / "actions", ".csv", list(clips), labels, clips.column("subject"), score=range(len(clips)))
+    write_table(root / "intervals.csv", ["path", "label", "start", "end"], [[f"actions/{ODD}0.csv", ODD, 0, 1]])
+    write_study(root / "controls", ".b4d", list(map(fitted_walk, range(5))), two * 3, "01234")
     walks = list(simulate_walks(3, 2, styles=("normal",), seconds=6))
     write_study(root / "walks", ".csv", walks, two * 3, "001122", group=two * 3)
     squats = [simulate_exercise("squat", 2, [SimulatedFault("left_knee", -30)] * (n % 2), seed=n) for n in range(4)]
@@ -143,7 +156,7 @@ def study(tmp_path_factory, gestures):
     poses = (figure := Figure.random(1)).turn(8, (0, 0, 0), 1)
     bodies = [SurfaceSequence([Figure.random(n // 2).posed(poses[n])]) for n in range(4)]
     write_study(root / "bodies", ".ply", bodies, two * 2, "0011")
-    for frame, scan in enumerate(oscillating(figure, poses[[0] * 12], 10, "lower_spine", 0.005, 3, 0)):
+    for frame, scan in enumerate(oscillating(figure, poses[[0] * 9], 8, "lower_spine", 0.005, 3, 0)):
         save(scan, root / f"moving/{frame}.ply")
     return root
 
@@ -169,9 +182,12 @@ def test_names_stay_text_and_nothing_uses_the_network(cli, study, monkeypatch):
             faults.append(page.name)
     for table in study.rglob("*.csv"):
         cells = csv.reader(table.read_text(encoding="utf-8").splitlines())
-        faults += [table.name] * any(cell.startswith("=") for row in cells for cell in row)
+        if any(cell.startswith("=") for row in cells for cell in row):
+            faults.append(table.name)
     assert faults == []
     assert "&lt;img src=x&gt;[red]" in (study / "evaluate.html").read_text(encoding="utf-8")
+    assert "Evaluation: simulated actions" in (study / "demo/report.html").read_text(encoding="utf-8")
+    assert load_dataset(study / "labels.eaf").labels.tolist() == [ODD.replace("\x1b", "")]
     assert f"'{ODD}a" in (study / "gait.csv").read_text(encoding="utf-8")
     assert "[red]é手" in "".join(ElementTree.parse(study / "export/confusion-default.svg").getroot().itertext())
 

@@ -14,7 +14,7 @@ from body4d import Gallery
 from sensors import DepthSequence, InputError, SurfaceSequence, load, save
 from sensors.formats.b4d.blocks import START, block, blocks
 from tools import fuzz
-from tools.fuzz_containers import write_containers
+from tools.fuzz.containers import write_containers
 
 HUGE = 10**400
 PCD = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F {}\nWIDTH 1\nHEIGHT 1\nDATA ascii\n0 0 1\n"

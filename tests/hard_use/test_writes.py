@@ -6,17 +6,38 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import closing
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from body4d import Gallery
+from body4d import Gallery, annotate_video, fit_body, joint_angles
+from body4d.gait.norms.reference import published_reference
+from body4d.rehab.scoring.results import Assessment
+from body4d.rehab.visits import Visit
+from body4d.reports.gait.angles import write_mot
 from body4d.reports.page import Page
-from sensors import Camera, DepthSequence, InputError, Surface, SurfaceSequence, load, save
+from sensors import (
+    Camera,
+    DepthSequence,
+    InputError,
+    SequenceDataset,
+    SkeletonSequence,
+    Surface,
+    SurfaceSequence,
+    load,
+    save,
+)
 from sensors._runtime.files import atomic_path, visible_entries
+from sensors.core.stream import Frame
 from sensors.formats.tables.table import write_table
+from sensors.formats.video.recorder import VideoRecorder
 from sensors.simulation import simulate_action, simulate_walk
+from tasks.app.storage.people import Person, write_people
+from tools.fuzz.stored import fitted_walk
 
 resource = pytest.importorskip("resource", reason="needs a limit on the size of files")
 pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
@@ -31,6 +52,31 @@ def cloud(seed):
     return SurfaceSequence([Surface(np.random.default_rng(seed).random((300, 3)))])
 
 
+def intervals(seed):
+    rows = [{"path": "a.mp4", "label": "wave", "start": start, "end": start + 1} for start in range(seed, 99)]
+    return SequenceDataset(rows, None, "labels")
+
+
+def reference(seed):
+    return replace(published_reference(1 + seed, 1.7, True), sensor="markers")
+
+
+@cache
+def body():
+    return fit_body(simulate_action("bow")[:20])
+
+
+def annotated(path, seed):
+    if not (video := path.parent.with_suffix(".mp4")).exists():
+        with closing(VideoRecorder(video)) as recorder:
+            recorder.append(Frame(0, colour=np.zeros((128, 72, 3), np.uint8)))
+    points = np.random.default_rng(seed).random((2, 33, 3))
+    track = SkeletonSequence(points, "mediapipe", 30).replace(
+        pixels=70 * points[..., :2], camera=Camera.nominal(72, 128)
+    )
+    annotate_video(video, path, overwrite=True, tracks=[track])
+
+
 def saving(make):
     return lambda path, seed: save(make(seed), path, overwrite=True)
 
@@ -40,7 +86,14 @@ WRITES = {
     **dict.fromkeys(("a.ply", "a.obj"), saving(cloud)),
     "frames": saving(depth),
     "table.csv": lambda path, seed: write_table(path, ["seed"], [[seed]] * 1000),
-    "a.html": lambda path, seed: Page(str(seed), []).save(path),
+    **dict.fromkeys(("a.html", "a.pdf"), lambda path, seed: Page(str(seed), []).save(path)),
+    **dict.fromkeys(("a.eaf", "a.boris", "manifest.csv"), saving(intervals)),
+    "a.mp4": annotated,
+    "a.mot": lambda path, seed: write_mot(joint_angles(fitted_walk(seed)), path),
+    "reference.json": lambda path, seed: reference(seed).save(path),
+    "a.visit": lambda path, seed: Visit(str(seed), Assessment(None, "nobody moved")).save(path),
+    "people.json": lambda path, seed: write_people(path, [Person(str(seed))] * 50),
+    **dict.fromkeys(("body.glb", "body.npz", "body.bvh"), lambda path, seed: body().save(path, overwrite=True)),
 }
 
 
@@ -71,9 +124,9 @@ def test_the_old_file_outlives_a_full_disk_and_a_kill(tmp_path, model, name):
     write, path = WRITES.get(name, lambda path, _: model.save(path)), tmp_path / name
     write(path, 0)
     before = contents(tmp_path)
-    assert status_of(lambda: write(path, 1), 1000) == REFUSED
+    assert status_of(lambda: write(path, 1), 500) == REFUSED
     assert list(tmp_path.iterdir()) == [path]
-    assert status_of(lambda: write(path, 1), 1000, killed=True) == -signal.SIGXFSZ
+    assert status_of(lambda: write(path, 1), 500, killed=True) == -signal.SIGXFSZ
     assert contents(tmp_path) == before
     assert len(list(tmp_path.iterdir())) > 1 and status_of(lambda: write(path, 1)) == 0
     assert list(tmp_path.iterdir()) == [path]

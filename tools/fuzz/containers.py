@@ -12,7 +12,7 @@ import av
 import numpy as np
 import openpyxl
 import trimesh
-from PIL import Image
+from PIL import ExifTags, Image
 from scipy.io import savemat
 
 from sensors.formats.meshes.gltf import write_animation
@@ -42,8 +42,13 @@ def write_containers(root: Path) -> Iterator[tuple[Path, Path]]:
     motion = np.arange(2.0), np.zeros((2, 3)), np.tile(np.eye(3), (2, 2, 1, 1))
     write_animation(Animation(*skin, ("a", "b"), np.array([-1, 0]), np.eye(3)[:2], *motion), root / "fitted.glb")
     for suffix, codec in _VIDEOS.items():
-        with av.open(str(root / f"pictures.{suffix}"), "w") as container:
+        options = {"movflags": "use_metadata_tags"} if suffix == "mov" else {}
+        with av.open(str(root / f"pictures.{suffix}"), "w", options=options) as container:
+            container.metadata["com.apple.quicktime.camera.focal_length.35mm_equivalent"] = "26"
             _add_stream(container, codec, "yuvj420p" if codec == "mjpeg" else "yuv420p", colour, "rgb24")
+    (turned := Image.Exif())[ExifTags.Base.Orientation] = 6
+    for suffix in ("jpg", "png", "webp", "tif"):
+        Image.fromarray(colour).save(root / f"photograph.{suffix}", exif=turned)
     book = openpyxl.Workbook()
     for row in (["time", "head_x", "head_y", "head_z"], [0, 1, 2, 3], [0.1, 2, 3, 5]):
         book.active.append(row)

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shutil
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +22,7 @@ _PLY = (
 )
 _BIWI = struct.pack("<IIII3HII", 4, 2, 2, 3, 900, 910, 920, 3, 0)
 _VRML = "#VRML V2.0\nIndexedFaceSet { coord Coordinate { point [ %s ] } coordIndex [ 0 1 2 3 -1 0 1 4 ] }"
+_FIXTURES = Path(__file__).parents[2] / "tests/fixtures/exports"
 _EXPORTS = {
     "nexus.csv": "nexus-magnitudes/control.csv",
     "graph.csv": "nexus-graph-export/graph.csv",
@@ -29,6 +31,7 @@ _EXPORTS = {
     "captury.csv": "captury-csv/walk.csv",
     "qualisys.tsv": "qualisys-tsv/unlabelled.tsv",
     "names.tsv": "qualisys-tsv/no_column_header.tsv",
+    "freemocap.csv": "freemocap-body-prefix/body_3d_xyz.csv",
     "take.mvnx": "other-formats/take.mvnx",
 }
 
@@ -51,13 +54,15 @@ def write_seeds(root: Path) -> Iterator[tuple[Path, Path]]:
         text = json.dumps(content) if isinstance(content, dict | list) else content
         (root / name).write_bytes(text.encode() if isinstance(text, str) else text)
     for name, export in _EXPORTS.items():
-        lines = (Path(__file__).parent.parent / "tests/fixtures/exports" / export).read_bytes().splitlines(True)
+        lines = (_FIXTURES / export).read_bytes().splitlines(True)
         (root / name).write_bytes(b"".join(lines[:16]))
     yield from ((path, path) for path in sorted(root.iterdir()))
     (folder := root / "holistic").mkdir()
     for frame in range(3):
         np.save(folder / str(frame), rng.random(258, np.float32))
     yield folder / "1.npy", folder
+    folder = shutil.copytree(_FIXTURES / "tum-depth-scale/take", root / "tum")
+    yield folder / "depth.txt", folder
     for place, name in enumerate(("000000.png", "times.txt", "intrinsics.json")):
         save(depth, folder := root / f"frames{place}")
         yield folder / name, folder

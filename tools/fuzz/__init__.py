@@ -3,7 +3,8 @@
     python -m tools.fuzz [--rounds 100] [--seed 0] [--keep FOLDER] [FILE...]
 
 With no files, it makes one of each format but `.bag` and SMPL, and also takes the stored fixtures.
-A SMPL file must be called `smpl`, a video `pictures`, and a calibration of two cameras `calibration`.
+Some kinds are known by their names: `smpl`, `pictures` (a video), `photograph`, `calibration` (of two cameras),
+`events`, `reference` (of gait), `people` (of the app) and `face-model`.
 It exits with 1 after any finding.
 """
 
@@ -25,23 +26,31 @@ from typing import Any
 
 import numpy as np
 
-from body4d import ActionRecognizer, Gallery, load_model
+from body4d import ActionRecognizer, Gallery, analyse_gait, load_model
+from body4d.gait.norms.reference import GaitReference
+from body4d.rehab.visits import load_visit
 from body4d.summaries import summarise
 from sensors import InputError, load_dataset, load_tracks
+from sensors.core.colour import Texture
+from sensors.formats.common.lens import relative_focal_length
 from sensors.formats.meshes.gltf import read_animation
 from sensors.formats.options import ReadOptions
+from sensors.formats.tables.events import read_events
 from sensors.formats.video import reader
 from sensors.formats.video.calibration import read_calibration
+from sensors.formats.video.photographs import read_photograph
 from sensors.models.face import FaceModel
 from sensors.models.rig import Rig
 from sensors.models.smpl import load_smpl
 from sensors.simulation import simulate_action
-from tools.fuzz_containers import write_containers
-from tools.fuzz_damage import mutate
-from tools.fuzz_seeds import write_seeds
+from tasks.app.storage.people import read_people
+from tools.fuzz.containers import write_containers
+from tools.fuzz.damage import mutate
+from tools.fuzz.seeds import write_seeds
+from tools.fuzz.stored import fitted_walk, write_stored
 
 CPU_SECONDS, MEMORY_BYTES = 10, 2 * 1024**3
-FIXTURES = Path(__file__).parent.parent / "tests" / "fixtures"
+FIXTURES = Path(__file__).parents[2] / "tests" / "fixtures"
 
 
 class TooSlow(BaseException):
@@ -57,6 +66,16 @@ def use(path: Path) -> None:
         gallery = Gallery(path)
         for person in gallery.people():
             gallery.search(gallery.templates(person.subject)[0])
+    elif path.suffix == ".visit":
+        load_visit(path).assessment.to_records()
+    elif path.stem == "reference":
+        analyse_gait(fitted_walk(), reference=GaitReference.load(path)).to_records()
+    elif path.stem == "events":
+        read_events(path)
+    elif path.stem == "people":
+        [person.is_called("sim01") for person in read_people(path)]
+    elif path.stem == "photograph":
+        read_photograph(path)
     elif path.stem == "face-model":
         face = FaceModel.load(path)
         points = face.surface(np.ones(len(face.identity)), np.ones(len(face.actions))).points
@@ -72,9 +91,13 @@ def use(path: Path) -> None:
     elif path.stem == "pictures":
         # What MediaPipe would be given, since it takes too long to start for each input.
         list(reader.captures(path, ReadOptions(), start=0.1) or ())
+        if path.stat().st_size:
+            relative_focal_length(path)
     else:
         for track in load_dataset(path) if path.stem in ("manifest", "set") else load_tracks(path):
             summarise(track)
+            if hasattr(track, "colour") and isinstance(colour := track.colour(0), Texture):
+                colour.at_vertices(track.surface(0).triangles, len(track.surface(0).points))
 
 
 @contextmanager
@@ -137,14 +160,16 @@ def _targets(files: list[Path], scratch: Path) -> Iterator[tuple[Path, Path]]:
         if copy.suffix == ".model":
             load_model(file).save(copy)
         yield copy, copy
-    for write in () if files else (write_seeds, write_containers):
+    for write in () if files else (write_seeds, write_containers, write_stored):
         (folder := scratch / write.__name__).mkdir()
         yield from write(folder)
 
 
 def _place(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
-    frame = [frame for frame in frames if re.search(r"[/\\](sensors|body4d|tools)[/\\]", frame.filename)][-1]
+    frame = [frame for frame in frames if re.search(r"[/\\](sensors|body4d|face4d|tasks|tools)[/\\]", frame.filename)][
+        -1
+    ]
     return f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
 
 
@@ -158,7 +183,3 @@ def main() -> None:
     counts, findings = fuzz(**vars(parser.parse_args()))
     print(*(f"{place}: {example}" for place, example in findings.items()), dict(counts), sep="\n")
     sys.exit(bool(findings))
-
-
-if __name__ == "__main__":
-    main()

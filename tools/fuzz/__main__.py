@@ -1,0 +1,3 @@
+from tools.fuzz import main
+
+main()
