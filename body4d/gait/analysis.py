@@ -31,21 +31,7 @@ MODES = ("auto", OVERGROUND, TREADMILL)
 _TRUE_SCALE, _SCALED, _AVERAGE_ADULT = 0.015, 0.04, 0.07
 # Within 45 degrees of the line of sight, more of a step lies in depth than across the picture.
 _HEAD_ON = 0.5
-_OF_THE_ARMS_AND_FACE = (
-    "shoulder",
-    "elbow",
-    "wrist",
-    "hand",
-    "thumb",
-    "index",
-    "pinky",
-    "finger",
-    "eye",
-    "ear",
-    "mouth",
-    "nose",
-    "head",
-)
+_OF_THE_ARMS_AND_FACE = "shoulder elbow wrist hand thumb index pinky finger eye ear mouth nose head".split()
 
 
 @one_blas_thread()
@@ -92,26 +78,22 @@ def analyse_gait(
     used = detected = events_of(walk, steps)
     if source != DETECTED:
         steps = steps_of(walk, used := completed(source, recorded[source], detected))
-    spans, ground = find_stride_intervals(walk, steps), Ground(walk, steps, mode.lower(), timed)
+    intervals, ground = find_stride_intervals(walk, steps), Ground(walk, steps, mode.lower(), timed)
     scale, rough = _scale(sequence, fitted, height)
-    strides = []
-    for span in spans:
-        side, (start, off, end) = SIDES[span.side], map(walk.time_at, (span.start, span.off, span.end))
-        if span.left_out:
-            strides.append(Stride(side, start, off, end, span.left_out))
+    strides, lasting = [], LASTING_IN_PICTURES if sensor == VIDEO else LASTING_IN_3D
+    for interval in intervals:
+        side, (start, off, end) = SIDES[interval.side], map(walk.time_at, (interval.start, interval.off, interval.end))
+        if interval.left_out:
+            strides.append(Stride(side, start, off, end, interval.left_out))
             continue
-        found = stride_curves(angles, side, start, end)
-        curves, errors = (
-            {name: each[0] for name, each in found.items()},
-            {name: each[1] for name, each in found.items()},
-        )
-        noise = noise_of(walk, span.start, span.end, scale, LASTING_IN_PICTURES if sensor == VIDEO else LASTING_IN_3D)
-        strides.append(Stride(side, start, off, end, None, measure(span, walk, ground), curves, errors, noise))
+        curves, errors = stride_curves(angles, side, start, end)
+        noise = noise_of(walk, interval.start, interval.end, scale, lasting)
+        strides.append(Stride(side, start, off, end, None, measure(interval, walk, ground), curves, errors, noise))
     unavailable = {name: why for name in CURVES if (why := angles.absent.get(name, angles.absent.get(f"left_{name}")))}
     if not fitted.metric:
         why = "the recording has no true scale, and no knees to estimate one from"
         unavailable |= dict.fromkeys((*LENGTHS, "step_length_asymmetry", "stride_length_cv", "step_length_cv"), why)
-    elif _is_filmed_head_on(sequence, walk, [span for span in spans if not span.left_out]):
+    elif _is_filmed_head_on(sequence, walk, [interval for interval in intervals if not interval.left_out]):
         why = "the walk is towards the camera or away from it, so one video cannot tell; film from the side"
         unavailable |= dict.fromkeys(("step_length_asymmetry", "step_length_cv"), why)
     if sequence.dimensions == 2:
@@ -129,7 +111,7 @@ def analyse_gait(
         mode=ground.mode,
         unavailable=unavailable,
         rough=dict.fromkeys(LENGTHS, rough) if rough else {},
-        divergences=local_divergence(walk, spans),
+        divergences=local_divergence(walk, intervals),
         notes=tuple(dict.fromkeys(notes)),
         sensor=sensor,
         height=height or height_of(fitted) or walk.leg / 0.5,
@@ -178,12 +160,12 @@ def _is_filmed_head_on(sequence: SkeletonSequence, walk: Walk, steady: list[Stri
     if not steady:
         return False
     if walk.sequence.viewpoints is not None:
-        return bool(np.mean([walk.head_on(span.start, span.end) for span in steady]) > _HEAD_ON)
+        return bool(np.mean([walk.head_on(interval.start, interval.end) for interval in steady]) > _HEAD_ON)
     # A table of joints does not name its source. Pose estimators for video mostly stop at the ankles, where depth
     # cameras and motion capture give feet, and they put the camera at the origin, looking along z.
     estimated = walk.parts == ("ankle",) and np.abs(walk.hips[:, 2]).min() > walk.leg
     pictured = sequence.dimensions == 2 or (sequence.centred and sensor_of(sequence) == VIDEO)
-    middles = [round((span.start + span.end) / 2) for span in steady]
+    middles = [round((interval.start + interval.end) / 2) for interval in steady]
     return bool((pictured or estimated) and np.mean(walk.forward[middles, 2] ** 2) > _HEAD_ON)
 
 

@@ -58,11 +58,13 @@ PEAKS = {
 }
 
 
-def stride_curves(angles: JointAngles, side: str, start: float, end: float) -> dict[str, tuple[Array, float]]:
-    """For each of `CURVES` that was in view from `start` to `end`: its degrees at `PERCENTS`, and its usual error."""
+def stride_curves(
+    angles: JointAngles, side: str, start: float, end: float
+) -> tuple[dict[str, Array], dict[str, float]]:
+    """The degrees at `PERCENTS` of each of `CURVES` that was in view from `start` to `end`, and their usual errors."""
     first, last = np.searchsorted(angles.times, [start, end])
     frames = slice(max(first - 1, 0), last + 1)
-    moments, times, curves = start + PERCENTS / 100 * (end - start), angles.times[frames], {}
+    moments, times, curves, errors = start + PERCENTS / 100 * (end - start), angles.times[frames], {}, {}
     for name in CURVES:
         if (key := name if name in angles.degrees else f"{side}_{name}") not in angles.degrees:
             continue
@@ -70,8 +72,6 @@ def stride_curves(angles: JointAngles, side: str, start: float, end: float) -> d
         longest = max(_LONGEST_GAP * (end - start), 1.5 * np.diff(times).max(initial=0))
         if seen.any() and np.diff([start, *times[seen], end]).max() <= longest:
             sign = -1 if side == "right" and name in _OF_THE_LEFT else 1
-            curves[name] = (
-                sign * np.interp(moments, times[seen], degrees[seen]),
-                float(angles.sd[key][frames][seen].mean()),
-            )
-    return curves
+            curves[name] = sign * np.interp(moments, times[seen], degrees[seen])
+            errors[name] = float(angles.sd[key][frames][seen].mean())
+    return curves, errors

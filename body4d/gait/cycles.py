@@ -69,11 +69,11 @@ def gait_cycles(sequence: SkeletonSequence, points: int = 32) -> Cycles:
     Returns:
         Every unbroken stride of either foot; none if nobody walks.
     """
-    walk, spans, loop = whole_strides(sequence)
-    frames = np.array([(span.start, span.off, span.end) for span in spans]).reshape(-1, 3)
+    walk, strides, loop = whole_strides(sequence)
+    frames = np.array([(stride.start, stride.off, stride.end) for stride in strides]).reshape(-1, 3)
     starts, offs, ends = at_frames(walk.times, frames).T
     poses = at_frames(walk.poses, np.linspace(frames[:, 0], frames[:, 2], points, axis=1))
-    return Cycles(np.array(SIDES)[[span.side for span in spans]], starts, offs, ends, poses, loop)
+    return Cycles(np.array(SIDES)[[stride.side for stride in strides]], starts, offs, ends, poses, loop)
 
 
 def whole_strides(sequence: SkeletonSequence) -> tuple[Walk, list[StrideInterval], tuple[float, float] | None]:
@@ -84,17 +84,17 @@ def whole_strides(sequence: SkeletonSequence) -> tuple[Walk, list[StrideInterval
     of_feet = np.isin(sequence.joints, both_sides(*foot_parts(trusted)))[:, None]
     walk = Walk(trusted.replace(positions=np.where(of_feet, trusted.positions, fill_gaps(trusted).positions)))
     steps = find_steps(walk)
-    spans = [span for span in find_stride_intervals(walk, steps) if span.whole]
-    if spans or not _closes(walk):
-        return walk, spans, None
+    strides = [stride for stride in find_stride_intervals(walk, steps) if stride.whole]
+    if strides or not _closes(walk):
+        return walk, strides, None
     start, period = float(sequence.times[0]), sequence.duration + walk.interval
     times = (sequence.times + period * np.arange(-1, 4)[:, None]).ravel()
     repeated = np.tile(walk.sequence.positions, (5, 1, 1))
     walk = Walk(sequence.replace(positions=repeated, times=times, confidence=None))
     firsts: dict[int, StrideInterval] = {}
-    for span in find_stride_intervals(walk, find_steps(walk)):
-        if walk.time_at(span.start) >= start and abs((span.end - span.start) / RATE - period) < 0.1 * period:
-            firsts.setdefault(span.side, span)
+    for stride in find_stride_intervals(walk, find_steps(walk)):
+        if walk.time_at(stride.start) >= start and abs((stride.end - stride.start) / RATE - period) < 0.1 * period:
+            firsts.setdefault(stride.side, stride)
     return walk, list(firsts.values()), (start, period)
 
 

@@ -101,30 +101,30 @@ class Stride:
     noise: Noise = field(default_factory=Noise, repr=False)
 
 
-def measure(span: StrideInterval, walk: Walk, ground: Ground) -> dict[str, float]:
+def measure(stride: StrideInterval, walk: Walk, ground: Ground) -> dict[str, float]:
     """The measures of a steady stride."""
-    assert span.other is not None
-    frames = span.end - span.start
-    stance = 100 * (span.off - span.start) / frames
-    both = max(span.other.off - span.start, 0) + max(span.off - span.other.strike, 0)
+    assert stride.other is not None
+    frames = stride.end - stride.start
+    stance = 100 * (stride.off - stride.start) / frames
+    both = max(stride.other.off - stride.start, 0) + max(stride.off - stride.other.strike, 0)
     measures = {
         "cadence": 120 * RATE / frames,
         "stride_time": frames / RATE,
-        "step_time": (span.end - span.other.strike) / RATE,
+        "step_time": (stride.end - stride.other.strike) / RATE,
         "stance": stance,
         "swing": 100 - stance,
         "double_support": 100 * both / frames,
-        "contact_time": (span.off - span.start) / RATE,
-        "flight_time": max(span.other.strike - span.off, 0) / RATE,
+        "contact_time": (stride.off - stride.start) / RATE,
+        "flight_time": max(stride.other.strike - stride.off, 0) / RATE,
     }
-    start, end = (ground.footprint(span.side, frame) for frame in (span.start, span.end))
-    step = end - ground.footprint(1 - span.side, span.other.strike)
+    start, end = (ground.footprint(stride.side, frame) for frame in (stride.start, stride.end))
+    step = end - ground.footprint(1 - stride.side, stride.other.strike)
     # The line of walking is that of the stride, unless the stride goes nowhere.
-    ahead = unit(end - start + 0.01 * walk.leg * walk.forward[round(span.off)])
+    ahead = unit(end - start + 0.01 * walk.leg * walk.forward[round(stride.off)])
     length = float(lengths(end - start))
     measures |= {"speed": length * RATE / frames, "stride_length": length, "step_length": step @ ahead}
-    leftward = np.array([ahead[2], 0, -ahead[0]]) * np.sign(ahead @ walk.facing[round(span.off)])
-    measures["step_width"] = step @ leftward * walk.handedness * (-1 if span.side else 1)
+    leftward = np.array([ahead[2], 0, -ahead[0]]) * np.sign(ahead @ walk.facing[round(stride.off)])
+    measures["step_width"] = step @ leftward * walk.handedness * (-1 if stride.side else 1)
     return {name: float(measures[name]) for name in PER_STRIDE}
 
 
@@ -156,10 +156,10 @@ def summarise(strides: Sequence[Stride]) -> dict[str, float]:
     return summary
 
 
-def local_divergence(walk: Walk, spans: list[StrideInterval]) -> list[float]:
+def local_divergence(walk: Walk, intervals: list[StrideInterval]) -> list[float]:
     """The short-term Lyapunov exponent of the hips' velocity, per stride, in each block of steady strides."""
     blocks = []
-    for steady, run in groupby((span for span in spans if span.side == 0), key=lambda span: not span.left_out):
+    for steady, run in groupby((each for each in intervals if each.side == 0), key=lambda each: not each.left_out):
         strides = list(run) if steady else []
         firsts, lasts = strides[::BLOCK_STRIDES], strides[BLOCK_STRIDES - 1 :: BLOCK_STRIDES]
         blocks += [(first.start, last.end) for first, last in zip(firsts, lasts, strict=False)]

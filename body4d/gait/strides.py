@@ -11,13 +11,12 @@ from body4d.gait.events.steps import Step
 from body4d.gait.walk import RATE, Walk
 from sensors.core.arrays import Array, finite_median
 
-CONFUSED = "legs confused"
 _TURN_DEGREES = 20
 _LEAST_STAND, _SIDE_BY_SIDE, _HALF_A_STEP, _HALF_A_SWING = 0.08, 0.3, 0.6, 0.33
 # A leg swings as a pendulum: seconds of the quickest stride for a leg of one metre, and the leg assumed with no scale.
 _QUICKEST_WALK, _QUICKEST_RUN, _SHORT_LEG = 0.65, 0.4, 0.6
-# Shares of a stride's duration.
-_REGULAR, _ODD_STEP = 0.15, 0.1
+# A share of a stride's duration.
+_REGULAR = 0.15
 _LEAST_REST = 0.5
 _USUAL_DURATIONS = (0.6, 1.6)
 
@@ -41,36 +40,22 @@ class StrideInterval:
 
 def find_stride_intervals(walk: Walk, steps: list[Step]) -> list[StrideInterval]:
     """Every stride between two strikes of a foot, in order, each with the reason to leave it out if there is one."""
-    spans = sorted(_spans(walk, steps), key=lambda span: span.start)
-    durations = [span.end - span.start for span in spans if not span.left_out]
+    strides = sorted(_intervals(walk, steps), key=lambda stride: stride.start)
+    durations = [stride.end - stride.start for stride in strides if not stride.left_out]
     usual = median(durations or [0])
     shortest, longest = np.multiply(_USUAL_DURATIONS, usual)
     # Legs that the tracker confuses also double the cadence, but not for stride after stride.
-    regular = sum(abs(frames - usual) < _REGULAR * usual for frames in durations) >= max(3, 0.8 * len(spans))
+    regular = sum(abs(frames - usual) < _REGULAR * usual for frames in durations) >= max(3, 0.8 * len(strides))
     pendulum = RATE * np.sqrt(walk.leg if walk.sequence.metric else _SHORT_LEG)
     quickest = pendulum * (_QUICKEST_RUN if regular else _QUICKEST_WALK)
 
     def fault(frames: float) -> str | None:
         return "too quick" if frames < quickest else None if shortest <= frames <= longest else "irregular"
 
-    spans = [replace(span, left_out=span.left_out or fault(span.end - span.start)) for span in spans]
-    return _without_outliers(spans) if walk.sequence.reconstructed else spans
+    return [replace(stride, left_out=stride.left_out or fault(stride.end - stride.start)) for stride in strides]
 
 
-def _without_outliers(spans: list[StrideInterval]) -> list[StrideInterval]:
-    """A tracker that loses a leg for a moment gives a step that is far from that side's others. Markers never do."""
-    odd: set[StrideInterval] = set()
-    for side in (0, 1):
-        own = [span for span in spans if span.side == side and span.other and not span.left_out]
-        if len(own) >= 3:
-            steps = np.array([(s.other.strike - s.start, s.end - s.other.strike) for s in own if s.other])
-            distances = np.abs(steps - np.median(steps, axis=0)).max(axis=1)
-            limit = max(_ODD_STEP * np.median(steps.sum(axis=1)), 3 * np.median(distances))
-            odd |= {span for span, distance in zip(own, distances, strict=True) if distance > limit}
-    return [replace(span, left_out="irregular") if span in odd else span for span in spans]
-
-
-def _spans(walk: Walk, steps: list[Step]) -> Iterator[StrideInterval]:
+def _intervals(walk: Walk, steps: list[Step]) -> Iterator[StrideInterval]:
     starts, stops = _rests(walk, steps)
     latest: dict[int, int] = {}
     for last, step in enumerate(steps):
@@ -84,15 +69,15 @@ def _spans(walk: Walk, steps: list[Step]) -> Iterator[StrideInterval]:
             "pause": starts[first + 1 : last + 1].any(),
             "turning": (walk.forward[frames] @ walk.forward[frames.start]).min() < np.cos(np.radians(_TURN_DEGREES)),
             "irregular": other is None or not start < other.strike < step.strike or np.isnan(other.off),
-            CONFUSED: bool(false_halts(walk, steps[first : last + 2])),
+            "legs confused": _legs_exchanged(walk, steps[first : last + 2]),
             "starting": starts[first],
             "stopping": stops[last],
         }
         yield StrideInterval(step.side, start, other, step.off, step.strike, next(filter(faults.get, faults), None))
 
 
-def false_halts(walk: Walk, steps: list[Step]) -> list[float]:
-    """The frames at which the tracker exchanged the legs as they crossed, which cuts a swing in two.
+def _legs_exchanged(walk: Walk, steps: list[Step]) -> bool:
+    """Whether the tracker exchanged the legs as they crossed, which cuts a swing in two.
 
     One foot then seems to halt beside the other just as that one leaves. People who do step to stand on both first.
     """
@@ -108,11 +93,7 @@ def false_halts(walk: Walk, steps: list[Step]) -> list[float]:
             return soon and apart(before.strike) < _HALF_A_STEP * apart(after.strike)
         return apart(before.strike) < _SIDE_BY_SIDE * walk.leg
 
-    return [
-        (before.strike + after.off) / 2
-        for before, after in pairwise(steps)
-        if after.off - before.strike < _LEAST_STAND * RATE and side_by_side(before, after)
-    ]
+    return any(b.off - a.strike < _LEAST_STAND * RATE and side_by_side(a, b) for a, b in pairwise(steps))
 
 
 def _rests(walk: Walk, steps: list[Step]) -> tuple[Array, Array]:

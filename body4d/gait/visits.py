@@ -52,10 +52,8 @@ def pool(analyses: Sequence[GaitAnalysis]) -> GaitAnalysis:
     if not analyses:
         raise InputError("there is no walk to pool")
     counted = [analysis for analysis in analyses if analysis.used] or analyses
-    strides, notes = (
-        [stride for each in analyses for stride in each.strides],
-        [n for each in analyses for n in each.notes],
-    )
+    strides = [stride for each in analyses for stride in each.strides]
+    notes = [note for each in analyses for note in each.notes]
     if len(sensors := dict.fromkeys(analysis.sensor for analysis in counted)) > 1:
         strides = [replace(stride, curves={}) for stride in strides]
         notes.append("the walks are from different kinds of sensor, whose angles differ, so no curves were pooled")

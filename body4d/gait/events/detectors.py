@@ -85,9 +85,8 @@ class _SwingView:
         first = int(np.flatnonzero(np.append(0, leaving[:first]) <= 0)[-1])
         off = self._leaving(leaving, first) if first > 0 else {}
         strike = self._landing(excess, after, _BRAKING * frames) if after < len(excess) else {}
-        return {k: self.start + frame for k, frame in off.items()}, {
-            k: self.start + frame for k, frame in strike.items()
-        }
+        off, strike = ({name: self.start + frame for name, frame in each.items()} for each in (off, strike))
+        return off, strike
 
     def _leaving(self, excess: Array, first: int) -> Cues:
         moves = _zero(excess, first - 1) + _SPREAD * self.feet.width

@@ -5,12 +5,12 @@ import numpy as np
 from body4d.gait.events.observed import with_observed_feet
 from body4d.gait.events.steps import Step, find_steps
 from body4d.gait.norms.reference import MARKERS, TRACKER, VIDEO
-from body4d.gait.strides import false_halts, find_stride_intervals
+from body4d.gait.strides import find_stride_intervals
 from body4d.gait.walk import UP, Walk, foot_parts
 from body4d.skeleton.cleaning import filter_by_confidence
 from body4d.summaries import jitter
 from sensors import motion
-from sensors.anatomy.joints import both_sides, opposite
+from sensors.anatomy.joints import both_sides
 from sensors.anatomy.markers import skin_markers
 from sensors.anatomy.proportions import middle
 from sensors.anatomy.skeleton import SkeletonSequence
@@ -23,9 +23,6 @@ _LEAST_RATE = 7
 _MOST_LEAN, _LEAST_TRAVEL_IN_LEGS = 60, 2
 # A tracker's whole error, in times its jitter from frame to frame.
 _UNFITTED_NOISE = 3
-_LEGS = both_sides("knee", "ankle", "heel", "foot", "small_toe")
-# Seconds. Legs that were exchanged at one crossing are exchanged back at one of the next few.
-_LONGEST_EXCHANGE = 2.0
 
 
 def fitted_walk(sequence: SkeletonSequence, height: float | None = None) -> Walk:
@@ -42,27 +39,7 @@ def fitted_walk(sequence: SkeletonSequence, height: float | None = None) -> Walk
         # With no legs there is no body to fit, so the feet are taken as they come.
         noise = np.full(sequence.seen.shape, _UNFITTED_NOISE * (jitter(sequence.positions) or 0))
         return Walk(filter_by_confidence(sequence).replace(uncertainty=noise))
-    fitted = motion.reconstruct(sequence, None if has_true_scale(sequence) else height)
-    return _with_alternating_legs(Walk(fitted))
-
-
-def _with_alternating_legs(walk: Walk) -> Walk:
-    """Where the legs cross, the fit may not know which goes on. In a walk, the one that swings does."""
-    halts = [walk.time_at(frame) for frame in false_halts(walk, find_steps(walk))]
-    sequence, exchanged = walk.sequence, np.zeros(len(walk.sequence), bool)
-    while len(halts) > 1:
-        if halts[1] - halts[0] < _LONGEST_EXCHANGE:
-            exchanged |= (sequence.times > halts[0]) & (sequence.times < halts.pop(1))
-        del halts[0]
-    if not exchanged.any():
-        return walk
-    names = [
-        opposite(joint) if joint in _LEGS and opposite(joint) in sequence.layout else joint for joint in sequence.joints
-    ]
-    positions = np.where(
-        exchanged[:, None, None], sequence.positions[:, sequence.layout.indices(names)], sequence.positions
-    )
-    return Walk(sequence.replace(positions=positions))
+    return Walk(motion.reconstruct(sequence, None if has_true_scale(sequence) else height))
 
 
 def _on_its_feet(sequence: SkeletonSequence) -> SkeletonSequence:
@@ -86,7 +63,7 @@ def detected_steps(walk: Walk, observed: SkeletonSequence) -> tuple[Walk, list[S
     sharper = with_observed_feet(walk.sequence, observed) if walk.sequence.reconstructed else walk.sequence
     if sharper is not walk.sequence:
         steps = find_steps(timed := Walk(sharper))
-        if not all(span.left_out for span in find_stride_intervals(walk, steps)):
+        if not all(stride.left_out for stride in find_stride_intervals(walk, steps)):
             return timed, steps
     return walk, find_steps(walk)
 

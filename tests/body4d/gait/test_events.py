@@ -136,7 +136,7 @@ def test_events_that_a_recording_lacks_are_refused(source):
         analyse_gait(simulate_gait(seconds=2).sequence, events=source)
 
 
-def test_legs_that_the_fit_exchanged_between_two_crossings_are_put_back():
+def test_legs_that_the_fit_exchanged_between_two_crossings_spoil_no_measure():
     walk = simulate_gait(seconds=8, noise=0, heading=90, heels=True)
     sequence = walk.sequence
     behind = (sequence.joint("left_ankle") - sequence.joint("right_ankle"))[:, 0] < 0
@@ -144,4 +144,6 @@ def test_legs_that_the_fit_exchanged_between_two_crossings_are_put_back():
     legs, positions = sequence.layout.indices(both_sides("knee", "ankle", "heel", "foot")), sequence.positions.copy()
     positions[first:after, legs] = positions[first:after][:, np.roll(legs, 4)]
     fitted = sequence.replace(positions=positions, uncertainty=np.full(sequence.seen.shape, 0.02))
-    assert_found(replace(walk, sequence=fitted), 0.025)
+    found, true = analyse_gait(fitted), analyse_gait(sequence)
+    assert "legs confused" in found.left_out
+    assert found.summary["cadence"] == pytest.approx(true.summary["cadence"], abs=1)
