@@ -14,7 +14,7 @@ from sensors.core.errors import InputError
 
 _WORKING_SIDE = 320
 _ASSUMED_FIELD_OF_VIEW = 58.0
-_GLANCES = 5
+_PRIMING_FRAMES = 5
 _LEAST_PART_PIXELS = 4
 _LEAST_SCORE = 0.4
 _RIM, _COARSE = 3, 30_000
@@ -72,7 +72,7 @@ class DepthFinder:
     def primed(cls, sequence: DepthSequence) -> Self:
         """A finder that has glanced through the recording, and so knows from the first frame what moves."""
         finder = cls(sequence)
-        for frame in range(len(sequence) // _GLANCES, len(sequence), len(sequence) // _GLANCES + 1):
+        for frame in range(len(sequence) // _PRIMING_FRAMES, len(sequence), len(sequence) // _PRIMING_FRAMES + 1):
             finder._see(sequence, frame)
         return finder
 
@@ -100,21 +100,21 @@ class DepthFinder:
     def _scores(self, blobs: Blobs, alone: bool) -> Array:
         """1 for a still piece that is like a body in size, outline, roundness and place; more if it moves."""
         pixels, tall, wide = blobs.pixels, blobs.bottom - blobs.top, blobs.right - blobs.left
-        likeness = np.interp(pixels / blobs.labels.size, [0.003, 0.01, 0.03], [0, 0.5, 1])
-        likeness *= np.interp(pixels / (tall * wide), [0.08, 0.2, 0.7, 0.9], [0.1, 1, 1, 0.15])
-        likeness *= np.interp(tall / wide, [0.3, 0.7, 1.3, 5, 9], [0.1, 0.5, 1, 1, 0.1])
-        likeness *= np.interp(blobs.flat / (blobs.smooth + 1), [0.3, 0.8], [1, 0.15])
+        score = np.interp(pixels / blobs.labels.size, [0.003, 0.01, 0.03], [0, 0.5, 1])
+        score *= np.interp(pixels / (tall * wide), [0.08, 0.2, 0.7, 0.9], [0.1, 1, 1, 0.15])
+        score *= np.interp(tall / wide, [0.3, 0.7, 1.3, 5, 9], [0.1, 0.5, 1, 1, 0.1])
+        score *= np.interp(blobs.flat / (blobs.smooth + 1), [0.3, 0.8], [1, 0.15])
         # In a coarse picture, a body is nearly all edge.
-        likeness *= np.interp(blobs.smooth / pixels, [0.05, 0.3], [0.3 if blobs.labels.size > _COARSE else 0.8, 1])
-        likeness *= 1 - 0.5 * np.abs((blobs.left + blobs.right) / self.camera.width - 1) ** 2
-        likeness *= np.where((blobs.left < _RIM) | (blobs.right > self.camera.width - _RIM), 0.35, 1)
+        score *= np.interp(blobs.smooth / pixels, [0.05, 0.3], [0.3 if blobs.labels.size > _COARSE else 0.8, 1])
+        score *= 1 - 0.5 * np.abs((blobs.left + blobs.right) / self.camera.width - 1) ** 2
+        score *= np.where((blobs.left < _RIM) | (blobs.right > self.camera.width - _RIM), 0.35, 1)
         if self._metric:
-            likeness *= np.interp(blobs.squares / self.camera.fx**2, [0.04, 0.15, 1.1, 2], [0, 1, 1, 0])
-            likeness *= np.interp(tall * blobs.depths / pixels / self.camera.fy, [0.4, 1.1], [0.5, 1])
+            score *= np.interp(blobs.squares / self.camera.fx**2, [0.04, 0.15, 1.1, 2], [0, 1, 1, 0])
+            score *= np.interp(tall * blobs.depths / pixels / self.camera.fy, [0.4, 1.1], [0.5, 1])
         moving, known = np.minimum(blobs.moved / pixels / 0.02, 1), blobs.known / pixels
         # Depth that comes without a background has been cut out already.
         cut_out = alone * (pixels > 0.5 * pixels.sum()) * (pixels < 0.6 * blobs.labels.size)
-        return likeness * (1 + 5 * np.maximum(moving, cut_out)) * (1 + known)
+        return score * (1 + 5 * np.maximum(moving, cut_out)) * (1 + known)
 
     def _parts(self, blobs: Blobs, main: int) -> Array:
         """The pieces that may be limbs cut off by an edge: those in reach that float, move, or were the person's."""

@@ -18,7 +18,7 @@ from sensors.pairing import depth_of
 # A snapshot holds the extremities, the occupancy and the place: its bearings, and the logarithm of its distance.
 _ENDS, _CELLS, _PLACE = slice(78), slice(78, -3), slice(-3, None)
 _WIDTHS = (78, 168, 3)
-_JITTER, _HABIT = (np.repeat(each, _WIDTHS) for each in ([0.008, 0.006, 0.004], [0.025, 0.014, 0]))
+_JITTER, _PERSON_SPREAD = (np.repeat(each, _WIDTHS) for each in ([0.008, 0.006, 0.004], [0.025, 0.014, 0]))
 _LEAP = 0.12
 _FRAMES_AT_ONCE, _POOLED_WIDTH = 200, 160
 _HELD = {"skeleton": "a skeleton alone", "face": "face landmarks", "surface": "meshes or clouds"}
@@ -75,7 +75,7 @@ class LiveDepthViews(LiveViews):
         }
 
     def vary(self, samples: Array, rng: np.random.Generator) -> Array:
-        return samples + rng.standard_normal(len(_HABIT)) * _HABIT
+        return samples + rng.standard_normal(len(_PERSON_SPREAD)) * _PERSON_SPREAD
 
     def leaps(self, snapshots: Array, seconds: Array) -> Array:
         return lengths(np.diff(snapshots[:, _PLACE], axis=0)) > _LEAP + seconds

@@ -63,9 +63,9 @@ def follow(sequence: DepthSequence, finder: DepthFinder, block: int = 0) -> tupl
     frames = []
     for frame in range(len(sequence)):
         picture = np.zeros(0, np.float32)
-        if sighting := finder.find(sequence, frame):
-            block = block or max(round(np.sqrt(np.count_nonzero(sighting.depth) / _ENOUGH_PIXELS)), 1)
-            picture = _pooled(sighting.depth, block).ravel()
+        if detection := finder.find(sequence, frame):
+            block = block or max(round(np.sqrt(np.count_nonzero(detection.depth) / _ENOUGH_PIXELS)), 1)
+            picture = _pooled(detection.depth, block).ravel()
         places = np.flatnonzero(picture > 0)
         frames.append(_Cutout(places.astype(np.min_scalar_type(picture.size)), picture[places]))
     camera = thinned(finder.camera, block or 1, max(block - 1, 0) / 2)

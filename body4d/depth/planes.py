@@ -27,7 +27,7 @@ class Planes(NamedTuple):
         taken: the pixels that belong to the room.
         flat: for each square of `CELL` pixels, 1 on a surface with no curve, 0 on another, and -1 on an edge.
         noise: the typical error of a pixel.
-        floor: the lowest level surface, as in `Sighting`; or None.
+        floor: the lowest level surface, as in `PersonDetection`; or None.
     """
 
     taken: Array

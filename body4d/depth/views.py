@@ -65,7 +65,7 @@ class DepthViews(Views):
 
     def cloud(self, sequence: Any) -> Cloud:
         """The person in the frames that show them, without long idle ends, ready for any view."""
-        person, pictures, times, measures = self._sightings(sequence)
+        person, pictures, times, measures = self._detections(sequence)
         cloud, seconds = Cloud.of_clip(person, pictures, times, measures), times[-1] - times[0]
         if seconds < _SHORTEST_TRIMMED:
             return cloud
@@ -73,7 +73,7 @@ class DepthViews(Views):
         span = active_span(smooth(ends, 1), len(times) / seconds, _LEAST_MOVEMENT)
         return Cloud.of_clip(person, pictures[span], times[span], measures[span])
 
-    def _sightings(self, sequence: Any) -> tuple[PersonSequence, list[Array], Array, Array]:
+    def _detections(self, sequence: Any) -> tuple[PersonSequence, list[Array], Array, Array]:
         person = _person(require_depth(sequence))
         pictures = [person.raw(frame) for frame in range(len(person))]
         measures = np.array([measure(picture, person) for picture in pictures])
@@ -101,7 +101,7 @@ class DepthViews(Views):
         return ()
 
     def notes(self, sequence: Any) -> Sequence[str]:
-        person, pictures, _, _ = self._sightings(sequence)
+        person, pictures, _, _ = self._detections(sequence)
         empty = len(person) - len(pictures)
         return [f"nobody was found in {empty / len(person):.0%} of the depth frames"] if empty else []
 

@@ -8,13 +8,14 @@ import numpy as np
 
 from body4d.rehab.counting import repeated_movement
 from body4d.rehab.detection import Findings, counted, find, tracking_fault, unfinished_note, why_none
-from body4d.rehab.kinematics import ANGLES, MEASURED, MIRRORED_ANGLES, RATE, Motion, joint_of
+from body4d.rehab.kinematics import ANGLES, MEASURED, MIRRORED_ANGLES, Motion, joint_of
 from body4d.rehab.people import patient_among, people_of
 from body4d.rehab.repetitions.candidates import Candidate
 from body4d.rehab.scoring.prescription import Prescription
 from body4d.rehab.scoring.reference import Reference
 from body4d.rehab.scoring.results import Assessment, Repetition
 from body4d.rehab.scoring.tolerance import WORKING
+from body4d.rehab.smoothing import RATE
 from body4d.skeleton.cleaning import describe_gaps
 from sensors._runtime.threads import one_blas_thread
 from sensors.anatomy.skeleton import SkeletonSequence

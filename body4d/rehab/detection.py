@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from body4d.rehab.kinematics import LIMBS, RATE, SEGMENTS, Motion
+from body4d.rehab.kinematics import LIMBS, SEGMENTS, Motion
 from body4d.rehab.repetitions.candidates import Candidate, least_full, least_partial, without_overlaps
 from body4d.rehab.repetitions.main_swing import main_swing
 from body4d.rehab.repetitions.template import MovementTemplate, cosine, moves
 from body4d.rehab.repetitions.viterbi import viterbi
 from body4d.rehab.scoring.reference import Reference
 from body4d.rehab.scoring.results import Repetition
+from body4d.rehab.smoothing import RATE
 from sensors.anatomy.joints import SIDES, opposite
 from sensors.core.arrays import finite_median, lengths
 

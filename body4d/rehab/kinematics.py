@@ -6,16 +6,15 @@ from typing import Self
 
 import numpy as np
 
+from body4d.rehab.smoothing import steady_positions
 from body4d.skeleton.angles import angle_between, angles_of, head_direction
-from body4d.skeleton.cleaning import LONGEST_FILLED_GAP, fill_gaps, filter_by_confidence
-from body4d.temporal.signals import interpolate_gaps, resample, smooth, without_absences
-from sensors._runtime.compiling import njit
+from body4d.temporal.signals import interpolate_gaps
 from sensors.anatomy.joints import SIDES, both_sides, opposite
 from sensors.anatomy.layouts import Layout
 from sensors.anatomy.proportions import stature
 from sensors.anatomy.skeleton import SkeletonSequence
 from sensors.core.arrays import Array, finite_median, lengths, or_zero, unit
-from sensors.core.errors import InputError, MissingJointsError
+from sensors.core.errors import MissingJointsError
 from sensors.motion.angles import joint_angles
 from sensors.motion.angles.segments import Axes, Segments, across, cross, dot
 
@@ -77,9 +76,7 @@ HEADING, SHRUG = ANGLES.index("pelvis_rotation"), ANGLES.index("shoulder_shrug")
 RELATIVE = [HEADING, SHRUG]
 # These depend on which way is up, which a tilted camera gets wrong.
 FROM_VERTICAL = np.isin(ANGLES, ["trunk_flexion", "trunk_side_bend", "pelvis_tilt", *both_sides("hip_flexion")])
-RATE = 30
-_SMOOTHING_SECONDS = 0.06
-_NEARLY_UP = 0.82
+# The share of their length that straight legs span, and the degrees by which the trunk may then lean.
 _STRAIGHT_LEGS = 0.93
 _MOST_LEAN_AT_REST = 40
 # A share of the stature.
@@ -176,59 +173,6 @@ def mirror_pose(pose: Array) -> Array:
 
 def mirror_angles(angles: Array) -> Array:
     return angles[..., MIRRORED_ANGLES] * MIRRORED_SIGNS
-
-
-def steady_positions(sequence: SkeletonSequence) -> tuple[Array, Array, Array]:
-    """Times on the recording's clock at `RATE`, the positions then, and the same without spikes and jitter."""
-    if not isinstance(sequence, SkeletonSequence):
-        raise InputError(f"exercises are measured on skeletons, not on a {type(sequence).__name__}")
-    trusted = sequence if sequence.reconstructed else filter_by_confidence(sequence)
-    positions, times = trusted.positions, trusted.times
-    # A long absence becomes a short one with nobody in it, so its length costs nothing and nothing is invented.
-    clock = without_absences(times, 2 * LONGEST_FILLED_GAP)
-    raw = resample(interpolate_gaps(positions, clock), clock, RATE)
-    grid = np.arange(len(raw)) / RATE
-    lost = ~trusted.seen if trusted.seen.all() else ~fill_gaps(trusted).seen
-    latest = np.searchsorted(clock, grid + 1e-6) - 1
-    absent = (np.diff(times, append=times[-1])[latest] > LONGEST_FILLED_GAP) & (grid > clock[latest] + 1e-6)
-    steady = smooth(median_filter(raw, 2), _SMOOTHING_SECONDS * RATE)
-    unseen = (lost[latest] | absent[:, None] | _lost_legs(Segments(steady, sequence.layout)))[..., None]
-    return np.interp(grid, clock, times), np.where(unseen, np.nan, raw), np.where(unseen, np.nan, steady)
-
-
-def _lost_legs(body: Segments) -> Array:
-    """(frames, joints): a tracker that cannot see a leg often lays it up along the upright trunk."""
-    folded = np.zeros(body.positions.shape[:2], dtype=bool)
-    for side in SIDES:
-        if (thigh := body.direction(side, "hip", "knee")) is not None and body.spine is not None and not body.flat:
-            names = [f"{side}_{joint}" for joint in ("knee", "ankle", "heel", "foot")]
-            leg = np.array([joint in names for joint in body.layout.joints])
-            folded |= (np.minimum(thigh[:, 1], body.trunk[:, 1]) > _NEARLY_UP)[:, None] & leg
-    return folded
-
-
-def median_filter(values: Array, reach: int) -> Array:
-    """The median of each frame and `reach` frames on either side, mirrored at the ends."""
-    return _medians(np.ascontiguousarray(values.reshape(len(values), -1)), reach).reshape(values.shape)
-
-
-@njit(cache=True)
-def _medians(values: Array, reach: int) -> Array:
-    medians, window = np.empty(values.shape), np.empty((2 * reach + 1, values.shape[1]))
-    period = max(2 * len(values) - 2, 1)
-    for frame in range(len(values)):
-        for count in range(len(window)):
-            place = min((frame + count - reach) % period, -(frame + count - reach) % period)
-            for channel in range(values.shape[1]):
-                window[count, channel] = values[place, channel]
-            # An insertion sort with no branches, of all channels at once.
-            for slot in range(count, 0, -1):
-                for channel in range(values.shape[1]):
-                    before, after = window[slot - 1, channel], window[slot, channel]
-                    window[slot - 1, channel], window[slot, channel] = min(before, after), max(before, after)
-        for channel in range(values.shape[1]):
-            medians[frame, channel] = window[reach, channel]
-    return medians
 
 
 class _LevelSegments(Segments):

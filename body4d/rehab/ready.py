@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from body4d.rehab.examples import Example
-from body4d.rehab.kinematics import RATE, Motion
+from body4d.rehab.kinematics import Motion
 from body4d.rehab.scoring.reference import Reference
+from body4d.rehab.smoothing import RATE
 from sensors.anatomy.joints import both_sides
 from sensors.anatomy.skeleton import SkeletonSequence
 from sensors.core.errors import InputError

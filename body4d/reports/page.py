@@ -58,10 +58,15 @@ def band(x: Array, low: Array, high: Array, colour: str, opacity: float = 0.15) 
 
 def picture(pixels: Array, caption: str = "") -> Block:
     """A photograph of (height, width, 3) bytes, kept inside the page."""
+    return {"kind": "picture", "source": jpeg_address(pixels), "caption": caption}
+
+
+def jpeg_address(pixels: Array, quality: int = 85) -> str:
+    """A data address that holds (height, width, 3) bytes."""
     from PIL import Image
 
-    Image.fromarray(pixels).save(encoded := io.BytesIO(), "JPEG", quality=85)
-    return {"kind": "picture", "jpeg": base64.b64encode(encoded.getvalue()).decode(), "caption": caption}
+    Image.fromarray(pixels).save(encoded := io.BytesIO(), "JPEG", quality=quality)
+    return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
 
 
 def strip(*pictures: Block) -> Block:

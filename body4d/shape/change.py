@@ -12,7 +12,8 @@ from body4d.shape.fitting.gauss_newton import fit_shape
 from body4d.shape.measures import girths
 from body4d.shape.registration import Registration, register_fit
 from body4d.shape.scans import as_sequence, has_true_size, only_surface
-from body4d.shape.segments import LIMB_BONES, segment_triangles, vertex_areas, volume
+from body4d.shape.segments import LIMB_BONES, segment_triangles, volume
+from body4d.surface.repair import vertex_areas
 from sensors._runtime.threads import one_blas_thread
 from sensors.anatomy.joints import SIDES
 from sensors.core.arrays import Array
@@ -121,7 +122,7 @@ def _registered_together(scans: list[Any], model: Model) -> list[Registration]:
     if abs(heights[1] / heights[0] - 1) > _MOST_GROWTH:
         sizes = f"is {heights[1]:.2f} m tall and the first scan {heights[0]:.2f} m"
         raise InputError(f"{sizes}; give two scans of one person, in the same units", scans[1].source)
-    evidence = [Correspondences(from_scan(scan.surface()), 0.02, strays=0) for scan in scans]
+    evidence = [Correspondences(from_scan(scan.surface()), 0.02, skin_weight=0) for scan in scans]
     start = (fits[0].shape + fits[1].shape) / 2, np.concatenate([fit.poses for fit in fits])
     shape, poses, _ = fit_shape(sampled(rig, FINE)[0], *start, evidence, 6, 2)
     return [

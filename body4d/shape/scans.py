@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from body4d.surface.repair import repaired
+from body4d.surface.repair import repaired, surface_area
 from sensors import load
-from sensors.core.arrays import lengths
 from sensors.core.errors import InputError
-from sensors.core.meshes import area_vectors
 from sensors.core.surface import Surface, SurfaceSequence
 
 # Of an average adult, in square metres and metres.
@@ -35,13 +33,13 @@ def has_true_size(sequence: Any) -> bool:
         return True
     surface = sequence.surface()
     side = (np.nanmax(surface.points, axis=0) - np.nanmin(surface.points, axis=0)).max()
-    return sequence.metric and min(abs(side - 1), abs(_area(surface) - 1)) > _ROUNDING
+    return sequence.metric and min(abs(side - 1), abs(surface_area(surface.points, surface.triangles) - 1)) > _ROUNDING
 
 
 def usual_scale(surface: Surface) -> float:
     """The factor that gives a scan the size of an average adult. A mesh goes by its area, which no pose changes."""
     if len(surface.triangles):
-        return float(np.sqrt(_USUAL_AREA / _area(Surface(*repaired(surface.points, surface.triangles)))))
+        return float(np.sqrt(_USUAL_AREA / surface_area(*repaired(surface.points, surface.triangles))))
     return _USUAL_HEIGHT / float(np.ptp(np.nanpercentile(surface.points, [0.1, 99.9], axis=0), axis=0).max() or 1)
 
 
@@ -52,7 +50,3 @@ def at_usual_size(sequence: Any) -> SurfaceSequence:
 
 def scaled(surface: Surface, factor: float) -> Surface:
     return Surface(surface.points * factor, surface.triangles)
-
-
-def _area(surface: Surface) -> float:
-    return float(np.nansum(lengths(area_vectors(surface.points, surface.triangles))))

@@ -7,7 +7,7 @@ import numpy as np
 from body4d.surface.repair import edges_of, pieces
 from sensors.anatomy.joints import SIDES
 from sensors.core.arrays import Array
-from sensors.core.meshes import area_vectors, mean_by
+from sensors.core.meshes import mean_by
 from sensors.models.rig import BONES, Rig
 
 LIMB_BONES = {"upper_arm": "shoulder", "forearm": "elbow", "thigh": "hip", "shank": "knee"}
@@ -37,12 +37,6 @@ def segment_triangles(rig: Rig) -> dict[str, Array]:
     levels = (centres[:, 1] - model.vertices[:, 1].min()) / np.ptp(model.vertices[:, 1])
     parts = {name: trunk & (low <= levels) & (levels < high) for name, (low, high) in _TRUNK_LEVELS.items()}
     return {name: model.triangles[own] for name, own in (parts | chosen).items()}
-
-
-def vertex_areas(vertices: Array, triangles: Array) -> Array:
-    """(vertices,) square metres: a third of each of these triangles goes to each of its corners."""
-    thirds = np.linalg.norm(area_vectors(vertices, triangles), axis=1) / 3
-    return np.bincount(triangles.ravel(), thirds.repeat(3), len(vertices))
 
 
 def volume(vertices: Array, triangles: Array) -> float:

@@ -7,8 +7,9 @@ import numpy as np
 
 from body4d.shape.fitting import Model
 from body4d.shape.registration import Registration, register_body
-from body4d.shape.segments import segment_triangles, vertex_areas
+from body4d.shape.segments import segment_triangles
 from body4d.surface.normals import vertex_normals
+from body4d.surface.repair import vertex_areas
 from sensors.core.arrays import Array
 from sensors.core.errors import InputError
 from sensors.core.reporting import Reportable

@@ -35,6 +35,16 @@ def repaired(points: Array, triangles: Array) -> tuple[Array, Array]:
     return submesh(points, triangles[piece == np.bincount(piece, lengths(area_vectors(points, triangles))).argmax()])
 
 
+def surface_area(points: Array, triangles: Array) -> float:
+    """Square metres. A triangle with a missing corner counts for nothing."""
+    return float(np.nansum(lengths(area_vectors(points, triangles))))
+
+
+def vertex_areas(points: Array, triangles: Array) -> Array:
+    """(points,) square metres: a third of each triangle goes to each of its corners."""
+    return np.bincount(triangles.ravel(), lengths(area_vectors(points, triangles)).repeat(3) / 3, len(points))
+
+
 def edges_of(triangles: Array) -> Array:
     """(2, 3 x triangles) vertices. An inner edge is there once each way."""
     return np.stack([triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()])

@@ -162,6 +162,5 @@ def _invert(field: Array, start: Array, triangles: Array) -> Array:
         gradient = np.stack([np.bincount(triangles.ravel(), axis, len(points)) for axis in by_corner.T], axis=1)
         return float((miss**2).sum() / 2 / size**2), gradient.ravel() / size
 
-    return size * minimize(loss, start.ravel() / size, jac=True, method="L-BFGS-B", options={"maxiter": 200}).x.reshape(
-        -1, 3
-    )
+    best = minimize(loss, start.ravel() / size, jac=True, method="L-BFGS-B", options={"maxiter": 200})
+    return size * best.x.reshape(-1, 3)

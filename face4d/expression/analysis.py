@@ -26,7 +26,7 @@ _FAINTEST, _FAINTEST_SHARE, _SHORTEST = 2.5, 0.15, 0.25
 # It starts and ends at this share of its height above the level around it.
 _FOOT = 0.1
 # What a face and head do later in a long episode says less of which it is than its beginning does.
-_TELLING_SECONDS = 3.0
+_LABELLED_SECONDS = 3.0
 # The degrees by which a head may turn before the drift counts.
 _FREE_TURN = 15.0
 
@@ -111,7 +111,7 @@ class ExpressionCurves(Reportable):
         Of one that was under way as the recording began, it is the last seconds instead.
         """
         spans = [
-            (onset - _MARGIN, min(offset + _MARGIN, onset + _TELLING_SECONDS))
+            (onset - _MARGIN, min(offset + _MARGIN, onset + _LABELLED_SECONDS))
             if onset > self.clip.times[0]
             else (offset + 2 * _MARGIN - LONG, offset + _MARGIN)
             for onset, _, offset, _ in self.episodes
@@ -222,17 +222,17 @@ def _turn_from_rest(clip: FaceClip) -> Array | float:
 
 
 def episodes(times: Array, intensity: Array, noise: float, drift: Array | float = 0.0) -> list[Episode]:
-    """The humps of an intensity curve, beyond the `drift` that no expression caused."""
+    """The peaks of an intensity curve, beyond the `drift` that no expression caused."""
     level = np.nan_to_num(intensity)
     # A face that never rests in the recording was set against a neutral one from elsewhere.
     base = min(np.quantile(level, 0.1), 2 * _FAINTEST * noise)
     level = np.maximum(level - drift, np.minimum(level, base))
     height = max(_FAINTEST * noise, _FAINTEST_SHARE * (level.max() - base))
-    humps = [
+    peaks = [
         (first, after) for first, after in runs(level > base + height / 2) if level[first:after].max() > base + height
     ]
     found = []
-    for first, after in humps:
+    for first, after in peaks:
         apex = first + int(level[first:after].argmax())
         foot = base + _FOOT * (level[apex] - base)
         onset, offset = _foot(level, apex, first, -1, foot), _foot(level, apex, after - 1, 1, foot)
@@ -242,7 +242,7 @@ def episodes(times: Array, intensity: Array, noise: float, drift: Array | float 
 
 
 def _foot(level: Array, apex: int, edge: int, step: int, foot: float) -> int:
-    """Downhill from a hump's edge, to where the curve is low enough or turns up again."""
+    """Downhill from a peak's edge, to where the curve is low enough or turns up again."""
     while edge != apex and level[edge - step] < foot:
         edge -= step
     while 0 <= edge + step < len(level) and level[edge] > foot and level[edge + step] < level[edge]:

@@ -28,6 +28,9 @@ _NEAR_SHARE = 0.08
 _CLEARLY_LESS = 1.5
 # A frame at rest has little more effort than the calmest few. The very calmest may be between two expressions.
 _CALMEST_SHARE, _EFFORT_MARGIN = 0.05, 0.1
+# Live, in seconds: how often a frame is remembered, how often rest is found anew, and when a face is forgotten.
+SAMPLING, UPDATE_SECONDS, FORGETTING = 0.2, 1.0, 3.0
+HISTORY_FRAMES = 150
 
 
 class FaceClip:

@@ -14,7 +14,7 @@ from sensors.core.errors import InputError
 VIEWS = ("deformation", "symmetric", "activity", "shape", "actions", "action_change", "head", "head_energy")
 _ACTION_NOISE = 0.01
 _MAGNIFIED_SMOOTHING_FRAMES = 2.5
-_STIRRED_NOISES, _STIRRED_DEGREES = 3.0, 4.0
+_MOVED_NOISES, _MOVED_DEGREES = 3.0, 4.0
 
 
 class ClipViews:
@@ -71,8 +71,8 @@ class ClipViews:
 
     def stirring(self, head: bool) -> Array:
         """Two frames that lie 10 apart if the face, or else the `head`, clearly moved, and together if it did not."""
-        moved = np.fmax.reduce(self._geometry.intensity(self.change)) / (_STIRRED_NOISES * self._geometry.noise)
-        turned = head * np.ptp(self._head[:, :3], axis=0).max() / _STIRRED_DEGREES
+        moved = np.fmax.reduce(self._geometry.intensity(self.change)) / (_MOVED_NOISES * self._geometry.noise)
+        turned = np.ptp(self._head[:, :3], axis=0).max() / _MOVED_DEGREES if head else 0
         return np.array([[0], [np.interp(np.fmax(moved, turned), (0.6, 1.6), (0, 10))]])
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from body4d.learning.online.views import RATE, LiveViews, change
-from face4d.expression.clip import find_rest, given_rest, rest_of
+from face4d.expression.clip import FORGETTING, HISTORY_FRAMES, SAMPLING, UPDATE_SECONDS, find_rest, given_rest, rest_of
 from face4d.expression.geometry.base import Geometry, head_motion, size, softened
 from face4d.expression.measurement.blendshapes import relaxed
 from face4d.expression.measurement.model_landmarks import model_movements
@@ -16,11 +16,10 @@ from face4d.expression.measurement.motion import FaceMotion, check_alike
 from face4d.expression.measurement.reader import FaceReader
 from sensors.core.arrays import Array, finite_mean
 
-# In seconds: how long every frame is remembered, and after that how often one is, and the neutral face is found anew.
-_SETTLING, _REMEMBERING, _RENEWING = 0.15, 0.2, 1.0
-_REMEMBERED, FORGETTING = 150, 3.0
+# The first seconds of a track, in which every frame is remembered.
+_SETTLING = 0.15
 # How far the guess at a face at rest leans to the last one found, so that a held expression does not take its place.
-_LOYALTY = 0.5
+_INERTIA = 0.5
 _JITTER_MILLIMETRES, _HEAD_JITTER = 0.25, np.array([0.4, 0.4, 0.4, 0.15, 0.15, 0.3])
 # A median over this many samples wipes out a blink, and keeps a wink or eyes that are held shut.
 _BLINK_SAMPLES = 13
@@ -28,7 +27,7 @@ _BLINK_SAMPLES = 13
 _KNEE_IN_NOISES = 3.0
 _STRAIN_FLOOR = 1.5
 _PART_SPREAD, _STRENGTH_SPREAD = 0.5, 0.25
-_WANDER, _WANDER_HERTZ = np.array([15, 8, 8, 2, 1, 2]), (0.05, 0.3)
+_HEAD_DRIFT, _DRIFT_HERTZ = np.array([15, 8, 8, 2, 1, 2]), (0.05, 0.3)
 # For each millimetre that a take moves, the standard deviation of an action in its neutral face and in its movement.
 _STRAY_ACTIONS = {
     "browInnerUp": (0.5, 0.2), "browOuterUp": (0.5, 0.2), "eyeBlink": (0.1, 0.1), "jawOpen": (0.05, 0.05),
@@ -53,21 +52,21 @@ class TrackHistory:
     def see(self, time: float, shape: Array, effort: float, pose: Array, person: int) -> None:
         """Take a frame's shape, with any plain movement undone, and its effort."""
         if person != self._person or time - self._now > FORGETTING:
-            self._past: deque[tuple[float, Array, float]] = deque(maxlen=_REMEMBERED)
+            self._past: deque[tuple[float, Array, float]] = deque(maxlen=HISTORY_FRAMES)
             self._person, self._start, self._renewed = person, time, -np.inf
             self._neutral, self.origin = shape, pose
         self._now = time
-        if time - self._start <= _SETTLING or time - self._past[-1][0] >= _REMEMBERING:
+        if time - self._start <= _SETTLING or time - self._past[-1][0] >= SAMPLING:
             self._past.append((time, shape.copy(), effort))
 
     def neutral(self, geometry: Geometry, guess: Callable[[], Array | None]) -> Array:
         """The shape at rest, as far as the frames so far tell. `guess` gives one that owes nothing to their order."""
         if self._now - self._start <= _SETTLING:
             self._neutral, self._renewed = finite_mean(np.array([shape for _, shape, _ in self._past])), self._now
-        elif self._now - self._renewed >= _RENEWING:
+        elif self._now - self._renewed >= UPDATE_SECONDS:
             times, shapes, efforts = map(np.array, zip(*self._past, strict=True))
-            leaning = self._neutral - (1 - _LOYALTY) * np.nan_to_num(self._neutral - guess())
-            resting = find_rest(geometry, times, shapes, efforts, leaning)
+            expected = self._neutral - (1 - _INERTIA) * np.nan_to_num(self._neutral - guess())
+            resting = find_rest(geometry, times, shapes, efforts, expected)
             self._neutral, self._renewed = rest_of(shapes, resting), self._now
         return self._neutral
 
@@ -102,12 +101,12 @@ class LiveFaceViews(LiveViews):
         self._fixed = views.typical_ if views.held else self._fixed
         self._shape = self._geometry.coarse(views.typical_[None]).shape[1:]
         self._width = int(np.prod(self._shape))
-        self._watched: dict[int, TrackHistory] = {}
+        self._histories: dict[int, TrackHistory] = {}
 
     def snapshots(self, sequence: Any) -> Array:
         check_alike(sequence, self._views.scheme_, "the model")
-        watched, geometry = self._watching(sequence), self._geometry
-        motion, people = watched.reader.read(sequence)
+        history, geometry = self._history_of(sequence), self._geometry
+        motion, people = history.reader.read(sequence)
         shapes, poses = geometry.steadied(motion)
         rows = np.full((len(motion), self._width + 6 * self._views.head), np.nan)
         if not len(seen := np.flatnonzero(motion.seen & np.isfinite(poses[:, 0, 0]))):
@@ -116,9 +115,9 @@ class LiveFaceViews(LiveViews):
         guess = partial(geometry.guess, motion, self._views.typical_)
         neutrals, origins, (undone, efforts) = [], [], relaxed(motion, shapes)
         for frame in seen:
-            watched.see(motion.times[frame], undone[frame], efforts[frame], poses[frame], people[frame])
-            neutrals.append(watched.neutral(geometry, guess) if neutral is None else neutral)
-            origins.append(watched.origin)
+            history.see(motion.times[frame], undone[frame], efforts[frame], poses[frame], people[frame])
+            neutrals.append(history.neutral(geometry, guess) if neutral is None else neutral)
+            origins.append(history.origin)
         deformation = geometry.deformation(shapes[seen], np.array(neutrals))
         rows[seen, : self._width] = geometry.coarse(deformation).reshape(len(seen), -1)
         if self._views.head:
@@ -159,22 +158,22 @@ class LiveFaceViews(LiveViews):
         if self._views.typical_.shape == (68, 3):
             samples[:, : self._width] = _as_tracked(samples[:, : self._width].reshape(-1, *self._shape), rng)
         if self._views.head:
-            cycles = rng.uniform(*_WANDER_HERTZ, 6) * np.arange(len(samples))[:, None] / RATE + rng.random(6)
-            samples[:, self._width :] += rng.random() * _WANDER * np.sin(2 * np.pi * cycles)
+            cycles = rng.uniform(*_DRIFT_HERTZ, 6) * np.arange(len(samples))[:, None] / RATE + rng.random(6)
+            samples[:, self._width :] += rng.random() * _HEAD_DRIFT * np.sin(2 * np.pi * cycles)
         return samples
 
-    def _watching(self, sequence: Any) -> TrackHistory:
+    def _history_of(self, sequence: Any) -> TrackHistory:
         now = sequence.times[0]
-        self._watched = {
-            track: watched
-            for track, watched in self._watched.items()
-            if (watched.source == sequence.source and 0 <= now - watched.time <= FORGETTING) or track != sequence.track
-            if abs(now - watched.time) <= FORGETTING + sequence.duration
+        self._histories = {
+            track: history
+            for track, history in self._histories.items()
+            if (history.source == sequence.source and 0 <= now - history.time <= FORGETTING) or track != sequence.track
+            if abs(now - history.time) <= FORGETTING + sequence.duration
         }
-        if sequence.track not in self._watched:
-            self._watched[sequence.track] = TrackHistory(sequence.source, self._views.given)
-        self._watched[sequence.track].time = sequence.times[-1]
-        return self._watched[sequence.track]
+        if sequence.track not in self._histories:
+            self._histories[sequence.track] = TrackHistory(sequence.source, self._views.given)
+        self._histories[sequence.track].time = sequence.times[-1]
+        return self._histories[sequence.track]
 
 
 def _as_tracked(face: Array, rng: np.random.Generator) -> Array:

@@ -35,11 +35,11 @@ DENSE_MEMBERS: tuple[Member, ...] = (
 )
 HELD_MEMBERS: tuple[Member, ...] = (("shape", MomentClassifier()), ("symmetric", MomentClassifier()))
 _RESTING_LABELS = ("neutral", "rest", "none")
-_CLIPS_FOR_HABITS = 120
+_CLIPS_FOR_VIEW_SELECTION = 120
 # A face at rest is far from any expression, so it can do with a lower threshold than a body.
-_LENIENCE, _STRICTEST = 0.8, 0.38
+_THRESHOLD_FACTOR, _HIGHEST_THRESHOLD = 0.8, 0.38
 # The course of a natural expression lies this much further from posed takes than they lie from each other.
-_UNPOSED = 1.75
+_SPONTANEOUS_DISTANCE = 1.75
 
 
 class ExpressionRecognizer(SequenceRecognizer):
@@ -78,9 +78,9 @@ class ExpressionRecognizer(SequenceRecognizer):
             scorer = super().window_scorer()
             resting = [str(label).strip().lower() in _RESTING_LABELS for label in self.classes_]
             scorer.coefficients_ = scorer.coefficients_ * ~np.tile(resting, 2)
-            scorer.threshold_ = min(_LENIENCE * scorer.threshold_, _STRICTEST)
+            scorer.threshold_ = min(_THRESHOLD_FACTOR * scorer.threshold_, _HIGHEST_THRESHOLD)
             if self.views_.scheme_ != DENSE:
-                scorer.usual_ = _UNPOSED * scorer.usual_
+                scorer.usual_ = _SPONTANEOUS_DISTANCE * scorer.usual_
         return self.scorer_
 
     def _plan(self, sample: Sequence[Any]) -> tuple[Views, Sequence[Member]]:
@@ -90,7 +90,7 @@ class ExpressionRecognizer(SequenceRecognizer):
             default, alone = DENSE_MEMBERS, [f"symmetric+{HEAD}", "field+action_change"]
         elif np.mean([bool(face.action_names) for face in faces]) >= 0.9:
             default, alone = (*default, *UNIT_MEMBERS), [*alone, f"actions+{HEAD}"]
-        views = FaceViews(self.magnify, **vars(self).get("_habits", {}))
+        views = FaceViews(self.magnify, **vars(self).get("_view_settings", {}))
         if views.held:
             default, alone = (*default, *HELD_MEMBERS), [*alone, "shape"]
         return views, choose_members(self.method, self.view, default, alone)
@@ -99,9 +99,9 @@ class ExpressionRecognizer(SequenceRecognizer):
         return measure_face
 
     def _fit(self, X: Sequence[Any], codes: Array, groups: Array | None, weights: Array | None) -> None:
-        sample = balanced_sample(codes, max(_CLIPS_FOR_HABITS, len(self.classes_)))
+        sample = balanced_sample(codes, max(_CLIPS_FOR_VIEW_SELECTION, len(self.classes_)))
         faces = cache_rows(in_context(X), sample, measure_face)
-        self._habits = select_views([faces[place] for place in sample], codes[sample])
+        self._view_settings = select_views([faces[place] for place in sample], codes[sample])
         super()._fit(faces, codes, groups, weights)
 
     def _in_batches(self, function: Callable[[Any], Any], X: Sequence[Any]) -> list[Any]:

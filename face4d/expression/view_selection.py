@@ -10,7 +10,7 @@ from face4d.expression.views import FaceViews
 from sensors.core.arrays import Array
 
 # The head matters when its energy differs between classes by this share of its variance within them, and by more.
-_HEAD_TELLS, _HEAD_NOISE = 0.7, 0.3
+_HEAD_VARIANCE_RATIO, _HEAD_NOISE = 0.7, 0.3
 
 
 def select_views(sequences: Sequence[Any], codes: Array) -> dict[str, bool]:
@@ -18,7 +18,7 @@ def select_views(sequences: Sequence[Any], codes: Array) -> dict[str, bool]:
     views = FaceViews().fit(sequences)
     clips, geometry = list(map(views.of, sequences)), views.geometry
     between, within = _between_and_within(np.array([clip.head_energy().mean(axis=0) for clip in clips]), codes)
-    head = bool((between > _HEAD_TELLS * within + _HEAD_NOISE**2).any())
+    head = bool((between > _HEAD_VARIANCE_RATIO * within + _HEAD_NOISE**2).any())
     if any(each.clip.motion.neutral for each in clips):
         return {"held": False, "head": head}
     rests = geometry.coarse(geometry.deformation(np.array([each.clip.neutral for each in clips]), views.typical_))

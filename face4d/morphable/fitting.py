@@ -45,7 +45,7 @@ class ExpressionFitter:
     def __call__(self, face: Face) -> Array:
         """(actions,) strengths. A frame that closely follows the last starts from its result."""
         mask, following = self._mask, 0 < face.time - self._time < 0.15
-        pose, weights = face.pose, self._weights * following
+        pose, weights = face.pose, self._weights if following else np.zeros_like(self._weights)
         for scale in _NEXT_SCALES if following else _FIRST_SCALES:
             points = self._shaped(weights)
             normals = mask.normals(points)

@@ -7,6 +7,7 @@ import numpy as np
 
 from body4d.reports.page import BLUE, ORANGE, RED, Block, Page, figure, figure_text, heading, paragraph, table
 from body4d.reports.players.scenes import MAX_SURFACES, surface_player
+from body4d.reports.words import absences
 from face4d.expression.analysis import ExpressionCurves, analyse_expression
 from face4d.expression.coding.units import ACTION_UNITS, OPENFACE_TOP
 from face4d.expression.measurement.schemes import DENSE
@@ -41,11 +42,7 @@ def expression_page(results: Sequence[tuple[str, ExpressionCurves, list[str]]], 
 
 
 def absence_lines(curves: ExpressionCurves) -> list[str]:
-    """A sentence for each reason why some outputs are absent."""
-    names: dict[str, list[str]] = {}
-    for name, reason in curves.absent.items():
-        names.setdefault(reason, []).append(name)
-    return [f"No value for {', '.join(own)}: {reason}." for reason, own in names.items()]
+    return absences(curves.absent, "No value for")
 
 
 def deformation_player(recording: Any, height: int = 380) -> Block:

@@ -1,13 +1,12 @@
 """Small pictures of one face, cut from the video or photograph that it was measured in."""
 
-import base64
-import io
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from body4d.reports.page import jpeg_address
 from face4d.expression.analysis import ExpressionCurves
 from face4d.expression.recordings import picture_source
 from sensors.core.arrays import Array, finite_mean
@@ -52,6 +51,5 @@ def _cropped(colour: Array, curves: ExpressionCurves, time: float) -> str:
     pixels = Camera.nominal(*colour.shape[1::-1]).project(points)[0]
     low, high = np.nanmin(pixels, axis=0), np.nanmax(pixels, axis=0)
     middle, reach = (low + high) / 2, _MARGIN * (high - low).max() / 2
-    encoded, box = io.BytesIO(), np.rint([*middle - reach, *middle + reach]).astype(int).tolist()
-    Image.fromarray(colour).crop(tuple(box)).resize((_PIXELS, _PIXELS)).save(encoded, "JPEG", quality=70)
-    return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
+    box = np.rint([*middle - reach, *middle + reach]).astype(int).tolist()
+    return jpeg_address(np.asarray(Image.fromarray(colour).crop(tuple(box)).resize((_PIXELS, _PIXELS))), 70)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from body4d.reports.page import BLUE, GREY, ORANGE, Block, Page, figure, figure_text, heading, paragraph, table
+from body4d.reports.words import absences
 from face4d.expression.symmetry import TASKS, FacialSymmetry, SideMovement
 
 COLUMNS = ("Task", "Left, mm", "Right, mm", "Symmetry", "95% interval", "Repetitions", "Since the first visit")
@@ -49,8 +50,7 @@ def symmetry_page(visits: Visits) -> Page:
     for (name, result), change in zip(visits, changes(visits), strict=True):
         blocks += [heading(name), paragraph(verdict(result), "lead"), _sides(result)]
         blocks += [table(COLUMNS[:width], (row[:width] for row in rows_of(result, change)))]
-        blocks += [paragraph(f"No value for {task}: {reason}.", "quiet") for task, reason in result.absent.items()]
-        blocks += [paragraph(note, "quiet") for note in result.notes]
+        blocks += [paragraph(line, "quiet") for line in (*absences(result.absent, "No value for"), *result.notes)]
     return Page("Facial symmetry", blocks)
 
 

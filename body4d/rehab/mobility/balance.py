@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from body4d.rehab.kinematics import RATE, SEGMENT_WEIGHTS, Motion, thigh_slope
+from body4d.rehab.kinematics import SEGMENT_WEIGHTS, Motion, thigh_slope
 from body4d.rehab.mobility.trials import Stance
+from body4d.rehab.smoothing import RATE
 from body4d.temporal.signals import interpolate_gaps, runs, smooth
 from sensors.anatomy.joints import both_sides
 from sensors.anatomy.proportions import stature

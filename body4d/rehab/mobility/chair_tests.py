@@ -4,9 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from body4d.rehab.kinematics import ANGLES, HEADING, RATE, THIGHS, Motion, thigh_slope
+from body4d.rehab.kinematics import ANGLES, HEADING, THIGHS, Motion, thigh_slope
 from body4d.rehab.mobility.trials import PHASES, ChairStand, Phase, SitToStand, UpAndGo
 from body4d.rehab.repetitions.candidates import weight_behind_feet
+from body4d.rehab.smoothing import RATE
 from body4d.temporal.signals import interpolate_gaps, runs, smooth
 from sensors.core.arrays import Array, finite_median, lengths, or_zero
 from sensors.core.errors import InputError

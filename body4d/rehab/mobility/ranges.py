@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from body4d.rehab.kinematics import ANGLES, LIMBS, Motion, median_filter
+from body4d.rehab.kinematics import ANGLES, LIMBS, Motion
 from body4d.rehab.scoring.prescription import unsided
+from body4d.rehab.smoothing import median_filter
 from body4d.skeleton.angles import joint_angles
 from sensors.anatomy.joints import SIDES
 from sensors.core.arrays import Array, finite_median, lengths

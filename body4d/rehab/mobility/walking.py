@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from body4d.rehab.kinematics import RATE, Motion, thigh_slope
+from body4d.rehab.kinematics import Motion, thigh_slope
 from body4d.rehab.mobility.trials import Walk
+from body4d.rehab.smoothing import RATE
 from body4d.temporal.signals import runs, smooth
 from sensors.core.arrays import Array, lengths, unit
 from sensors.core.errors import InputError

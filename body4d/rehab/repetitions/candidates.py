@@ -14,7 +14,7 @@ from body4d.rehab.repetitions.cycles import Peak
 from sensors.core.arrays import Array
 
 # Shares of a height: of the usual one for a full repetition, of the next one up, and of the largest for a partial one.
-_FULL, _NEXT, _FIDGET = 0.6, 0.65, 0.28
+_FULL, _NEXT, _PARTIAL = 0.6, 0.65, 0.28
 SITS, CROUCHES = "sits down", "stays on their feet"
 _TRUNK = SEGMENTS.index("trunk")
 # Shares of the stature: a thigh or a shank, and from the hips up to the centre of the upper body's weight.
@@ -77,7 +77,7 @@ def least_full(heights: Sequence[float], usual: float = 0.5) -> float:
 
 def least_partial(heights: Sequence[float]) -> float:
     """The height below which a movement of that person is mere fidgeting."""
-    return _FIDGET * min(max(heights, default=0), 1)
+    return _PARTIAL * min(max(heights, default=0), 1)
 
 
 def full_ones(candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from body4d.rehab.kinematics import ANGLE_REGIONS, ANGLES, MEASURED, MIRRORED_ANGLES, RATE, REGIONS
+from body4d.rehab.kinematics import ANGLE_REGIONS, ANGLES, MEASURED, MIRRORED_ANGLES, REGIONS
 from body4d.rehab.repetitions.candidates import Candidate
 from body4d.rehab.repetitions.template import MovementTemplate
+from body4d.rehab.smoothing import RATE
 from sensors.core.arrays import Array, finite_median, or_zero
 
 # Overhead, the parts of an arm's elevation swing widely for a small movement, and so does its twist.

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from body4d.rehab.kinematics import MIRRORED_SEGMENTS, RATE, SEGMENTS, THIGHS, mirror_pose
+from body4d.rehab.kinematics import MIRRORED_SEGMENTS, SEGMENTS, THIGHS, mirror_pose
 from body4d.rehab.repetitions.candidates import Candidate
 from body4d.rehab.repetitions.template import MovementTemplate, cosine, swing_size
+from body4d.rehab.smoothing import RATE
 from sensors.anatomy.joints import both_sides
 from sensors.core.arrays import Array, lengths, or_zero, unit
 from sensors.motion.angles.segments import angle_between

@@ -6,19 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from body4d.rehab.kinematics import (
-    MIRRORED_SEGMENTS,
-    RATE,
-    REGIONS,
-    SEGMENT_WEIGHTS,
-    SEGMENTS,
-    THIGHS,
-    Motion,
-    median_filter,
-    mirror_pose,
-)
+from body4d.rehab.kinematics import MIRRORED_SEGMENTS, REGIONS, SEGMENT_WEIGHTS, SEGMENTS, THIGHS, Motion, mirror_pose
 from body4d.rehab.repetitions.candidates import Candidate, without_overlaps
 from body4d.rehab.repetitions.cycles import Peak, find_cycles
+from body4d.rehab.smoothing import RATE, median_filter
 from body4d.temporal.estimator import Estimator
 from body4d.temporal.signals import smooth
 from sensors.anatomy.joints import SIDES

@@ -7,9 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from body4d.rehab.kinematics import MIRRORED_ANGLES, MIRRORED_AXES, RATE, RELATIVE, mirror_angles, mirror_pose
+from body4d.rehab.kinematics import MIRRORED_ANGLES, MIRRORED_AXES, RELATIVE, mirror_angles, mirror_pose
 from body4d.rehab.repetitions.candidates import Candidate
 from body4d.rehab.repetitions.template import MovementTemplate
+from body4d.rehab.smoothing import RATE
 from body4d.temporal.clips import evenly, resize
 from body4d.temporal.dtw.distances import dtw_barycentre, dtw_path
 from body4d.temporal.estimator import Estimator

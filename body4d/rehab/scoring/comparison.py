@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from body4d.rehab.kinematics import ANGLES, MEASURED, MIRRORED_ANGLES, joint_of, mirror_angles, steady_positions
+from body4d.rehab.kinematics import ANGLES, MEASURED, MIRRORED_ANGLES, joint_of, mirror_angles
 from body4d.rehab.scoring.alignment import STEPS
 from body4d.rehab.scoring.reference import Reference
 from body4d.rehab.scoring.results import Repetition
+from body4d.rehab.smoothing import steady_positions
 from body4d.temporal.clips import interpolate
 from sensors.anatomy.joints import both_sides
 from sensors.anatomy.proportions import stature

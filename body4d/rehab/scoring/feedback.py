@@ -9,6 +9,7 @@ from body4d.rehab.kinematics import ANGLES, joint_of
 from body4d.rehab.scoring.alignment import Curves
 from body4d.rehab.scoring.limits import Errors
 from body4d.rehab.scoring.normative_band import Deviations, NormativeBand
+from body4d.rehab.scoring.prescription import unsided
 from body4d.rehab.scoring.results import MOST_FAULTS, Fault
 from body4d.rehab.scoring.tolerance import BEND, BEYOND, DROOP, PATH, POSTURE, SHAKING, SHORT
 from sensors.anatomy.joints import SIDES
@@ -132,7 +133,7 @@ class Wording:
         if abs(degrees) > max(abs(travelled), abs(level)) + 10 or ANGLES[single].endswith("valgus"):
             way = np.sign(degrees)
         name, sign = self._own(single)
-        verb, more = _WORDS[_stem(name)][1 if way * sign > 0 else 2], way * degrees > 0
+        verb, more = _WORDS[unsided(name)][1 if way * sign > 0 else 2], way * degrees > 0
         amount = "too much" if more else _TOO_LITTLE
         if single != angle:
             other = SIDES[name.startswith("left")]
@@ -154,10 +155,6 @@ class Wording:
         return ANGLES[kinematics.MIRRORED_ANGLES[angle]], int(kinematics.MIRRORED_SIGNS[angle])
 
 
-def _stem(angle: str) -> str:
-    return angle.partition("_")[2] if angle.startswith(SIDES) else angle
-
-
 def _part(angle: str) -> str:
-    part = _WORDS[_stem(angle)][0]
+    part = _WORDS[unsided(angle)][0]
     return f"{angle.partition('_')[0]} {part}" if angle.startswith(SIDES) else part

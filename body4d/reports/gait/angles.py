@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from body4d.reports.files import first_bytes
 from body4d.reports.page import GREY, SIDE_COLOURS, Block, Page, band, columns, figure, paragraph, table
+from body4d.reports.words import absences
 from sensors._runtime.files import PathLike, atomic_path
 from sensors.anatomy.joints import SIDES
 from sensors.core.arrays import even_places
@@ -48,8 +50,6 @@ def records_of(angles: JointAngles) -> Iterator[dict[str, Any]]:
 
 def check_mot(path: PathLike | None) -> None:
     """Refuse any file but a motion of ours, since laboratories keep their forces in `.mot` files too."""
-    from body4d.reports.files import first_bytes
-
     if path and (start := first_bytes(Path(path))) and not start.startswith(_MOT_TITLE.encode()):
         raise InputError("already exists and is not a motion that body4d wrote; choose another name", path)
 
@@ -76,11 +76,9 @@ def ranges(angles: JointAngles) -> tuple[list[str], list[list[str]]]:
 
 def remarks(angles: JointAngles) -> list[str]:
     """What the angles were measured from, and why some are absent."""
-    names: dict[str, list[str]] = {}
-    for name, why in angles.absent.items():
-        names.setdefault(why, []).append(label(name).lower())
+    absent = absences({label(name).lower(): why for name, why in angles.absent.items()})
     against = "" if "pelvic_tilt" in angles.degrees else " The hip is measured against the trunk."
-    return [f"Measured from {angles.basis}.{against}", *(f"No {', '.join(own)}: {why}." for why, own in names.items())]
+    return [f"Measured from {angles.basis}.{against}", *absent]
 
 
 def page_of(angles: JointAngles) -> Page:

@@ -1,6 +1,5 @@
 """Gait results as lines and tables, for the terminal, the report and the study's CSV."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from body4d.gait.norms.reference import Typical
 from body4d.gait.norms.scores import PROFILE
 from body4d.gait.results import Estimate
 from body4d.reports.gait.findings import TYPICAL_SPREAD, excess, typical_peak
+from body4d.reports.words import absences
 from sensors.anatomy.joints import SIDES
 
 Table = tuple[list[str], list[list[str]]]
@@ -45,18 +45,12 @@ def estimate_lines(analysis: GaitAnalysis) -> list[str]:
 
 
 def absence_lines(analysis: GaitAnalysis) -> list[str]:
-    return _absences({MEASURES[name].label: why for name, why in analysis.absent.items()})
+    return absences({MEASURES[name].label.lower(): why for name, why in analysis.absent.items()})
 
 
 def absent_curve_lines(analysis: GaitAnalysis) -> list[str]:
-    return [] if analysis.reason else _absences({CURVES[name]: why for name, why in analysis.absent_curves.items()})
-
-
-def _absences(reasons: Mapping[str, str]) -> list[str]:
-    labels = defaultdict(list)
-    for label, why in reasons.items():
-        labels[why].append(label.lower())
-    return [f"No {', '.join(names)}: {why}." for why, names in labels.items()]
+    reasons = {CURVES[name].lower(): why for name, why in analysis.absent_curves.items()}
+    return [] if analysis.reason else absences(reasons)
 
 
 def score_lines(analysis: GaitAnalysis) -> list[str]:

@@ -1,7 +1,5 @@
 """Laying the blocks of a page out on sheets of A4."""
 
-import base64
-import io
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -14,16 +12,13 @@ from matplotlib import font_manager, rc_context
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from PIL import Image
 
 from body4d.reports.files import PDF_CREATOR
-from body4d.reports.pdf.figures import Box, draw_figure, still_of
+from body4d.reports.pdf.figures import POINTS_A_PIXEL, Box, draw_figure, picture_at, still_of
 
 # Points.
 _WIDTH, _HEIGHT, _MARGIN, _CELL_GAP, _TALLEST_PICTURE = 595, 842, 42, 8, 230
 _INNER = _WIDTH - 2 * _MARGIN
-# A figure's height is in the pixels of a page that is about twice as wide.
-_POINTS_A_PIXEL = 0.56
 _LEADING = 1.4
 _INK, _QUIET, _RULE = "#1f2933", "#616e7c", "#dfe3e8"
 _STYLES = {"lead": (10.5, _INK), "quiet": (7.5, _QUIET), "warning": (8.5, "#a3540a")}
@@ -51,7 +46,7 @@ def write_pdf(title: str, blocks: Sequence[dict[str, Any]], path: Path) -> None:
 def _kept_with_heading(following: Sequence[dict[str, Any]]) -> float:
     """The points that a heading needs below it, so that a grid of figures stays on one sheet."""
     figures = takewhile(lambda block: block["kind"] == "figure", following)
-    grid = sum(_POINTS_A_PIXEL * block["figure"]["layout"]["height"] + 6 for block in figures)
+    grid = sum(POINTS_A_PIXEL * block["figure"]["layout"]["height"] + 6 for block in figures)
     text = not following or following[0]["kind"] in ("paragraph", "table")
     return 100 if text else 35 + grid if 0 < grid < _HEIGHT - 3 * _MARGIN else 250
 
@@ -134,11 +129,9 @@ class _Sheets:
     def _abreast(self, blocks: Sequence[dict[str, Any]], places: int) -> None:
         width = _INNER / max(places, 1)
         shown = [still_of(block["motion"]) if block["kind"] == "player" else block.get("figure") for block in blocks]
-        pictures: list[Any] = [
-            block.get("jpeg") and Image.open(io.BytesIO(base64.b64decode(block["jpeg"]))) for block in blocks
-        ]
+        pictures: list[Any] = [block.get("source") and picture_at(block["source"]) for block in blocks]
         heights = [
-            figure["layout"]["height"] * _POINTS_A_PIXEL
+            figure["layout"]["height"] * POINTS_A_PIXEL
             if figure
             else min((width - 4) * picture.height / picture.width, _TALLEST_PICTURE)
             for figure, picture in zip(shown, pictures, strict=True)

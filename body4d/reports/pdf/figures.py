@@ -20,7 +20,9 @@ from sensors.core.arrays import Array, unit
 Spec = dict[str, Any]
 _DASHES = {"dash": "--", "dot": ":", "dashdot": "-.", "longdash": "--"}
 _SYMBOLS = {"x": "x", "square": "s", "diamond": "D", "triangle-up": "^", "triangle-down": "v"}
-_POINTS_A_PIXEL, _LETTERS_A_SHEET = 0.56, 140
+# A figure's height is in the pixels of a page that is about twice as wide.
+POINTS_A_PIXEL = 0.56
+_LETTERS_A_SHEET = 140
 _GRID, _DEFAULT_COLOUR = "#eef0f2", "#2563a8"
 
 
@@ -96,6 +98,10 @@ def still_of(motion: Spec) -> Spec:
     return {"data": traces, "layout": motion["layout"]}
 
 
+def picture_at(address: str) -> Any:
+    return Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2])))
+
+
 def _draw_scene(axes: Axes, traces: list[Spec], layout: Spec) -> None:
     """Pictures as they are, and 3D traces as the scene's camera sees them from afar."""
     axes.set_axis_off()
@@ -106,7 +112,7 @@ def _draw_scene(axes: Axes, traces: list[Spec], layout: Spec) -> None:
     view = np.array([right, np.cross(towards, right), towards])
     for trace in traces:
         if trace.get("type") == "image":
-            axes.imshow(Image.open(io.BytesIO(base64.b64decode(trace["source"].partition(",")[2]))))
+            axes.imshow(picture_at(trace["source"]))
         if "z" not in trace:
             continue
         points = np.array([trace[axis] for axis in "xyz"], float).T @ view.T
@@ -134,13 +140,13 @@ def _scatter(axes: Axes, trace: Spec, label: str | None, previous: Array | None,
         else:
             axes.fill_between(x, 0 if fill == "tozeroy" or previous is None else previous, y, **look)
     if "lines" in mode and line.get("width", 2):
-        look = {"lw": _POINTS_A_PIXEL * line.get("width", 2), "ls": _DASHES.get(line.get("dash"), "-")}
+        look = {"lw": POINTS_A_PIXEL * line.get("width", 2), "ls": _DASHES.get(line.get("dash"), "-")}
         steps = "steps-post" if line.get("shape") == "hv" else "default"
         axes.plot(x, y, color=colour, alpha=trace.get("opacity"), drawstyle=steps, label=label, **look)
     if "markers" in mode:
         own = marker.get("color", line.get("color", usual))
         colours = [_colour(each) for each in own] if np.ndim(own) and len(own) == len(x) else [_colour(own)]
-        sizes = np.square(_POINTS_A_PIXEL * np.asarray(marker.get("size", 6), float))
+        sizes = np.square(POINTS_A_PIXEL * np.asarray(marker.get("size", 6), float))
         look = {"marker": _SYMBOLS.get(str(marker.get("symbol")), "o"), "rasterized": len(x) > 2000, "zorder": 3}
         axes.scatter(x, y, sizes, colours, label=None if "lines" in mode else label, **look)
     return y
@@ -173,15 +179,8 @@ def _heatmap(axes: Axes, trace: Spec) -> None:
         for (row, column), value in np.ndenumerate(values):
             text = format(value, form[1]) if form else _plain(trace["text"][row][column]) if "text" in trace else ""
             dark = np.mean(mesh.to_rgba(value)[:3]) < 0.55
-            axes.text(
-                float(x[column]),
-                float(y[row]),
-                text,
-                ha="center",
-                va="center",
-                size=5.5,
-                color="white" if dark else "black",
-            )
+            colour = "white" if dark else "black"
+            axes.text(float(x[column]), float(y[row]), text, ha="center", va="center", size=5.5, color=colour)
 
 
 def _shape(axes: Axes, shape: Spec) -> None:

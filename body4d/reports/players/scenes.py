@@ -1,17 +1,16 @@
 """Players for depth pictures, meshes, clouds and face landmarks."""
 
-import base64
-import io
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from body4d.reports.page import BLUE, GREY, ORANGE, Block, figure
+from body4d.reports.page import BLUE, GREY, ORANGE, Block, figure, jpeg_address
 from body4d.reports.players.axes import latest_frames, scene, to_plotly_axes
+from body4d.surface.repair import surface_area
 from sensors import DepthSequence, Surface, SurfaceSequence
-from sensors.core.arrays import Array, lengths
-from sensors.core.meshes import area_vectors, cells_of, clustered
+from sensors.core.arrays import Array
+from sensors.core.meshes import cells_of, clustered
 
 MAX_PICTURES, MAX_SURFACES, MAX_POINTS_SHOWN, MAX_POINTS_IN_PAGE = 300, 90, 60_000, 360_000
 _LONGEST_SIDE, _HEIGHT = 640, 600
@@ -34,21 +33,14 @@ _CURVES = {
 
 def depth_player(sequence: DepthSequence) -> Block:
     """Depth as shaded pictures, bright where near and white where missing."""
-    from PIL import Image
-
     frames, stride = _spread(len(sequence), MAX_PICTURES), -(-max(sequence.size) // _LONGEST_SIDE)
     samples = np.array([sequence.depth(frame)[::4, ::4] for frame in _spread(len(sequence), 5)])
     levels = np.nanpercentile(samples, np.linspace(0.2, 99.8, 9)) if np.isfinite(samples).any() else np.arange(9.0)
     # Halfway between even steps and even shares, so that a person stands out from a far wall and keeps their shape.
     shares = (np.linspace(0, 1, 9) + (levels - levels[0]) / (np.ptp(levels) or 1)) / 2
     focal = (sequence.camera.fx if sequence.camera else max(sequence.size)) / stride
-    updates = []
-    for frame in frames:
-        encoded = io.BytesIO()
-        Image.fromarray(_shaded(sequence.depth(frame)[::stride, ::stride], levels, shares, focal)).save(
-            encoded, "JPEG", quality=85
-        )
-        updates.append({"source": ["data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()]})
+    pictures = (_shaded(sequence.depth(frame)[::stride, ::stride], levels, shares, focal) for frame in frames)
+    updates = [{"source": [jpeg_address(pixels)]} for pixels in pictures]
     ticks = {
         "tickvals": shares[::2],
         "ticktext": [f"{level:.2f} m" if sequence.metric else f"{level:.4g}" for level in levels[::2]],
@@ -69,7 +61,7 @@ def surface_player(sequence: SurfaceSequence) -> Block:
     """Meshes or clouds, made coarser where the page would be too heavy."""
     frames = _spread(len(sequence), MAX_SURFACES)
     most = min(MAX_POINTS_SHOWN, MAX_POINTS_IN_PAGE // len(frames))
-    surfaces = [_thinned(sequence.surface(frame), most) for frame in frames]
+    surfaces = [thinned(sequence.surface(frame), most)[0] for frame in frames]
     everything = np.concatenate([surface.points for surface in surfaces])
     updates = [_coordinates([surface.points], everything) for surface in surfaces]
     if all(len(surface.triangles) for surface in surfaces):
@@ -134,17 +126,18 @@ def _shaded(depth: Array, levels: Array, shares: Array, focal: float) -> Array:
     return np.where(np.isnan(depth)[..., None], 255, colour * light[..., None]).astype(np.uint8)
 
 
-def _thinned(surface: Surface, most: int) -> Surface:
-    """The surface less its missing points, with those in one cell of a grid merged until about `most` are left."""
+def thinned(surface: Surface, most: int) -> tuple[Surface, Array]:
+    """The surface less its missing points, made coarser until about `most` are left, and a given point near each."""
     finite = np.isfinite(surface.points.sum(axis=1))
-    points = surface.points[finite]
+    points, places = surface.points[finite], np.flatnonzero(finite)
     triangles = (np.cumsum(finite) - 1)[surface.triangles[finite[surface.triangles].all(axis=1)]]
     if len(points) <= most:
-        return Surface(points, triangles)
+        return Surface(points, triangles), places
     if not len(triangles):
-        return Surface(points[np.random.default_rng(0).choice(len(points), most, replace=False)])
-    cell = np.sqrt(1.5 * lengths(area_vectors(points, triangles)).sum() / most) or 1.0
-    return Surface(*clustered(points, triangles, cells_of(points, cell)))
+        chosen = np.random.default_rng(0).choice(len(points), most, replace=False)
+        return Surface(points[chosen]), places[chosen]
+    cells = cells_of(points, np.sqrt(1.5 * surface_area(points, triangles) / most) or 1.0)
+    return Surface(*clustered(points, triangles, cells)), places[np.unique(cells, return_index=True)[1]]
 
 
 def _coordinates(parts: Sequence[Array], everything: Array) -> dict[str, Any]:

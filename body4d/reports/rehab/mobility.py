@@ -5,6 +5,7 @@ from typing import Any
 
 from body4d.rehab import MOBILITY_TESTS, Mobility, PhysicalPerformance, physical_performance
 from body4d.rehab.mobility.trials import ChairStand, SitToStand, Stance, Trial, UpAndGo, Walk
+from body4d.rehab.scoring.prescription import unsided
 from body4d.reports.page import Block, Page, heading, paragraph, table
 
 MEASURE_COLUMNS = ("path", "measure", "value", "unit")
@@ -15,7 +16,7 @@ def range_rows(result: Mobility) -> list[list[Any]]:
     """Each angle's extremes, with the two sides abreast."""
     rows: dict[str, list[Any]] = {}
     for name, each in result.ranges.items():
-        angle, column = name.removeprefix("left_").removeprefix("right_"), 3 if name.startswith("right_") else 1
+        angle, column = unsided(name), 3 if name.startswith("right_") else 1
         row = rows.setdefault(angle, [angle.replace("_", " "), "", "", "", ""])
         row[column : column + 2] = f"{round(each.least)} to {round(each.most)}", round(each.most) - round(each.least)
     return list(rows.values())

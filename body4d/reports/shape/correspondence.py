@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 
 from body4d.reports.page import Page, columns, paragraph
-from body4d.reports.shape.meshes import mesh_figure, thinned
+from body4d.reports.players.scenes import thinned
+from body4d.reports.shape.meshes import mesh_figure
 from body4d.shape.correspondence import ShapeMatch
+
+_MOST_VERTICES = 20_000
 
 
 def page_of(match: ShapeMatch) -> Page:
@@ -15,9 +18,9 @@ def page_of(match: ShapeMatch) -> Page:
     colours = np.nan_to_num(40 + 200 * ((match.b.points - low) / np.maximum(high - low, 1e-9)).clip(0, 1))
     figures = []
     for scan, own, name in zip((match.a, match.b), (colours[match.vertices], colours), match.sources, strict=True):
-        points, triangles, shown = thinned(scan.points, scan.triangles, own)
-        style = {"vertexcolor": [f"#{r:02x}{g:02x}{b:02x}" for r, g, b in shown.astype(int)]}
-        figures.append(mesh_figure(points, triangles, style, title=name or ""))
+        mesh, places = thinned(scan, _MOST_VERTICES)
+        style = {"vertexcolor": [f"#{r:02x}{g:02x}{b:02x}" for r, g, b in own[places].astype(int)]}
+        figures.append(mesh_figure(mesh.points, mesh.triangles, style, title=name or ""))
     how = "the fitted body" if match.method == "body" else "functional maps, which can confuse parts that look alike"
     return Page(
         "Correspondence",

@@ -7,10 +7,8 @@ import numpy as np
 from body4d.reports.page import BLUE, RED, Block, figure, figure_text
 from body4d.reports.players.axes import scene, to_plotly_axes
 from body4d.reports.players.scenes import MESH_STYLE
-from sensors.core.arrays import Array, lengths
-from sensors.core.meshes import area_vectors, cells_of, clustered, mean_by
+from sensors.core.arrays import Array
 
-_MOST_VERTICES = 20_000
 _LIGHT = {"lighting": {"ambient": 0.65, "diffuse": 0.5, "specular": 0.05}}
 
 
@@ -19,18 +17,6 @@ def millimetre_scale(values: Array, title: str) -> dict[str, Any]:
     most = max(float(np.percentile(np.abs(values), 99.5)), 2)
     colours = {"colorscale": [[0, BLUE], [0.5, "#e4e7eb"], [1, RED]], "cmin": -most, "cmax": most}
     return colours | {"colorbar": {"title": {"text": title}, "thickness": 12, "len": 0.6}} | _LIGHT
-
-
-def thinned(points: Array, triangles: Array, values: Array) -> tuple[Array, Array, Array]:
-    """A mesh and its (vertices, k) values, made coarse enough for a page."""
-    known = np.asarray(np.isfinite(points).all(axis=1))
-    points, values = points[known], values[known]
-    triangles = (known.cumsum() - 1)[triangles[np.all(known[triangles], axis=1)]]
-    if len(points) <= _MOST_VERTICES or not len(triangles):
-        step = (len(points) - 1) // _MOST_VERTICES + 1
-        return points[::step], triangles, values[::step]
-    cells = cells_of(points, np.sqrt(2 * lengths(area_vectors(points, triangles)).sum() / _MOST_VERTICES))
-    return *clustered(points, triangles, cells), mean_by(cells, values)
 
 
 def mesh_figure(

@@ -16,7 +16,7 @@ from sensors.models.rig import HIGHEST, LOWEST
 # The stiffness against any step, and against one that would pass a joint's limit.
 DAMPING, HELD = 10.0, 1e9
 # Radians or metres: the longest step that is taken, and one that is too short to matter.
-_LONGEST_STEP, SETTLED = 0.6, 0.004
+_LONGEST_STEP, CONVERGED = 0.6, 0.004
 
 
 @njit(inline="always")
@@ -71,7 +71,8 @@ def solve_step(
             for b in range(6):
                 gain += systems[bone, a, b] * motions[k, b]
             gains[k, a] = gain
-        stiffness = precision[k] + DAMPING + HELD * (pose[k] >= HIGHEST[k] if gains[k, 7] > 0 else pose[k] <= LOWEST[k])
+        at_limit = pose[k] >= HIGHEST[k] if gains[k, 7] > 0 else pose[k] <= LOWEST[k]
+        stiffness = precision[k] + DAMPING + (HELD if at_limit else 0.0)
         for a in range(6):
             stiffness += gains[k, a] * motions[k, a]
         for a in range(6, -1, -1):

@@ -10,6 +10,7 @@ from body4d.shape.fitting.gauss_newton import Residuals
 from body4d.shape.fitting.ground import heights
 from body4d.shape.fitting.skin import Posed, Skin
 from body4d.surface.normals import vertex_normals
+from body4d.surface.registration.neighbours import nearest
 from sensors.core.arrays import Array, lengths, unit
 from sensors.core.meshes import cells_of
 from sensors.models.rig import Rig
@@ -29,18 +30,6 @@ def sampled(rig: Rig, spacing: float) -> tuple[Skin, Array]:
     return Skin.of_vertices(rig, chosen, normals), chosen
 
 
-def nearest(queries: Array, keys: Array) -> Array:
-    """For each query, the nearest key. At these sizes one matrix product is several times quicker than a tree."""
-    centre = keys.mean(axis=0)
-    left, right = (
-        np.ones((len(queries), keys.shape[1] + 1), np.float32),
-        np.empty((keys.shape[1] + 1, len(keys)), np.float32),
-    )
-    left[:, :-1], right[:-1] = queries - centre, (keys - centre).T
-    right[-1] = -0.5 * (right[:-1] ** 2).sum(axis=0)
-    return np.concatenate([(left[start : start + 128] @ right).argmax(axis=1) for start in range(0, len(left), 128)])
-
-
 @dataclass
 class Correspondences:
     """Evidence that the skin lies on a cloud. Each of its points draws the nearest skin that faces the same way.
@@ -48,18 +37,18 @@ class Correspondences:
     Attributes:
         reach: the metres beyond which a match counts for little.
         part: which points of the skin to use; None for all.
-        strays: the weight with which skin that lies where nothing was seen is drawn back.
+        skin_weight: the weight with which skin that lies where nothing was seen is drawn back.
     """
 
     cloud: Cloud
     reach: float
     part: Array | None = None
-    strays: float = 0.5
+    skin_weight: float = 0.5
 
     def __call__(self, posed: Posed) -> Residuals:
         found = [self._residuals(*self.from_cloud(posed), 1.0)]
-        if self.strays:
-            found.append(self._residuals(*self._from_skin(posed), self.strays))
+        if self.skin_weight:
+            found.append(self._residuals(*self._from_skin(posed), self.skin_weight))
         if (floor := self.cloud.floor) is not None:
             levels = heights(posed.points, floor)
             lowest = levels.argmin(axis=0, keepdims=True)

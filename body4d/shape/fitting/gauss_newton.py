@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from body4d.shape.fitting.articulated import DAMPING, HELD, SETTLED, add_residual, solve_step, take_step
+from body4d.shape.fitting.articulated import CONVERGED, DAMPING, HELD, add_residual, solve_step, take_step
 from body4d.shape.fitting.skin import Posed, Skin
 from sensors._runtime.compiling import njit
 from sensors.core.arrays import Array
@@ -13,7 +13,7 @@ from sensors.models.animation import rotation_vectors
 from sensors.models.rig import HIGHEST, LOWEST, USUAL
 
 # One over the variance of each angle about the usual pose.
-SUPPLENESS = (5 / (HIGHEST - LOWEST)) ** 2
+PRIOR_PRECISION = (5 / (HIGHEST - LOWEST)) ** 2
 _DIAGONAL = np.diag_indices(len(USUAL))
 
 
@@ -30,7 +30,7 @@ class PosePrior(NamedTuple):
     """The pose that is expected, and one over the variance of each of its numbers."""
 
     pose: Array = USUAL
-    weights: Array = SUPPLENESS
+    weights: Array = PRIOR_PRECISION
 
     def towards(self, pose: Array, spread: float) -> "PosePrior":
         """Also expect the angles below the pelvis to be within `spread` radians of this pose's."""
@@ -39,31 +39,31 @@ class PosePrior(NamedTuple):
 
 
 Evidence = Callable[[Posed], Residuals]
-RELAXED = PosePrior()
+USUAL_PRIOR = PosePrior()
 
 
 def fit_pose(
-    skin: Skin, shaped: tuple[Array, Array], pose: Array, evidence: Evidence, steps: int, prior: PosePrior = RELAXED
+    skin: Skin, shaped: tuple[Array, Array], pose: Array, evidence: Evidence, steps: int, prior: PosePrior = USUAL_PRIOR
 ) -> Array:
     pose, step = pose.copy(), np.empty(len(pose))
     for _ in range(steps):
         posed = skin.posed(pose, shaped)
         systems = _bone_systems(posed, skin.influences, skin.weights, evidence(posed))
         solve_step(systems, skin.rig.model.parents, posed.places, posed.axes, pose, *prior, step)
-        if take_step(pose, step) < SETTLED:
+        if take_step(pose, step) < CONVERGED:
             break
     return pose
 
 
 def fit_shape(
-    skin: Skin, shape: Array, poses: Array, evidence: Sequence[Evidence], steps: int, worth: float = 1.0
+    skin: Skin, shape: Array, poses: Array, evidence: Sequence[Evidence], steps: int, effective_frames: float = 1.0
 ) -> tuple[Array, Array, Array]:
     """The shape, the poses and the shape's covariance, by the Schur complement.
 
     Args:
-        worth: how many independent sightings all the frames count as, since their errors are much alike.
+        effective_frames: how many independent sightings all the frames count as, since their errors are much alike.
     """
-    size, share, poses = len(USUAL), worth / len(poses), poses.copy()
+    size, share, poses = len(USUAL), effective_frames / len(poses), poses.copy()
     for _ in range(steps):
         shaped, precision, gradient, moves = skin.shaped(shape), np.eye(len(shape)), -shape, []
         for pose, seen in zip(poses, evidence, strict=True):
@@ -86,9 +86,9 @@ def _system(skin: Skin, shaped: tuple[Array, Array], pose: Array, evidence: Evid
     rows = skin.rows(posed, residuals.points, residuals.directions * roots[:, None])
     matrix, side = rows.T @ rows, (residuals.gaps * roots) @ rows
     wish = side[: len(pose)]
-    wish += SUPPLENESS * (USUAL - pose)
+    wish += PRIOR_PRECISION * (USUAL - pose)
     held = np.where(wish > 0, pose >= HIGHEST, pose <= LOWEST)
-    matrix[_DIAGONAL] += SUPPLENESS + DAMPING + HELD * held
+    matrix[_DIAGONAL] += PRIOR_PRECISION + DAMPING + np.where(held, HELD, 0)
     return matrix, side
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from body4d.surface.repair import samples
-from sensors.core.arrays import Array, lengths, unit
-from sensors.core.meshes import area_vectors, cells_of, mean_by, submesh
+from body4d.surface.repair import samples, surface_area
+from sensors.core.arrays import Array, unit
+from sensors.core.meshes import cells_of, mean_by, submesh
 from sensors.core.surface import Surface
 
-_MOST_PLANES, _SPOTS, _TRIES = 8, 1500, 1000
+_MOST_PLANES, _SPOTS, _SAMPLES = 8, 1500, 1000
 # Metres: the roughness of a plane, the most that a stand is thick, and the least that a person reaches from it when
 # upright and when lying. Square metres: the smallest plane, and one that is too wide to be a side of a body.
 _ROUGH, _THICKEST, _REACH, _LYING = 0.008, 0.35, 0.5, 0.12
@@ -48,8 +48,7 @@ def heights(points: Array, plane: Array) -> Array:
 def _spots(scan: Surface) -> tuple[Array, float]:
     """Points spread evenly over the scan, and its area."""
     if len(scan.triangles):
-        area = lengths(area_vectors(scan.points, scan.triangles)).sum()
-        return samples(scan.points, scan.triangles, _SPOTS)[0], area
+        return samples(scan.points, scan.triangles, _SPOTS)[0], surface_area(scan.points, scan.triangles)
     points = mean_by(cells_of(scan.points, _CELL), scan.points)
     # A slanting surface passes through more cells than its area would fill.
     return points[np.random.default_rng(0).integers(len(points), size=_SPOTS)], len(points) * _CELL**2 / 1.4
@@ -58,7 +57,7 @@ def _spots(scan: Surface) -> tuple[Array, float]:
 def _widest_plane(spots: Array, area: float) -> Array | None:
     """By RANSAC, among planes with the person on one side and little on the other."""
     spots = spots - (centre := spots.mean(axis=0))
-    a, b, c = spots[np.random.default_rng(0).integers(len(spots), size=(3, _TRIES))]
+    a, b, c = spots[np.random.default_rng(0).integers(len(spots), size=(3, _SAMPLES))]
     normals = unit(np.cross(b - a, c - a))
     normals *= -np.sign((normals * a).sum(axis=1, keepdims=True))
     levels = (normals @ spots.T - (normals * a).sum(axis=1, keepdims=True)).astype(np.float32)

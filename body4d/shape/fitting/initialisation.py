@@ -7,12 +7,12 @@ import numpy as np
 
 from body4d.shape.fitting.clouds import COARSE, Cloud
 from body4d.shape.fitting.correspondences import MISS, Correspondences, sampled
-from body4d.shape.fitting.gauss_newton import RELAXED, SUPPLENESS, PosePrior, fit_pose, fit_shape, standing
+from body4d.shape.fitting.gauss_newton import PRIOR_PRECISION, USUAL_PRIOR, PosePrior, fit_pose, fit_shape, standing
 from body4d.shape.fitting.skin import Skin
+from body4d.surface.repair import surface_area
 from sensors._runtime.compiling import njit
 from sensors.anatomy.joints import SIDES
 from sensors.core.arrays import Array, lengths, unit
-from sensors.core.meshes import area_vectors
 from sensors.models.rig import BONES, HIGHEST, LOWEST, USUAL, Rig, angles_of
 
 _UP = np.array([0.0, 1, 0])
@@ -27,7 +27,7 @@ LIMBS = tuple(
     for limb in (("hip", "knee", "ankle"), ("shoulder", "elbow", "wrist"))
     for side in SIDES
 )
-_TRIES, _MOST_POINTS = 2500, 250
+_SAMPLES, _MOST_POINTS = 2500, 250
 # Metres, on the mean body: the radii of each limb's three parts, and how near to one a point must lie to count.
 _RADII, _NEAR = {"hip": (0.075, 0.05, 0.035), "shoulder": (0.045, 0.035, 0.02)}, 0.08
 _EXPLAINED = 0.03
@@ -35,7 +35,7 @@ _EXPLAINED = 0.03
 
 @dataclass(frozen=True, eq=False)
 class PoseHypothesis:
-    """A pose and shape on a coarse cloud. `misfit` and `far` are those of `Match.misfit`."""
+    """A pose and shape on a coarse cloud. `misfit` and `far` are those of `Correspondences.misfit`."""
 
     skin: Skin
     cloud: Cloud
@@ -47,9 +47,9 @@ class PoseHypothesis:
     @property
     def cost(self) -> float:
         """An arm laid along a wide coat lowers the misfit, so what is left far off counts besides."""
-        return self.misfit + 3 * self.far + 3e-4 * float((self.pose - USUAL) ** 2 @ SUPPLENESS)
+        return self.misfit + 3 * self.far + 3e-4 * float((self.pose - USUAL) ** 2 @ PRIOR_PRECISION)
 
-    def settled(self, *reaches: float, prior: PosePrior = RELAXED) -> "PoseHypothesis":
+    def refined(self, *reaches: float, prior: PosePrior = USUAL_PRIOR) -> "PoseHypothesis":
         """After a step of ICP at each reach."""
         pose, shaped = self.pose, self.skin.shaped(self.shape)
         for reach in reaches:
@@ -57,25 +57,25 @@ class PoseHypothesis:
         misfit, far = Correspondences(self.cloud, MISS).misfit(self.skin.posed(pose, shaped))
         return replace(self, pose=pose, misfit=misfit, far=far)
 
-    def reshaped(self, reach: float, steps: int) -> "PoseHypothesis":
+    def with_shape_fitted(self, reach: float, steps: int) -> "PoseHypothesis":
         shape, poses, _ = fit_shape(
             self.skin, self.shape, self.pose[None], [Correspondences(self.cloud, reach)], steps, 0.3
         )
-        return replace(self, shape=shape, pose=poses[0]).settled()
+        return replace(self, shape=shape, pose=poses[0]).refined()
 
-    def mended(self) -> "PoseHypothesis":
+    def with_limbs_searched(self) -> "PoseHypothesis":
         """With each limb that fits badly searched for afresh, where that helps."""
         best, shaped = self, self.skin.shaped(self.shape)
         for limb in LIMBS:
             pose = with_limb_found(self.skin, shaped, best.pose, self.cloud, limb, ~part_of(self.skin, limb))
             moves = self.skin.posed(pose, shaped).points - self.skin.posed(best.pose, shaped).points
             if lengths(moves).max() > 0.15:
-                best = better(best, replace(best, pose=pose).settled(0.08, 0.05, 0.05, 0.03))
+                best = best_of(best, replace(best, pose=pose).refined(0.08, 0.05, 0.05, 0.03))
         return best
 
 
-def better(*tries: PoseHypothesis) -> PoseHypothesis:
-    return min(tries, key=lambda placed: placed.cost)
+def best_of(*hypotheses: PoseHypothesis) -> PoseHypothesis:
+    return min(hypotheses, key=lambda hypothesis: hypothesis.cost)
 
 
 def initialise_pose(rig: Rig, cloud: Cloud, shape: Array | None = None) -> PoseHypothesis:
@@ -89,7 +89,8 @@ def initialise_pose(rig: Rig, cloud: Cloud, shape: Array | None = None) -> PoseH
         return found
     # A usual trunk rattles about in a stout one, and fits as well upside down.
     stout = _search(skin, cloud, [each + _STOUT * rig.thickening for each in shapes], reshape=True)
-    return min(found, found.reshaped(0.06, 3).settled(0.05, 0.03).mended(), stout, key=_doubt)
+    reshaped = found.with_shape_fitted(0.06, 3).refined(0.05, 0.03).with_limbs_searched()
+    return min(found, reshaped, stout, key=_total_cost)
 
 
 def _search(skin: Skin, cloud: Cloud, shapes: list[Array], reshape: bool) -> PoseHypothesis:
@@ -104,25 +105,26 @@ def _search(skin: Skin, cloud: Cloud, shapes: list[Array], reshape: bool) -> Pos
         if any(_alike(trunk, other) for other in tried):
             continue
         tried.append(trunk)
-        whole = _with_limbs(trunk).settled(0.1, 0.08, 0.05)
-        whole = (whole.reshaped(0.05, 3) if reshape else whole).settled(0.03, 0.03)
-        found = sorted([*found, whole], key=_doubt)
+        whole = _with_limbs(trunk).refined(0.1, 0.08, 0.05)
+        whole = (whole.with_shape_fitted(0.05, 3) if reshape else whole).refined(0.03, 0.03)
+        found = sorted([*found, whole], key=_total_cost)
         if found[0] is whole:
             # A trunk fits almost as well back to front, and only the whole body tells.
-            trunks.insert(0, _trunk(replace(trunk, pose=_about_turn(whole))))
-    return min((placed.mended() for placed in found[:2] if placed.cost < 2 * found[0].cost), key=_doubt)
+            trunks.insert(0, _trunk(replace(trunk, pose=_turned_round(whole))))
+    return min((each.with_limbs_searched() for each in found[:2] if each.cost < 2 * found[0].cost), key=_total_cost)
 
 
-def _doubt(placed: PoseHypothesis) -> float:
+def _total_cost(hypothesis: PoseHypothesis) -> float:
     """In loose clothes a front looks like a back, and most people begin by facing the camera."""
-    if (camera := placed.cloud.camera) is None:
-        return placed.cost
-    ahead = placed.skin.rig.rotations(placed.pose)[0, :, 2]
-    return placed.cost * (1 + _BACK_TURNED * bool(ahead @ unit(placed.pose[:3] - camera.position) > 0.3))
+    if (camera := hypothesis.cloud.camera) is None:
+        return hypothesis.cost
+    ahead = hypothesis.skin.rig.rotations(hypothesis.pose)[0, :, 2]
+    faces_away = ahead @ unit(hypothesis.pose[:3] - camera.position) > 0.3
+    return hypothesis.cost * (1 + _BACK_TURNED if faces_away else 1)
 
 
-def _about_turn(placed: PoseHypothesis) -> Array:
-    turns, places, _ = placed.skin.rig.chain(placed.pose, placed.skin.shaped(placed.shape)[1])
+def _turned_round(hypothesis: PoseHypothesis) -> Array:
+    turns, places, _ = hypothesis.skin.rig.chain(hypothesis.pose, hypothesis.skin.shaped(hypothesis.shape)[1])
     up = unit(places[BONES.index("neck")] - places[0])
     left = unit(np.cross(turns[0][:, 2], up))
     return standing(places[0], np.c_[left, up, np.cross(left, up)])
@@ -132,7 +134,7 @@ def _heights(rig: Rig, cloud: Cloud) -> list[float]:
     """A scan's area tells its size. In one view, the person may be whole and upright, or not."""
     usual = float(np.ptp(rig.model.vertices[:, 1]))
     if cloud.camera is None:
-        cells = 1.3 * lengths(area_vectors(rig.model.vertices, rig.model.triangles)).sum() / cloud.spacing**2
+        cells = 1.3 * surface_area(rig.model.vertices, rig.model.triangles) / cloud.spacing**2
         return [float(np.clip(usual * np.sqrt(len(cloud.points) / cells), 1.0, 2.1))]
     extent = float(np.ptp(cloud.points @ _up(cloud))) + 0.05
     return [usual, extent] if 1 < extent < usual - 0.15 else [extent if 1 < extent < 2 else usual]
@@ -168,7 +170,7 @@ def _trunk(start: PoseHypothesis) -> PoseHypothesis:
     part, shaped = ~part_of(skin, *LIMBS), skin.shaped(start.shape)
     thin = replace(start.cloud, points=start.cloud.points[::2], normals=start.cloud.normals[::2], floor=None)
     for reach in (0.12, 0.1, 0.08, 0.06, 0.05, 0.04, 0.03):
-        pose = fit_pose(skin, shaped, pose, Correspondences(thin, reach, part, 4.0), 1, RELAXED.towards(USUAL, 0.2))
+        pose = fit_pose(skin, shaped, pose, Correspondences(thin, reach, part, 4.0), 1, USUAL_PRIOR.towards(USUAL, 0.2))
     return replace(
         start, pose=pose, misfit=Correspondences(start.cloud, MISS, part).misfit(skin.posed(pose, shaped))[0]
     )
@@ -176,7 +178,7 @@ def _trunk(start: PoseHypothesis) -> PoseHypothesis:
 
 def _alike(one: PoseHypothesis, other: PoseHypothesis) -> bool:
     joints = one.skin.rig.model.joints
-    turns = [placed.skin.rig.chain(placed.pose, joints)[0][0] for placed in (one, other)]
+    turns = [hypothesis.skin.rig.chain(hypothesis.pose, joints)[0][0] for hypothesis in (one, other)]
     near = lengths(one.pose[:3] - other.pose[:3]) < 0.1 and one.shape is other.shape
     return bool(near and np.trace(turns[0].T @ turns[1]) > 2.7)
 
@@ -200,7 +202,7 @@ def with_limb_found(
 ) -> Array:
     """The pose with the limb over as much as it can be of what the `placed` points of the skin leave."""
     posed, root = skin.posed(pose, shaped), BONES.index(limb[0])
-    poses, chains = _tries(skin.rig)
+    poses, chains = _limb_samples(skin.rig)
     size = np.ptp(shaped[1][:, 1]) / np.ptp(skin.rig.model.joints[:, 1])
     turn = posed.turns[skin.rig.model.parents[root]]
     points, normals = (cloud.points - posed.places[root]) @ turn / size, cloud.normals @ turn
@@ -209,7 +211,7 @@ def with_limb_found(
     free = free[:: len(free) // _MOST_POINTS + 1]
     axes = points[free].T - np.multiply.outer(_RADII[limb[0].partition("_")[2]], normals[free].T)
     angles = angles_of(*limb)
-    strain = (poses - USUAL)[:, angles] ** 2 @ SUPPLENESS[angles]
+    strain = (poses - USUAL)[:, angles] ** 2 @ PRIOR_PRECISION[angles]
     worth = np.minimum(misses[free] / 0.1, 2).astype(np.float32)
     scores = _covered(chains[LIMBS.index(limb)], np.ascontiguousarray(axes, np.float32), worth) - 0.15 * strain
     found = pose.copy()
@@ -218,12 +220,12 @@ def with_limb_found(
 
 
 @lru_cache(maxsize=4)
-def _tries(rig: Rig) -> tuple[Array, Array]:
+def _limb_samples(rig: Rig) -> tuple[Array, Array]:
     """Random poses of the limbs, and (limbs, poses, 4, 3): their joints and tips from where they begin."""
-    rng, poses = np.random.default_rng(0), np.tile(USUAL, (_TRIES, 1))
+    rng, poses = np.random.default_rng(0), np.tile(USUAL, (_SAMPLES, 1))
     moved = angles_of(*(bone for limb in LIMBS for bone in limb[:2]))
-    anywhere = rng.uniform(LOWEST[moved], HIGHEST[moved], (_TRIES, len(moved)))
-    poses[:, moved] += (anywhere - USUAL[moved]) * np.linspace(0, 3, _TRIES).clip(max=1)[:, None] ** 0.5
+    anywhere = rng.uniform(LOWEST[moved], HIGHEST[moved], (_SAMPLES, len(moved)))
+    poses[:, moved] += (anywhere - USUAL[moved]) * np.linspace(0, 3, _SAMPLES).clip(max=1)[:, None] ** 0.5
     turns, places, _ = map(np.array, zip(*(rig.chain(pose, rig.model.joints) for pose in poses), strict=True))
     chains = []
     for limb in LIMBS:

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from body4d.shape.fitting.articulated import SETTLED, add_residual, solve_step, take_step
-from body4d.shape.fitting.gauss_newton import RELAXED, PosePrior
+from body4d.shape.fitting.articulated import CONVERGED, add_residual, solve_step, take_step
+from body4d.shape.fitting.gauss_newton import USUAL_PRIOR, PosePrior
 from body4d.shape.fitting.skin import Skin
 from sensors._runtime.compiling import njit
 from sensors._runtime.threads import thread_map
@@ -63,12 +63,12 @@ def solve_in_sequence(linkage: Linkage, starts: Array, places: Array, spreads: A
 
     Each frame goes on from the last. Where that fits worse than of late, its own start is tried too.
     """
-    precision = RELAXED.towards(RELAXED.pose, _CHANGE).weights
+    precision = USUAL_PRIOR.towards(USUAL_PRIOR.pose, _CHANGE).weights
 
     def block(part: slice) -> Array:
         first = max(part.start - _LEAD, 0)
         found = starts[first : part.stop].copy()
-        _follow(linkage, found, np.array(places[first : part.stop]), spreads, *RELAXED, precision)
+        _follow(linkage, found, np.array(places[first : part.stop]), spreads, *USUAL_PRIOR, precision)
         return found[part.start - first :]
 
     return _in_blocks(block, len(starts))
@@ -94,21 +94,27 @@ def _solve_each(
 
 @njit(cache=True, nogil=True)
 def _follow(
-    linkage: Linkage, poses: Array, places: Array, spreads: Array, usual: Array, supple: Array, precision: Array
+    linkage: Linkage,
+    poses: Array,
+    places: Array,
+    spreads: Array,
+    usual: Array,
+    usual_precision: Array,
+    precision: Array,
 ) -> None:
     """`poses` come as the starts, and are changed in place."""
     pose, expected, mark = poses[0].copy(), usual.copy(), 0.0
     for frame in range(len(poses)):
         for k in range(len(pose)):
-            expected[k] = pose[k] + (usual[k] - pose[k]) * supple[k] / precision[k]
+            expected[k] = pose[k] + (usual[k] - pose[k]) * usual_precision[k] / precision[k]
         cost = (
             _solve_pose(linkage, pose, places[frame], spreads, 1.0, REACH, expected, precision, 3.0)
             if frame
             else np.inf
         )
         if cost > 1.2 * mark + 0.7:
-            _solve_pose(linkage, poses[frame], places[frame], spreads, 3.0, 3 * REACH, usual, supple, 7.0)
-            fresh = _solve_pose(linkage, poses[frame], places[frame], spreads, 1.0, REACH, usual, supple, 4.0)
+            _solve_pose(linkage, poses[frame], places[frame], spreads, 3.0, 3 * REACH, usual, usual_precision, 7.0)
+            fresh = _solve_pose(linkage, poses[frame], places[frame], spreads, 1.0, REACH, usual, usual_precision, 4.0)
             if fresh < cost - 0.3:
                 pose, cost = poses[frame].copy(), fresh
             mark = cost
@@ -164,4 +170,4 @@ def _solve_pose(
         if not steps:
             return np.log(odds)
         solve_step(systems, linkage.parents, pivots, axes, pose, expected, precision, step)
-        steps = steps - 1 if take_step(pose, step) >= SETTLED else 0.0
+        steps = steps - 1 if take_step(pose, step) >= CONVERGED else 0.0

@@ -15,7 +15,7 @@ from sensors.core.errors import InputError
 from sensors.models.rig import BONES, USUAL, Rig
 from sensors.motion.notes import ESTIMATED_SIZE, GUESSED_SD
 
-_KEY_FRAMES, _WORTH = 32, 4.0
+_KEY_FRAMES, _EFFECTIVE_FRAMES = 32, 4.0
 # The share of a joint's spread that is left once its offset is known.
 _ONCE_SHAPED = 0.6
 _FEWEST_JOINTS = 4
@@ -40,12 +40,16 @@ def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = No
     keys = positions[np.unique(np.linspace(0, len(positions) - 1, _KEY_FRAMES).round().astype(int))]
     trunk = np.array([1.0 if split_side(joint)[1] in _TRUNK else 0.02 for joint in sequence.joints])
     poses = np.concatenate([_poses(Linkage.of(skin, shape), key[None], spreads, trunk) for key in keys])
-    shape, poses, covariance = fit_shape(skin, shape, poses, [Targets(key, spreads) for key in keys], 6, _WORTH)
+    shape, poses, covariance = fit_shape(
+        skin, shape, poses, [Targets(key, spreads) for key in keys], 6, _EFFECTIVE_FRAMES
+    )
     # The shape's prior draws it towards the mean, so the scale is set more than once.
     for _ in range(3 if height else 0):
         scale = height / np.ptp(rig.model.rest(shape[:count])[0][:, 1])
         positions, keys, poses[:, :3] = positions * scale, keys * scale, poses[:, :3] * scale
-        shape, poses, covariance = fit_shape(skin, shape, poses, [Targets(key, spreads) for key in keys], 2, _WORTH)
+        shape, poses, covariance = fit_shape(
+            skin, shape, poses, [Targets(key, spreads) for key in keys], 2, _EFFECTIVE_FRAMES
+        )
     if height:
         notes = [note for note in notes if note != ESTIMATED_SIZE]
     elif not sequence.metric:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from body4d.shape.fitting.gauss_newton import RELAXED
+from body4d.shape.fitting.gauss_newton import USUAL_PRIOR
 from body4d.shape.fitting.inverse_kinematics import Linkage, forward_kinematics, solve_poses
 from body4d.shape.fitting.markers import marker_skin
 from body4d.skeleton.cleaning import LONGEST_FILLED_GAP
@@ -36,7 +36,7 @@ def smooth_poses(rig: Rig, shape: Array, poses: Array, times: Array, hold_feet: 
         if hold_feet:
             paths[:, : len(SOLES)], held = _pinned(paths[:, : len(SOLES)], rate)
             spreads[:, : len(SOLES)] = _FREE * (_HELD / _FREE) ** held
-        part[:] = solve_poses(linkage, part, paths, spreads, RELAXED.towards(angles, 0.15))
+        part[:] = solve_poses(linkage, part, paths, spreads, USUAL_PRIOR.towards(angles, 0.15))
     return poses
 
 

@@ -20,9 +20,9 @@ from sensors.core.errors import InputError
 from sensors.core.surface import SurfaceSequence
 from sensors.models.rig import BONES, Rig
 
-_REACH, _STIFFNESS, _WORTH = 0.02, 1.0, 4
+_REACH, _STIFFNESS, _EFFECTIVE_FRAMES = 0.02, 1.0, 4
 # The share of a bone's skin that shows it, and the deviations, on average, beyond which a shape is nobody's.
-_SEEN, _ODDEST_SHAPE = 0.15, 4.0
+_SEEN, _MOST_SHAPE_DEVIATIONS = 0.15, 4.0
 # Metres. A bust fits part of a small body well enough, so a scan under `_SMALL` must show `_MOST_BONES`.
 _SHORTEST, _SMALL, _MOST_BONES = 0.9, 1.35, 16
 _NO_BODY = "shows nothing that a body fits; check that a person's trunk is in view, apart from other things"
@@ -74,12 +74,12 @@ def depth_clouds(depth: DepthSequence, tick: Callable[[], None]) -> Iterator[tup
     for frame, time in enumerate(depth.times):
         # One frame at a time, read once.
         one = DepthSequence(depth.raw(frame), camera, times=[time], units=depth.scale)
-        if (sighting := finder.find(one, 0)) is not None:
+        if (detection := finder.find(one, 0)) is not None:
             picture = one.depth()
-            pixels = np.flatnonzero(sighting.mask(picture))
+            pixels = np.flatnonzero(detection.mask(picture))
             rays = camera.rays.reshape(-1, 3).take(pixels, axis=0)
             points = camera.to_scene(rays * picture.take(pixels)[:, None]).astype(float)
-            floor = sighting.floor
+            floor = detection.floor
             if floor is not None and camera.pose is not None:
                 floor = floor @ np.linalg.inv(camera.pose)
             if cloud := from_view(points.compress(~np.isnan(points[:, 0]), axis=0), camera, floor, FINE):
@@ -96,13 +96,15 @@ def _fit(rig: Rig, frames: Frames, count: int, guide: BodyFit | None, evidence: 
         tracker.add(time, cloud)
     if tracker.last is None:
         raise InputError(_NO_BODY)
-    matches = [Correspondences(cloud, _REACH, strays=0) for cloud, _ in tracker.keys]
+    matches = [Correspondences(cloud, _REACH, skin_weight=0) for cloud, _ in tracker.keys]
     start = tracker.last.shape, np.array([pose for _, pose in tracker.keys])
-    shape, key_poses, covariance = fit_shape(sampled(rig, FINE)[0], *start, matches, 5, min(len(matches), _WORTH))
+    shape, key_poses, covariance = fit_shape(
+        sampled(rig, FINE)[0], *start, matches, 5, min(len(matches), _EFFECTIVE_FRAMES)
+    )
     height = np.ptp(rig.model.rest(shape)[0][:, 1])
-    if np.sqrt(np.mean(shape**2)) > _ODDEST_SHAPE or height < _SHORTEST:
+    if np.sqrt(np.mean(shape**2)) > _MOST_SHAPE_DEVIATIONS or height < _SHORTEST:
         raise InputError(_NO_BODY)
-    distance, covered, detail = _left_over(rig, shape, key_poses, matches)
+    distance, covered, detail = _residual_surface(rig, shape, key_poses, matches)
     if evidence == "scan" and height < _SMALL and (covered > _SEEN).sum() < _MOST_BONES:
         raise InputError(_NO_BODY)
     # On a small body the skin's points lie closer than the cloud's, so fewer of them can be met.
@@ -116,7 +118,9 @@ def _fit(rig: Rig, frames: Frames, count: int, guide: BodyFit | None, evidence: 
     return BodyFit(rig, *estimate, evidence, distance, seen, covered, detail, notes=notes, grounded=grounded)
 
 
-def _left_over(rig: Rig, shape: Array, poses: Array, matches: list[Correspondences]) -> tuple[float, Array, Array]:
+def _residual_surface(
+    rig: Rig, shape: Array, poses: Array, matches: list[Correspondences]
+) -> tuple[float, Array, Array]:
     """The `distance`, `covered` and `detail` of a fit."""
     skin, chosen = sampled(rig, FINE)
     shaped, (sums, weights), misses = skin.shaped(shape), np.zeros((2, len(rig.model.vertices))), []

@@ -7,8 +7,8 @@ import numpy as np
 from body4d.shape.fitting.body_fit import BodyFit
 from body4d.shape.fitting.clouds import COARSE, Cloud
 from body4d.shape.fitting.correspondences import Correspondences, sampled
-from body4d.shape.fitting.gauss_newton import RELAXED, fit_shape
-from body4d.shape.fitting.initialisation import PoseHypothesis, better, initialise_pose
+from body4d.shape.fitting.gauss_newton import USUAL_PRIOR, fit_shape
+from body4d.shape.fitting.initialisation import PoseHypothesis, best_of, initialise_pose
 from body4d.skeleton.cleaning import LONGEST_FILLED_GAP
 from sensors.core.arrays import Array
 from sensors.models.rig import Rig
@@ -17,7 +17,7 @@ _MOST_KEYS = 24
 # The misfit above which a cloud is taken to be no body, and the share of it that may be a lost limb.
 _NO_BODY, _STRAY_LIMB = 0.7, 0.005
 # The counts of frames after which the shape is fitted again.
-_RESHAPINGS = (4, 12, 30, 80, 200, 500)
+_SHAPE_UPDATES = (4, 12, 30, 80, 200, 500)
 # Seconds between searches for the whole body. They are slow, so each one that fails doubles the wait.
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.25, 8.0
 
@@ -55,34 +55,36 @@ class BodyTracker:
     def _continued(self, last: PoseHypothesis) -> PoseHypothesis:
         """The trunk keeps its speed, and the limbs their angles."""
         pose, change = last.pose.copy(), last.pose[:6] - self.poses[-2:][0][:6]
-        pose[:6] += 0.7 * change * (np.abs(change).max() < 0.5)
-        return replace(last, pose=pose).settled(0.06, 0.03, 0.02, prior=RELAXED.towards(last.pose, 0.2))
+        if np.abs(change).max() < 0.5:
+            pose[:6] += 0.7 * change
+        return replace(last, pose=pose).refined(0.06, 0.03, 0.02, prior=USUAL_PRIOR.towards(last.pose, 0.2))
 
-    def _recovered(self, time: float, cloud: Cloud, tries: list[PoseHypothesis]) -> PoseHypothesis | None:
+    def _recovered(self, time: float, cloud: Cloud, hypotheses: list[PoseHypothesis]) -> PoseHypothesis | None:
         shape = self.last.shape if self.last else None
         if guide := self._guide:
             hint = guide.poses[np.abs(guide.times - time).argmin()]
             start = PoseHypothesis(self._skin, cloud, guide.shape if shape is None else shape, hint)
-            start = start.settled(0.08, 0.05, 0.03, prior=RELAXED.towards(hint, 0.2))
-            tries.append(start.reshaped(0.04, 3) if shape is None else start)
-        if tries:
-            tries.append(better(*tries).mended())
-        lost = not tries or better(*tries).misfit > min(_NO_BODY, 2 * (self._usual_cost or 1) + 0.1)
+            start = start.refined(0.08, 0.05, 0.03, prior=USUAL_PRIOR.towards(hint, 0.2))
+            hypotheses.append(start.with_shape_fitted(0.04, 3) if shape is None else start)
+        if hypotheses:
+            hypotheses.append(best_of(*hypotheses).with_limbs_searched())
+        lost = not hypotheses or best_of(*hypotheses).misfit > min(_NO_BODY, 2 * (self._usual_cost or 1) + 0.1)
         if lost and (time >= self._next_search or cloud.camera is None):
-            tries.append(initialise_pose(self._skin.rig, cloud, shape))
-            self._wait = _SHORTEST_WAIT if tries[-1].misfit <= _NO_BODY else min(2 * self._wait, _LONGEST_WAIT)
+            hypotheses.append(initialise_pose(self._skin.rig, cloud, shape))
+            self._wait = _SHORTEST_WAIT if hypotheses[-1].misfit <= _NO_BODY else min(2 * self._wait, _LONGEST_WAIT)
             self._next_search = time + self._wait
-        return better(*tries) if tries else None
+        return best_of(*hypotheses) if hypotheses else None
 
-    def _keep(self, time: float, cloud: Cloud, placed: PoseHypothesis) -> None:
+    def _keep(self, time: float, cloud: Cloud, hypothesis: PoseHypothesis) -> None:
         if len(self.poses) % self._stride == 0:
-            self.keys.append((cloud, placed.pose))
+            self.keys.append((cloud, hypothesis.pose))
             if len(self.keys) > _MOST_KEYS:
                 self.keys, self._stride = self.keys[::2], 2 * self._stride
         self.times.append(time)
-        self.poses.append(placed.pose)
-        self.last = placed
-        if len(self.poses) in _RESHAPINGS:
+        self.poses.append(hypothesis.pose)
+        self.last = hypothesis
+        if len(self.poses) in _SHAPE_UPDATES:
             clouds, poses = zip(*self.keys[:: len(self.keys) // 6 + 1], strict=True)
             matches = [Correspondences(key.coarser(), 0.03) for key in clouds]
-            self.last = replace(placed, shape=fit_shape(self._skin, placed.shape, np.array(poses), matches, 2)[0])
+            shape = fit_shape(self._skin, hypothesis.shape, np.array(poses), matches, 2)[0]
+            self.last = replace(hypothesis, shape=shape)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from body4d.surface.repair import edges_of, repaired
+from body4d.surface.repair import edges_of, repaired, surface_area, vertex_areas
 from sensors.core.arrays import Array, lengths
 from sensors.core.errors import InputError
 from sensors.core.meshes import area_vectors
@@ -31,9 +31,7 @@ def laplacian(points: Array, triangles: Array) -> tuple[Any, Array]:
     cotangents = np.clip(products / (2 * areas[:, None] + 1e-300), -_STEEPEST_COTANGENT, _STEEPEST_COTANGENT)
     links = coo_array((cotangents.ravel() / 2, tuple(edges_of(triangles))), (len(points),) * 2).tocsc()
     links = links + links.T
-    return (diags_array(links.sum(axis=0)) - links).tocsc(), np.bincount(
-        triangles.ravel(), areas.repeat(3) / 3, len(points)
-    )
+    return (diags_array(links.sum(axis=0)) - links).tocsc(), vertex_areas(points, triangles)
 
 
 def spectrum(points: Array, triangles: Array, count: int) -> tuple[Array, Array]:
@@ -74,9 +72,7 @@ def shape_dna(points: Array, triangles: Array, count: int = 30, keep_size: bool 
         Reuter and others (2006), Computer-Aided Design.
     """
     points, triangles = repaired(points, triangles)
-    return spectrum(points, triangles, count + 1)[0][1:] * (
-        1 if keep_size else lengths(area_vectors(points, triangles)).sum()
-    )
+    return spectrum(points, triangles, count + 1)[0][1:] * (1 if keep_size else surface_area(points, triangles))
 
 
 def heat_kernel_signatures(points: Array, triangles: Array, times: ArrayLike | None = None, count: int = 100) -> Array:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from body4d.surface.geodesics import geodesic_distances
-from body4d.surface.repair import edges_of, pieces, repaired
+from body4d.surface.repair import edges_of, pieces, repaired, surface_area, vertex_areas
 from sensors.core.arrays import Array, lengths
-from sensors.core.meshes import area_vectors, mean_by
+from sensors.core.meshes import mean_by
 
 
 class ReebGraph(NamedTuple):
@@ -106,8 +106,7 @@ def curve_skeleton(points: Array, triangles: Array, levels: int = 24) -> ReebGra
 
 
 def _vertex_shares(points: Array, triangles: Array) -> Array:
-    areas = np.bincount(triangles.ravel(), lengths(area_vectors(points, triangles)).repeat(3), len(points))
-    return areas / areas.sum()
+    return vertex_areas(points, triangles) / surface_area(points, triangles)
 
 
 def _spread_vertices(points: Array, triangles: Array, count: int) -> tuple[Array, Array]:

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from body4d.surface.descriptors.spectral import laplacian, spectrum
-from body4d.surface.repair import repaired
+from body4d.surface.descriptors.spectral import spectrum
+from body4d.surface.registration.neighbours import nearest
+from body4d.surface.repair import repaired, surface_area, vertex_areas
 from sensors.core.arrays import Array, lengths, unit
 from sensors.core.errors import InputError
 from sensors.core.meshes import area_vectors, cells_of, clustered
@@ -49,22 +50,22 @@ def functional_correspondence(points: Array, triangles: Array, target: Array, ta
     some = np.random.default_rng(0).choice(len(a.points), _SAMPLES, p=a.areas)
     mapping = _initial_map(a, b)
     for size in range(_FIRST + _STEP, _LAST + 1, _STEP):
-        matches = _nearest(a.functions[some, : len(mapping)], b.functions[:, : len(mapping)] @ mapping.T)
+        matches = nearest(a.functions[some, : len(mapping)], b.functions[:, : len(mapping)] @ mapping.T)
         mapping = np.linalg.lstsq(a.functions[some, :size], b.functions[matches, :size])[0]
-    matches = _nearest(a.functions, b.functions @ mapping.T)
+    matches = nearest(a.functions, b.functions @ mapping.T)
     return _closest(b.places, target)[matches][_closest(points, a.places)]
 
 
 def _basis(points: Array, triangles: Array) -> _Basis:
     places, triangles = repaired(points, triangles)
-    area = lengths(area_vectors(places, triangles)).sum()
+    area = surface_area(places, triangles)
     if len(places) > _MOST_VERTICES:
         cells = cells_of(places, np.sqrt(2 * area / _MOST_VERTICES))
         places, triangles = repaired(*clustered(places, triangles, cells))
     if len(places) < 2 * _LAST:
         raise InputError(f"has no piece of {2 * _LAST} vertices or more to match; give a finer mesh")
     scaled = places / np.sqrt(area)
-    areas = laplacian(scaled, triangles)[1]
+    areas = vertex_areas(scaled, triangles)
     return _Basis(scaled, triangles, areas / areas.sum(), *spectrum(scaled, triangles, _LAST), places)
 
 
@@ -99,13 +100,6 @@ def _descriptors(mesh: _Basis, energies: Array) -> tuple[Array, Array]:
     across = np.cross(vectors[:, None], unit(own))
     turns = np.einsum("ti,tdx,tjx->dij", low[mesh.triangles].mean(axis=1), across, theirs, optimize=True)
     return low.T @ (mesh.areas[:, None] * signatures), turns
-
-
-def _nearest(queries: Array, keys: Array) -> Array:
-    """In this many dimensions, a matrix product is quicker than a tree."""
-    halves, keys = (keys**2).sum(axis=1, dtype=np.float32) / 2, keys.astype(np.float32)
-    blocks = np.array_split(queries.astype(np.float32), len(queries) // 512 + 1)
-    return np.concatenate([(block @ keys.T - halves).argmax(axis=1) for block in blocks])
 
 
 def _closest(queries: Array, points: Array) -> Array:

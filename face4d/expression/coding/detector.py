@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from body4d.learning.online.events import Event
-from face4d.expression.clip import clip_of
+from face4d.expression.clip import FORGETTING, HISTORY_FRAMES, SAMPLING, UPDATE_SECONDS, clip_of
 from face4d.expression.coding.events import FaceEvents
 from face4d.expression.coding.prototypes import expression_probabilities
 from face4d.expression.coding.units import FaceCoder, FaceCoding
@@ -14,9 +14,7 @@ from face4d.expression.measurement.motion import FaceMotion, check_alike
 from face4d.expression.measurement.reader import FaceReader, measure_face
 from sensors.core.stream import Stream, as_frames
 
-# In seconds: how often a frame is remembered, how often the neutral face is found anew, and when a face is forgotten.
-_REMEMBERING, _RENEWING, _FORGETTING = 0.2, 1.0, 3.0
-_REMEMBERED, _FIRST_FRAMES = 150, 3
+_FIRST_FRAMES = 3
 
 
 class FaceEventDetector(Stream[Event]):
@@ -51,7 +49,7 @@ class FaceEventDetector(Stream[Event]):
     def push(self, frame: Any, /) -> list[Event]:
         events = []
         for one in as_frames(frame):
-            for track in [track for track, face in self._faces.items() if not 0 <= one.time - face.time <= _FORGETTING]:
+            for track in [track for track, face in self._faces.items() if not 0 <= one.time - face.time <= FORGETTING]:
                 events += self._faces.pop(track).events.finish()
             self.codings = {}
             for track, recording in one.tracks.items():
@@ -74,7 +72,7 @@ class _Face:
     def __init__(self, track: int, neutral: FaceMotion | None) -> None:
         self.events, self.time = FaceEvents(track), -np.inf
         self._neutral, self._reader = neutral, FaceReader(neutral)
-        self._past: deque[FaceMotion] = deque(maxlen=_REMEMBERED)
+        self._past: deque[FaceMotion] = deque(maxlen=HISTORY_FRAMES)
         self._person, self._renewed = -1, -np.inf
 
     def code(self, recording: Any) -> FaceCoding | None:
@@ -86,9 +84,9 @@ class _Face:
             self._past.clear()
         self._person = person
         starting = len(self._past) < _FIRST_FRAMES
-        if starting or self.time - self._past[-1].times[0] >= _REMEMBERING:
+        if starting or self.time - self._past[-1].times[0] >= SAMPLING:
             self._past.append(motion)
-        if starting or self.time - self._renewed >= _RENEWING:
+        if starting or self.time - self._renewed >= UPDATE_SECONDS:
             clip = clip_of(FaceMotion.joined(self._past).replace(neutral=self._neutral))
             self._coder, self._renewed = FaceCoder(clip), self.time
         return self._coder.code(motion)

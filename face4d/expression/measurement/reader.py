@@ -35,7 +35,9 @@ def measure_face(recording: Any, neutral: Any = None) -> FaceMotion:
     if recording not in _measured or _measured[recording].neutral is not neutral:
         with error_context(recording.source):
             motion = (
-                _dense_reader(neutral).read_one_person(recording) if dense else _landmark_motion(_held_over(recording))
+                _dense_reader(neutral).read_one_person(recording)
+                if dense
+                else _landmark_motion(_without_glimpses(recording))
             )
             if not (seen := motion.seen).any():
                 raise InputError("has no frame in which a face was tracked; check that one was in view")
@@ -67,7 +69,7 @@ def _dense_reader(neutral: FaceMotion | None) -> Any:
     return DenseReader(neutral.reference if neutral else None)
 
 
-def _held_over(recording: Any) -> Any:
+def _without_glimpses(recording: Any) -> Any:
     """The recording with no blendshapes of the mouth between two moments, close in time, at which it was covered."""
     if "mouthSmileLeft" not in (names := recording.action_names):
         return recording

@@ -237,14 +237,5 @@ def _episode_rows(result: _Result) -> list[list[str]]:
         [result.name, *(f"{value:.2f}" for value in episode), *described(label, curves.times == episode.apex)]
         for episode, label in zip(curves.episodes, result.labels, strict=True)
     ]
-    whole = slice(None)
-    return rows or [
-        [
-            result.name,
-            "still" if len(curves.times) == 1 else "throughout",
-            "",
-            "",
-            "",
-            *described(curves.named(whole), whole),
-        ]
-    ]
+    whole, when = slice(None), "still" if len(curves.times) == 1 else "throughout"
+    return rows or [[result.name, when, "", "", "", *described(curves.named(whole), whole)]]

@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 from body4d.shape import fit_body, measure_body
 from body4d.shape.fitting.articulated import take_step
 from body4d.shape.fitting.correspondences import sampled
-from body4d.shape.fitting.gauss_newton import RELAXED, Residuals, _system, fit_pose
+from body4d.shape.fitting.gauss_newton import USUAL_PRIOR, Residuals, _system, fit_pose
 from body4d.shape.fitting.inverse_kinematics import Linkage, solve_poses
 from body4d.shape.fitting.markers import marker_skin
 from body4d.shape.fitting.smoothing import SOLES
@@ -36,7 +36,7 @@ def test_the_steps_along_the_tree_are_those_of_the_dense_equations(seed):
     start = np.clip(USUAL + rng.normal(0, 0.3, 63), LOWEST, HIGHEST)
     places = skin.posed(start + rng.normal(0, 0.2, 63), skin.shaped(shape)).points
     places[seed] = np.nan
-    seen, leaning = np.delete(np.arange(len(places)), seed), RELAXED.towards(start, 0.2)
+    seen, leaning = np.delete(np.arange(len(places)), seed), USUAL_PRIOR.towards(start, 0.2)
 
     def evidence(posed):
         gaps = (places - posed.points)[seen].ravel()

@@ -33,6 +33,6 @@ def test_every_kind_gets_a_page(cli, tmp_path, name, sequence, shown):
 
 
 def test_a_heavy_mesh_is_made_coarser_and_keeps_its_shape():
-    coarse = scenes._thinned(Surface(BALL.vertices, BALL.faces), 500)
+    coarse = scenes.thinned(Surface(BALL.vertices, BALL.faces), 500)[0]
     assert 250 < len(coarse.points) < 600
     assert trimesh.Trimesh(coarse.points, coarse.triangles).volume == pytest.approx(BALL.volume, rel=0.05)
