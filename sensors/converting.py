@@ -22,6 +22,7 @@ from sensors.formats.tables.manifest import locate
 from sensors.loading import PAIRED_KINDS, load_dataset, load_tracks, manifest_in
 from sensors.motion.size import check_height
 from sensors.saving import save
+from sensors.tracking.gathering import counting_frames
 
 # The attributes of a `Laboratory`, their names in a note, and the formats that keep them.
 _BESIDE_JOINTS = (
@@ -66,15 +67,15 @@ def convert(
     with open_source(path, options.pop("kind", None), fitted=False, **options) as source:
         if source.live:
             raise InputError("is a camera; use `body4d record`", path)
-        notes: dict[str, None] = {}
-        frames = _watched(source, notes, on_progress)
         can_grow = suffix == ".b4d" or (suffix in RECORDERS and source.kind not in ("face", "depth"))
         # A body is fitted to its whole track. Anything else is written as it comes, in flat memory.
         is_fitted = height is not None or (source.kind in (None, "skeleton") and not source.has_depth)
         if source.pictured and can_grow and not is_fitted:
-            _stream(source, frames, output, overwrite)
+            notes: dict[str, None] = {}
+            _stream(source, _watched(source, notes, on_progress), output, overwrite)
             return Converted([Path(output)], (*notes, *source.notes))
-        tracks = source.tracks(frames)
+        with counting_frames(lambda done: on_progress(_share(source, done))):
+            tracks = load_tracks(path, kind=source.kind, **options) if source.pictured else source.tracks()
     if not colour:
         tracks = [track.replace(colours=None) if _has_colour(track) else track for track in tracks]
     if height is not None:
@@ -131,8 +132,12 @@ def check_output(output: PathLike, overwrite: bool) -> None:
 def _watched(source: Source, notes: dict[str, None], on_progress: Callable[[float], None]) -> Iterator[Frame]:
     for count, frame in enumerate(source, 1):
         notes.update((note, None) for one in frame.tracks.values() for note in one.notes)
-        on_progress(min(1.0, count / source.length) if source.length else 0.0)
+        on_progress(_share(source, count))
         yield frame
+
+
+def _share(source: Source, frames: int) -> float:
+    return min(1.0, frames / source.length) if source.length else 0.0
 
 
 def _stream(source: Source, frames: Iterator[Frame], output: PathLike, overwrite: bool) -> None:

@@ -193,16 +193,18 @@ class Source:
     def _with_tracks(self, captures: Frames) -> Frames:
         options = self._options
         with ExitStack() as stack:
-            find = _with_depth_track
-            if options.kind != "depth":
+            noted = map(self._noting_connection, captures)
+            if options.kind == "depth":
+                found: Iterator[Frame] = map(_with_depth_track, noted)
+            else:
                 if self.live:
                     # An absent camera is reported before any model is fetched.
                     next(captures, None)
-                find = stack.enter_context(
-                    PeopleFinder(options.kind or "skeleton", options.people, options.bundle)
-                ).find
+                finder = stack.enter_context(PeopleFinder(options.kind or "skeleton", options.people, options.bundle))
+                # A real-time source must not read ahead.
+                found = map(finder.find, noted) if self.realtime else stack.enter_context(closing(finder.find_all(noted)))
                 self.dropped = 0
-            found: Iterator[Frame] = (self._chosen(find(self._noting_connection(frame))) for frame in captures)
+            found = map(self._chosen, found)
             if self._fitted and options.kind in (None, "skeleton") and not self.has_depth:
                 from sensors.motion import LiveReconstruction
 

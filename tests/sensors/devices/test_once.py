@@ -45,5 +45,5 @@ def test_commands_share_videos_but_those_of_identity_keep_nothing(passes, squat,
     assert len(passes) == 2 and not cache.folder().exists()
     assert cli("train", tmp_path / "clips", "-o", tmp_path / "model", "--task", "action").exit_code == 0
     assert cli("predict", tmp_path / "model", video, "--json").records[0]["label"] == "up"
-    assert cli("info", video).exit_code == 0
+    assert cli("info", video).exit_code == cli("convert", video, tmp_path / "up.csv").exit_code == 0
     assert len(passes) == 4
