@@ -126,7 +126,7 @@ def registered(camera: Camera, picture: Array, points: Array) -> Array:
     from scipy.ndimage import minimum_filter
 
     pixels, depths = camera.project(points)
-    seen = (np.abs((pixels + 0.5) / (camera.width, camera.height) - 0.5) < 0.5).all(axis=-1)
+    seen: Array = np.all(np.abs((pixels + 0.5) / (camera.width, camera.height) - 0.5) < 0.5, axis=-1)
     cells = tuple((pixels[seen, ::-1] * (points.shape[1] / camera.width)).astype(int).T)
     nearest = np.full([axis.max(initial=0) + 1 for axis in cells], np.inf, depths.dtype)
     np.minimum.at(nearest, cells, depths[seen])
