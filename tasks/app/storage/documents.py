@@ -10,6 +10,7 @@ from sensors.core.errors import error_context
 from tasks.cli.terminal import jsonable
 
 FORMAT_VERSION = 2
+DAMAGED = "is damaged; put back a copy of it, or remove it"
 
 
 def read_document(path: Path) -> dict[str, Any]:
@@ -20,7 +21,7 @@ def read_document(path: Path) -> dict[str, Any]:
         except FileNotFoundError:
             return {}
         except (TypeError, ValueError) as error:
-            raise InputError("is damaged; put back a copy of it, or remove it") from error
+            raise InputError(DAMAGED) from error
         if document.pop("version", FORMAT_VERSION) != FORMAT_VERSION:
             raise InputError("was written by a later body4d; upgrade this one")
         return document

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from sensors.core.errors import error_context, refusing
 from tasks.app.form import spelled_as_before
-from tasks.app.storage.documents import read_document, write_document
+from tasks.app.storage.documents import DAMAGED, read_document, write_document
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,15 @@ class Person:
 
 
 def read_people(path: Path) -> list[Person]:
-    return [Person(**each) for each in read_document(path).get("people", [])]
+    with error_context(path), refusing(DAMAGED):
+        people = [Person(**each) for each in read_document(path).get("people", [])]
+        for person in people:
+            named = isinstance(person.name, str) and isinstance(person.id, str)
+            if not (
+                named and isinstance(person.height, int | float | None) and isinstance(person.deleted_with, list | None)
+            ):
+                raise TypeError("not a person")
+        return people
 
 
 def write_people(path: Path, people: Iterable[Person]) -> None:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from body4d.rehab import Visit, load_visit
-from tasks.app.storage.documents import read_document, write_document
+from sensors.core.errors import error_context, refusing
+from tasks.app.storage.documents import DAMAGED, read_document, write_document
 from tasks.app.storage.item import Item
 
 
@@ -34,8 +35,10 @@ class Results:
 
     def of(self, item: Item) -> Result | None:
         """Without its `visit`, which is slower to open."""
-        document = read_document(self._folder / f"{item.id}.json")
-        return Result(**document) if document else None
+        if not (document := read_document(path := self._folder / f"{item.id}.json")):
+            return None
+        with error_context(path), refusing(DAMAGED):
+            return Result(str(document["text"]), dict(document["values"]), dict(document["details"]))
 
     def visit(self, item: Item) -> Visit:
         with item.blamed():
