@@ -22,13 +22,14 @@ def convert(
 ) -> None:
     """Write recordings in another format, or take skeletons or faces from videos."""
     from sensors import load_dataset, save
+    from sensors._runtime.cache import caching
     from sensors.converting import Converted, convert, is_one_recording, plan_folder
     from sensors.core.errors import InputError, error_context
     from sensors.formats import FORMATS, DataSetError, is_recording
     from sensors.formats.keypoints.pyskl import SUFFIXES as PICKLES
     from sensors.formats.labels import LABEL_FILES
 
-    with Terminal(as_json, about=path) as terminal, error_context(path):
+    with Terminal(as_json, about=path) as terminal, error_context(path), caching():
         if {Path(path).suffix.lower(), Path(output).suffix.lower()} & LABEL_FILES.keys():
             _report(terminal, path, Converted(save(load_dataset(path, **reading), output, force), ()))
             return
