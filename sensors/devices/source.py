@@ -20,7 +20,7 @@ from sensors.formats.common.people import with_fitted_bodies
 from sensors.formats.options import ReadOptions
 from sensors.loading import load_tracks
 from sensors.tracking.choice import no_such_track
-from sensors.tracking.close_up import refuse_invented_body
+from sensors.tracking.close_up import CloseUpFilter
 from sensors.tracking.finder import PeopleFinder
 from sensors.tracking.gathering import gather_tracks, is_complete, nobody_found, skipped_notes, with_skipped_note
 
@@ -117,11 +117,7 @@ class Source:
             raise nobody_in(self)
         # With all the frames at hand, the fit is better than it was as they came.
         tracks = [track.as_tracked() if track.kind == "skeleton" else track for track in tracks]
-        tracks = with_skipped_note(tracks, self.skipped)
-        if self.kind is None and not self.live:
-            with error_context(self.name):
-                refuse_invented_body(tracks[0], self._captures)
-        return with_fitted_bodies(tracks, None if self.live else Path(self.name))
+        return with_fitted_bodies(with_skipped_note(tracks, self.skipped), None if self.live else Path(self.name))
 
     def take_whole(self) -> list[Any]:
         """A recording's `numbered` tracks in place of its frames. Empty for pictures, at true speed, or once begun."""
@@ -202,8 +198,13 @@ class Source:
                     next(captures, None)
                 finder = stack.enter_context(PeopleFinder(options.kind or "skeleton", options.people, options.bundle))
                 # A real-time source must not read ahead.
-                found = map(finder.find, noted) if self.realtime else stack.enter_context(closing(finder.find_all(noted)))
+                found = (
+                    map(finder.find, noted) if self.realtime else stack.enter_context(closing(finder.find_all(noted)))
+                )
                 self.dropped = 0
+                # As in `load`, to ask a video for skeletons is to say that it shows a body.
+                if options.kind is None or (self.live and options.kind == "skeleton"):
+                    found = map(stack.enter_context(closing(CloseUpFilter())).filter, found)
             found = map(self._chosen, found)
             if self._fitted and options.kind in (None, "skeleton") and not self.has_depth:
                 from sensors.motion import LiveReconstruction

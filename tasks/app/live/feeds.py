@@ -15,6 +15,7 @@ from sensors import Frame, InputError, open_source
 from sensors.core.arrays import Array
 from sensors.devices.source import nobody_in
 from sensors.motion import LiveReconstruction
+from sensors.tracking.close_up import CloseUpFilter
 from sensors.tracking.finder import PeopleFinder
 
 # Before a browser's RGBA bytes: seconds, width and height.
@@ -24,6 +25,7 @@ _PICTURE_SIDE = 640
 _STAGE = np.array([640, 480])
 # Longer than the gap that ends a person's run, so that no event spans the seam of a replay.
 _PAUSE_AT_END = 1.0
+_ONLY_A_HAND = "Only a hand is in view. Step back, or to teach hand gestures, choose the hands under “Made with”."
 
 
 class BrowserFeed:
@@ -32,6 +34,7 @@ class BrowserFeed:
     def __init__(self, kind: str) -> None:
         self._kind = kind
         self._finder, self._reconstruction = PeopleFinder(kind), LiveReconstruction()
+        self._close_up = CloseUpFilter()
         self._origin: float | None = None
         self._time = 0.0
         self.pose_seconds = 0.0
@@ -46,17 +49,19 @@ class BrowserFeed:
         start = time.perf_counter()
         frame = self._finder.find(Frame(self._time, colour=colour))
         self.pose_seconds = time.perf_counter() - start
-        return frame
+        return self._close_up.filter(frame) if self._kind == "skeleton" else frame
 
     def fitted(self, frame: Frame) -> list[Frame]:
         """The frames that are ready for the activity, with their bodies fitted. They lag a moment behind."""
         return self._reconstruction.push(frame)
 
     def view(self, frame: Frame) -> dict[str, Any]:
-        return _over_picture(frame, self._kind) | {"pose_ms": round(1000 * self.pose_seconds, 2)}
+        view = _over_picture(frame, self._kind) | {"pose_ms": round(1000 * self.pose_seconds, 2)}
+        return view | {"hint": _ONLY_A_HAND} if self._close_up.removed and not frame.tracks else view
 
     def close(self) -> None:
         self._finder.close()
+        self._close_up.close()
 
 
 class SourceFeed:

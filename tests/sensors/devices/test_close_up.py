@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from sensors import InputError, load
+from sensors import InputError, load, open_source
 from sensors.converting import convert
 from sensors.formats.options import ReadOptions
 from sensors.formats.video.reader import captures
@@ -18,6 +18,8 @@ def test_a_hand_is_not_read_as_a_body_unless_that_is_asked_for(data, write_video
         with pytest.raises(InputError, match=r"hand\.mp4: shows a hand and no body"):
             read(video)
     assert "left_hip" in load(video, kind="skeleton").layout
+    with open_source(video, None, fitted=False) as stream:
+        assert not any(frame.tracks for frame in stream)
 
 
 def test_a_person_whose_feet_are_in_doubt_is_kept(squat, write_video, tmp_path):
