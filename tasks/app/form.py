@@ -63,11 +63,15 @@ class Form:
         number = self.number("track", 0, 10**9)
         return None if number is None else int(number)
 
-    def date(self, field: str) -> datetime | None:
+    def recorded(self) -> str | None:
+        """The date that was typed, with its time if there is one, as the `recorded` column holds them."""
+        if not (date := self.text("recorded")):
+            return None
+        text = " ".join(filter(None, (date, self.text("time"))))
         try:
-            return datetime.fromisoformat(text) if (text := self.text(field)) else None
+            return datetime.fromisoformat(text).isoformat(" ", "minutes")[: 16 if ":" in text else 10]
         except ValueError as error:
-            raise InputError("write the date as in 2026-03-14 09:30") from error
+            raise InputError("write the date as in 2026-03-14, and the time as in 09:30") from error
 
     def reading(self) -> dict[str, Any]:
         """What the user says about a file, as the options of `load`."""

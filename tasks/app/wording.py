@@ -19,7 +19,6 @@ _CONTROLS = {
     "columns": "“Columns”",
     "picture": "“Picture size”",
     "height": "the height",
-    "as": "“Look for”",
 }
 _OPTION = re.compile(r"(?<=[ (])`?--([a-z][a-z-]*)`?")
 _COMMAND_LINE = re.compile(r"(?:^|[ (])`?--[a-z]|`body4d ")

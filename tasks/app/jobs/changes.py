@@ -9,7 +9,7 @@ from tasks.app.form import Form, spelled_as_before
 from tasks.app.jobs import gestures, history, labels, references
 from tasks.app.jobs.history.exercises import keep_scores
 from tasks.app.jobs.running import Job, Outcome
-from tasks.app.storage.item import HISTORY, KINDS, Item, stamp
+from tasks.app.storage.item import HISTORY, KINDS, Item
 from tasks.app.storage.workspace import Workspace
 
 
@@ -112,8 +112,8 @@ def _columns(workspace: Workspace, item: Item, form: Form) -> dict[str, Any]:
         columns["exercise"] = references.exercise_named(workspace, form)
     if item.shelf not in HISTORY:
         return columns
-    if date := form.date("recorded"):
-        columns["recorded"] = stamp(date)
+    if date := form.recorded():
+        columns["recorded"] = date
     if "height" in form:
         columns["height"] = form.height()
     if "person" in form:

@@ -57,7 +57,8 @@ def staged(job: Job, dropped: Dropped, item: Item, kind: str | None = "skeleton"
         with open_source(dropped.path, kind, **reading) as source:
             pictured = source.pictured
         if pictured:
-            find_skeletons(job, dropped, item.path, kind)
+            # A video that is said to show a body is believed, even if it is a close-up of a hand.
+            find_skeletons(job, dropped, item.path, None if kind == "skeleton" and is_video(dropped.path) else kind)
             item = _with_video(job, item, dropped)
         else:
             own = item.path.with_suffix("")

@@ -26,11 +26,15 @@ def look(job: Job) -> Outcome:
     def draw(dropped: Dropped) -> str:
         if len(pages) == _MOST_SHOWN:
             raise InputError(f"a page plays at most {_MOST_SHOWN} recordings; drop it by itself")
-        if is_video(dropped.path):
-            find_skeletons(job, dropped, found := dropped.path.with_name(f"{dropped.path.name}.b4d"), kind)
-            tracks = load_tracks(found)
-        else:
-            tracks = load_tracks(dropped.path, kind=kind, **job.form.reading())
+        try:
+            if is_video(dropped.path):
+                find_skeletons(job, dropped, found := dropped.path.with_name(f"{dropped.path.name}.b4d"), kind)
+                tracks = load_tracks(found)
+            else:
+                tracks = load_tracks(dropped.path, kind=kind, **job.form.reading())
+        except InputError as error:
+            # No other screen has this control.
+            raise InputError(error.reason.replace("--as", "“Look for”")) from error
         job.reach(f"Drawing {dropped.name}")
         pages.append(recording_page([track.replace(source=dropped.name) for track in tracks], dropped.name))
         return dropped.name

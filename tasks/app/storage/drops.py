@@ -17,6 +17,7 @@ from sensors.formats import counting_order, is_recording
 MAX_DROP_BYTES = 4 * 10**9
 MAX_DROP_FILES = 20_000
 _DEEPEST = 8
+_TEXTURED_SCANS, _PARTS_OF_SCANS = (".obj", ".ply", ".gltf", ".wrl"), (".mtl", ".bin", ".png", ".jpg", ".jpeg", ".bmp")
 _DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 _AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
@@ -102,7 +103,10 @@ class Drops:
 
 
 def _recordings_in(folder: Path, reading: dict[str, Any]) -> Iterator[Path]:
-    for entry in sorted(visible_entries(folder), key=lambda entry: counting_order(entry.name)):
+    entries = sorted(visible_entries(folder), key=lambda entry: counting_order(entry.name))
+    if any(entry.suffix.lower() in _TEXTURED_SCANS for entry in entries):
+        entries = [entry for entry in entries if entry.suffix.lower() not in _PARTS_OF_SCANS]
+    for entry in entries:
         if entry.is_dir() and not is_one_recording(entry, **reading):
             yield from _recordings_in(entry, reading)
         # JSON that is no recording, such as intrinsics.json, describes the others.

@@ -10,6 +10,7 @@ from tasks.app.form import MAX_NAME
 from tasks.app.jobs.gestures import LONGEST_TAKE, taught_kind
 from tasks.app.storage import drops
 from tasks.app.storage.item import Item
+from tasks.app.storage.results import Result
 from tasks.app.storage.workspace import Workspace
 from tasks.app.wording import plain
 
@@ -48,9 +49,13 @@ def _described(workspace: Workspace, item: Item) -> dict[str, Any]:
         "height": _centimetres(item.height),
         "reading": item.reading,
         "video": bool(item.video),
-        "result": result
-        and {"text": plain(result.text), "values": result.values, "people": result.details.get("people")},
+        "result": result and _summary(item, result),
     }
+
+
+def _summary(item: Item, result: Result) -> dict[str, Any]:
+    summary = {"text": plain(result.text), "values": result.values, "people": result.details.get("people")}
+    return summary | {"intervals": result.details.get("intervals", {}) if item.shelf == "walks" else {}}
 
 
 def _centimetres(metres: float | None) -> float | None:

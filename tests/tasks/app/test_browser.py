@@ -199,10 +199,10 @@ def test_people_and_their_walks(visit, server, file, tmp_path):
         choose(page, tmp_path / "notes.csv")
         page.locator("#question summary").click()
         answer(page, "Add", activity="walks", rate="6")
-        expect(page.locator("#question")).to_contain_text("could not be used")
-        answer(page, "Close")
+        expect(page.locator("#question-fault")).to_have_text("Holds no skeleton recording.")
+        answer(page, "Cancel")
         drop(page, walk)
-        answer(page, "Add", activity="walks", recorded="2024-03-01T10:00")
+        answer(page, "Add", activity="walks", recorded="2024-03-01", time="10:00")
         report = open_report(page)
         assert page.locator("#save").get_attribute("download") == "Ána, walk.csv, 2024-03-01 10-00.html"
         # The browser's own Print takes the frame at its whole height.
@@ -214,7 +214,7 @@ def test_people_and_their_walks(visit, server, file, tmp_path):
         expect(page.locator("#history")).to_contain_text(re.compile(r"1\.1\d m/s"))
 
         choose(page, limp)
-        answer(page, "Add", activity="walks", recorded="2023-03-01T10:00")
+        answer(page, "Add", activity="walks", recorded="2023-03-01")
         open_report(page)
         page.go_back()
         expect(page.locator("#report")).to_be_hidden()

@@ -107,7 +107,7 @@ def test_any_two_walks_are_compared_with_the_earlier_first(app, ana):
     later = app.add("add_to_history", WALK, "after.b4d", person=ana, activity="walks", recorded="2024-01-01")
     earlier = app.add("add_to_history", limp, "before.b4d", activity="walks", recorded="2023-01-01")
     outcome = app.do("compare", id=earlier, other=later)
-    assert outcome["name"] == "Ana, after.b4d, 2024-01-01 00:00 against before.b4d, 2023-01-01 00:00"
+    assert outcome["name"] == "Ana, after.b4d, 2024-01-01 against before.b4d, 2023-01-01"
     assert "before.b4d" in app.text(outcome)
     assert "after.b4d" in app.text(outcome)
 

@@ -39,13 +39,13 @@ def activity_of(form: Form) -> tuple[str, dict[str, Any]]:
 
 def add_to_history(job: Job) -> Outcome:
     """Each dropped recording by itself, or with `together`, all as one movement that several phones filmed."""
-    workspace, date = job.workspace, job.form.date("recorded")
+    workspace, date = job.workspace, job.form.recorded()
     shelf, facts = planned(workspace, job.form)
     recordings, together = dropped_recordings(job), job.form.get("together")
 
     def add(dropped: Dropped) -> str:
         files = recordings if together else [dropped]
-        item = new_item(job, shelf, *files, **facts, recorded=stamp(date or date_of(dropped)))
+        item = new_item(job, shelf, *files, **facts, recorded=date or stamp(date_of(dropped)))
         with staged_together(job, files, item) if together else staged(job, dropped, item) as item:
             job.reach(f"Measuring {dropped.name}")
             result = measure(workspace, item)

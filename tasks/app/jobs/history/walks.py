@@ -1,6 +1,7 @@
 """Walks, measured as `body4d gait` measures them."""
 
 from dataclasses import replace
+from typing import Any
 
 from body4d.gait import GaitAnalysis, analyse_study, pool
 from body4d.reports.gait.page import gait_page
@@ -45,5 +46,6 @@ def _result(item: Item, passes: list[GaitAnalysis]) -> Result:
     parts = [f"{about}{speed:.2f} m/s" if speed else "", f"{cadence:.0f} steps a minute" if cadence else ""]
     parts += [f"{len(passes)} passes"] if len(passes) > 1 else []
     values = {title: whole.summary[name] for name, title in _CHARTS.items()}
-    details = {"people": people_in(item), "nothing_found": whole.reason}
+    details: dict[str, Any] = {"people": people_in(item), "nothing_found": whole.reason}
+    details["intervals"] = {title: whole.intervals.get(name) for name, title in _CHARTS.items()}
     return Result(whole.reason or ", ".join(filter(None, parts)), values, details)

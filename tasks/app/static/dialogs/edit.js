@@ -1,6 +1,6 @@
 // Renaming, moving and correcting.
 
-import { activityOptions, choice, field, heightField, nameField, readingFields, remark, row, sideField, tick } from "../shared/fields.js";
+import { activityOptions, choice, dateFields, heightField, nameField, readingFields, remark, row, sideField, tick } from "../shared/fields.js";
 import { HISTORY, NOBODY, historyOf, ownersOn, people, store } from "../shared/store.js";
 import { matching, plural } from "../shared/text.js";
 import { notify } from "./notice.js";
@@ -20,8 +20,7 @@ function historyFields(item) {
     visits: () => [what("Exercise", item.exercise), sideField(item.side)],
     tests: () => [what("Test", item.test), heightField(item.height)],
   };
-  const date = field("Date", "recorded", { type: "datetime-local", value: item.recorded?.replace(" ", "T") ?? "" });
-  return [row(choice("Person", "person", everyone, item.person), date), row(...own[item.shelf]()), ...trackField(item)];
+  return [row(choice("Person", "person", everyone, item.person), ...dateFields("Date", item.recorded)), row(...own[item.shelf]()), ...trackField(item)];
 }
 
 function ownFields(item) {

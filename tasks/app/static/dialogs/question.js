@@ -36,6 +36,8 @@ export async function askAndWork(question, form = {}, files = []) {
     const values = await ask({ ...question, fault });
     fault = "";
     const result = values && (await work(values.answer, { ...values, ...form }, { files, fail: (text) => (fault = text) }));
+    // One file that is refused may only need another answer, so it need not be dropped again.
+    if (result?.refused?.length === 1 && !result.kept?.length && !result.page) fault = result.refused[0].reason;
     if (!fault) return result;
   }
 }
@@ -51,6 +53,6 @@ export async function tellRefused({ kept = [], refused = [] }) {
   if (!refused.length) return;
   const reasons = [...Map.groupBy(refused, ({ reason }) => reason)];
   const list = reasons.map(([reason, files]) => listItem(files.map(({ name }) => name).join(", "), sentence(reason)));
-  const title = `${plural(refused.length, "recording")} of ${kept.length + refused.length} could not be used`;
+  const title = `${plural(refused.length, "recording")}${kept.length ? ` of ${kept.length + refused.length}` : ""} could not be used`;
   await ask({ title, content: [element("ul", { className: "list" }, ...list)], answers: {}, cancel: "Close" });
 }

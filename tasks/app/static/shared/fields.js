@@ -29,6 +29,12 @@ export function choice(label, name, options, value) {
 export const heightField = (value, placeholder = "optional") =>
   field("Height in cm", "height", { type: "number", min: 50, max: 250, step: "any", value: value ?? "", placeholder });
 
+// The time may be left out, since few know it of an earlier visit.
+export function dateFields(label, recorded) {
+  const [date = "", time = ""] = recorded?.split(/[ T]/) ?? [];
+  return [field(label, "recorded", { type: "date", value: date }), field("Time, if known", "time", { type: "time", value: time.slice(0, 5) })];
+}
+
 export const sideField = (value) => choice("Side", "side", [new Option("Either", ""), new Option("Left", "left"), new Option("Right", "right")], value);
 export const keepVideo = () => tick("Keep the video too", "keep_video");
 

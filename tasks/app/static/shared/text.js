@@ -5,13 +5,17 @@ export const sentence = (text) => `${capital(text).replace(/\.$/, "")}.`;
 export const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const distinct = (values) => [...new Set(values.filter(Boolean))];
 
+const hasTime = (item) => item.recorded?.includes(":");
+
 export function dateOf(item) {
-  const date = new Date(item.recorded?.replace(" ", "T"));
+  // A date with no time would be read in UTC, and could become the day before.
+  const date = new Date(hasTime(item) ? item.recorded.replace(" ", "T") : `${item.recorded}T00:00`);
   return Number.isNaN(date.getTime()) ? null : date;
 }
 
 export const day = (date) => date?.toLocaleDateString(undefined, { dateStyle: "medium" }) ?? "No date";
-export const when = (item) => dateOf(item)?.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }) ?? "";
+export const timeOf = (item) => hasTime(item) && dateOf(item)?.toLocaleTimeString(undefined, { timeStyle: "short" });
+export const when = (item) => [day(dateOf(item)), timeOf(item)].filter(Boolean).join(", ");
 
 // A collator knows that ø is an o and ł an l, which taking accents apart does not show.
 const alike = new Intl.Collator("en", { sensitivity: "base", usage: "search" });

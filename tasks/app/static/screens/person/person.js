@@ -7,11 +7,11 @@ import { showOutcome, showResult } from "../../dialogs/report.js";
 import { work } from "../../dialogs/work.js";
 import { job } from "../../shared/api.js";
 import { $, element, fill, listItem, plainButton } from "../../shared/dom.js";
-import { activityOptions, choice, field, heightField, keepVideo, readingFields, remark, row, sideField, tick } from "../../shared/fields.js";
+import { activityOptions, choice, dateFields, heightField, keepVideo, readingFields, remark, row, sideField, tick } from "../../shared/fields.js";
 import { itemButtons, remove } from "../../shared/items.js";
 import { currentScreen, screen } from "../../shared/router.js";
 import { NOBODY, activityTitle, historyOf, itemsOn, personWith, refresh, serverId } from "../../shared/store.js";
-import { capital, dateOf, day, plural, when } from "../../shared/text.js";
+import { capital, dateOf, day, plural, timeOf, when } from "../../shared/text.js";
 import { progressCharts } from "./progress.js";
 
 // Why an item has no result, or null while it is being measured. It is forgotten when the user leaves.
@@ -24,7 +24,7 @@ async function takeFiles(files, id) {
   Object.assign($("select", what), { required: true, onchange: ({ target }) => (side.hidden = !target.value.startsWith("visits")) });
   const content = [
     row(what, side),
-    row(field("Date, if not the file's own", "recorded", { type: "datetime-local" }), heightField(null, person.height ?? "optional")),
+    row(...dateFields("Date, if not the file's"), heightField(null, person.height ?? "optional")),
     ...(files.length > 1 ? [tick("These videos show the same moment, from several phones", "together")] : []),
     keepVideo(),
     readingFields(),
@@ -58,7 +58,7 @@ function entry(item) {
   if (item.shelf === "walks" && itemsOn("walks").length > 1) own.push(plainButton("Compare", `Compare ${item.name}`, () => compare(item)));
   if (item.shelf === "visits" && item.exercise) own.push(plainButton("Score again", `Score ${item.name} again`, () => scoreAgain(item)));
   const settings = Object.keys(item.reading).length ? "read with your settings" : null;
-  const facts = [item.title, dateOf(item)?.toLocaleTimeString(undefined, { timeStyle: "short" }), item.side && `${item.side} side`, settings];
+  const facts = [item.title, timeOf(item), item.side && `${item.side} side`, settings];
   const made = listItem(activityTitle(item), facts.filter(Boolean).join(" · "), ...own, ...itemButtons(item));
   made.firstChild.append(element("span", { className: "outcome" }, capital(item.result?.text ?? unmeasured.get(item.id) ?? "measuring…")));
   return made;
