@@ -28,6 +28,7 @@ _FRAME_ROW = re.compile(r'"? *(?:frames?|field ?#) *"? *([,;\t|])', re.IGNORECAS
 _DATA_ROW = re.compile(r'"? *\d')
 _NUMBER_ROW = re.compile(r"\d[\d.]*(?:[,;\t]-?\d[\d.]*){4}")
 _REVERSED_AXES = re.compile(r'(?:(?<![^,;\t|])"?t?z"?([,;\t|])"?t?y"?\1"?t?x"?(?:\1|$)){2}', re.IGNORECASE)
+_REORDERED = "has its columns in the order Z, Y, X; export it again, and leave the columns in place"
 _AXIS = re.compile(r"t?([xyz])(?: *\((.*)\))?", re.IGNORECASE)
 # A Nexus export has sections, each under a title and a rate that stand alone.
 _TITLE = re.compile(r'"?([A-Za-z][\w ]*)"?[,;\t|" ]*')
@@ -58,7 +59,7 @@ def read(path: Path, options: ReadOptions) -> list[SkeletonSequence] | None:
         return None
     if (export := _qualisys(lines) or _stacked(lines)) is None:
         if any(map(_REVERSED_AXES.search, filterfalse(_NUMBER_ROW.match, lines[:HEADER_SEARCH_LINES]))):
-            raise InputError("has its columns in the order Z, Y, X; export it again, and leave the columns in place")
+            raise InputError(_REORDERED)
         return None
     folder = described(path, ReadOptions())
     options = replace(options, handed=options.handed or folder.handed, up=options.up or folder.up)
@@ -95,6 +96,8 @@ def _qualisys(lines: list[str]) -> _Export | None:
     names = [name for name in facts.get("marker_names", []) if name]
     if not names or first == len(lines):
         raise InputError("is a Qualisys table with no marker positions; export the 3D data, with the TSV header")
+    if (f"{names[0]} Y", f"{names[0]} X") in pairwise(_cells(lines[first - 1], separator)):
+        raise InputError(_REORDERED)
     header = next((["Frame", *cells] for key, cells in facts.items() if key == "frame"), None)
     if header is None or f"{names[0]} X" not in header:
         width = len(lines[first].rstrip(separator).split(separator))

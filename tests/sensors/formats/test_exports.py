@@ -275,3 +275,12 @@ def test_converting_names_what_a_laboratory_recorded_and_the_format_drops(tmp_pa
     kept = load(output).laboratory
     assert ("skin markers" in notes) == (kept is None) == (suffix == ".bvh")
     assert ("gait events" in notes) == (not (kept and kept.events)) == (suffix in (".trc", ".bvh"))
+
+
+def test_a_qualisys_table_whose_columns_were_reversed_is_refused_for_that(tmp_path):
+    lines = (EXPORTS / "qualisys-tsv/animation_set.tsv").read_text().splitlines()
+    first = next(place for place, line in enumerate(lines) if line.startswith("Frame"))
+    lines[first:] = ["\t".join(line.split("\t")[::-1]) for line in lines[first:]]
+    (path := tmp_path / "a.tsv").write_text("\n".join(lines))
+    with pytest.raises(InputError, match="order Z, Y, X"):
+        load(path)
