@@ -74,7 +74,7 @@ class GaitReference:
             if not is_reference(path):
                 raise InputError("is not a gait reference; make one with `body4d gait CONTROLS --save-reference FILE`")
             try:
-                stored = json.loads(Path(path).read_text(encoding="utf-8"))
+                stored = json.loads(Path(path).read_bytes())
                 if stored["version"] != _VERSION:
                     raise InputError("was written by a later release; upgrade body4d")
                 curves = {name: _typical(stored["curves"][name], 101) for name in CURVES if name in stored["curves"]}
@@ -92,8 +92,7 @@ class GaitReference:
 def is_reference(path: PathLike) -> bool:
     if not Path(path).is_file() or Path(path).stat().st_size > _MOST_BYTES:
         return False
-    with open(path, "rb") as file:
-        return _FORMAT.encode() in file.read(200)
+    return _FORMAT.encode() in Path(path).read_bytes()
 
 
 def _typical(pair: Any, *shape: int) -> Typical:
