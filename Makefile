@@ -7,7 +7,7 @@ demo: .venv/.core
 	$(BIN)/body4d demo
 
 test: .venv/.dev
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n auto --dist worksteal --durations 20
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
