@@ -9,10 +9,11 @@ import trimesh
 import body4d
 import face4d
 import sensors
-from body4d import emotion, gait, skeleton, surface, temporal
+from body4d import emotion, gait, rehab, shape, skeleton, surface, temporal
 from sensors import simulation
 from sensors.devices.replay import replay
 from sensors.models import free_face
+from sensors.motion import LiveReconstruction
 
 SEED = 2027
 
@@ -32,11 +33,17 @@ def walk(seconds):
     yield "open_source, each frame", lambda: sum(1 for _ in sensors.open_source("walk.b4d"))
     cleaners = skeleton.clean, skeleton.fill_gaps, skeleton.filter_by_confidence, skeleton.find_gaps
     analyses = gait.find_events, gait.gait_cycles, body4d.analyse_gait, body4d.measure_mobility, body4d.fit_body
-    for function in (*cleaners, skeleton.repair_swaps, *analyses):
+    for function in (*cleaners, skeleton.repair_swaps, *analyses, body4d.joint_angles, sensors.reconstruct):
         yield function.__name__, call(function, sequence)
     analysis = body4d.analyse_gait(sequence)
     yield "pool", call(gait.pool, [analysis, analysis])
     yield "compare_visits", call(gait.compare_visits, analysis, analysis)
+    yield "compare_sides", call(gait.compare_sides, analysis, analysis)
+    yield "physical_performance", call(rehab.physical_performance, [body4d.measure_mobility(sequence[:180])])
+    yield "LiveReconstruction.follow, the first 8 s", lambda: list(LiveReconstruction().follow(sequence[:240]))
+    yield "discover", call(body4d.discover, sequence)
+    yield "MotionIndex", (index := call(body4d.MotionIndex, [sequence]))
+    yield "MotionIndex.search", call(index().search, sequence[:60])
     yield "measure_body", call(body4d.measure_body, body4d.fit_body(sequence[:180]))
     model = body4d.ActionRecognizer().fit(simulation.simulate_actions(3, 2, SEED))
     online = body4d.OnlineRecognizer(model)
@@ -57,6 +64,10 @@ def actions(clips):
     yield "ActionRecognizer.save, which also fits the detector", call(model.save, "model")
     yield "load_model", call(body4d.load_model, "model")
     yield "evaluate", (folds := call(body4d.evaluate, body4d.ActionRecognizer(), dataset))
+    yield "embed", call(body4d.embed, dataset)
+    yield "audit", call(body4d.audit, dataset)
+    lengths = [clip.duration for clip in dataset]
+    yield "SequenceRegressor.fit", call(body4d.SequenceRegressor().fit, dataset, lengths)
 
     def on_dask():
         with body4d.cluster():
@@ -87,6 +98,7 @@ def people(walks):
     yield "load_study", (study := call(gait.load_study, "study"))
     yield "analyse_study", (entries := lambda: list(gait.analyse_study(study())))
     yield "pool_visits", call(gait.pool_visits, entries())
+    yield "build_reference, 6 people", call(gait.build_reference, list(map(body4d.analyse_gait, dataset[:24:4])))
     yield "study_cues", call(emotion.study_cues, dataset)
     yield from _gallery(body4d.Gallery, dataset)
     yield "evaluate_reid", call(body4d.evaluate_reid, dataset)
@@ -106,6 +118,7 @@ def exercise(repetitions):
     session, scorer = make(), body4d.ExerciseScorer()
     yield "ExerciseScorer.fit", call(scorer.fit, session)
     yield "ExerciseScorer.score", call(scorer.score, session)
+    yield "count_repetitions", call(rehab.count_repetitions, session)
     yield "LiveScorer.follow", lambda: list(body4d.LiveScorer(scorer).follow(replay([session])))
 
 
@@ -197,6 +210,18 @@ def mesh(vertices):
         yield function.__name__, call(function, points, target)
     yield "moved", call(surface.moved, points, np.eye(4))
     yield "mean_shape", call(surface.mean_shape, np.stack([points, target]))
+    yield "srnf_transform", call(surface.srnf_transform, points, triangles)
+    for function in (surface.srnf_distance, surface.srnf_geodesic):
+        yield function.__name__, call(function, points, target, triangles)
+    for function in (surface.srnf_mean, surface.srnf_pca):
+        yield f"{function.__name__}, 3 meshes", call(function, np.stack([points, target, 0.9 * points]), triangles)
+    for function in (surface.canonical_form, surface.curve_skeleton, surface.reeb_graph):
+        yield function.__name__, call(function, points, triangles)
+    yield "functional_correspondence", call(surface.functional_correspondence, points, triangles, target, triangles)
+    curvature = surface.principal_curvatures(points, triangles).mean(axis=1)
+    yield "mesh_dog", call(surface.mesh_dog, points, triangles, curvature)
+    yield "mesh_lbp", call(surface.mesh_lbp, points, triangles, curvature, [0.02, 0.04])
+    yield "mesh_sift, 100 keypoints", call(surface.mesh_sift, points, triangles, np.arange(100), 0.04)
     yield "register", call(surface.register, points, triangles, target)
 
 
@@ -206,6 +231,9 @@ def bodies(scans):
     index = body4d.ShapeIndex()
     yield "ShapeIndex.add, each", lambda: [index.add(str(number), scan) for number, scan in enumerate(recordings)]
     yield "ShapeIndex.search, one", call(index.search, recordings[0])
+    yield "register_body, one", call(shape.register_body, recordings[0])
+    yield "match_shapes, one pair", call(shape.match_shapes, *recordings[:2])
+    yield "compare_scans, one pair", call(shape.compare_scans, *recordings[:2])
 
 
 def expressions(clips):
@@ -235,10 +263,10 @@ GROUPS = [
     (exercise, "A session of {} squats", (3, 60)),
     (sessions, "{} labelled sessions", (10, 200)),
     (face, "A face in depth for {} s", (1, 10)),
-    (faces, "{} short takes of faces", (8, 80)),
-    (expressions, "{} depth clips of expressions", (6, 30)),
-    (bodies, "{} scans of bodies", (2, 20)),
-    (mesh, "A mesh of {} vertices", (642, 40_962)),
+    (faces, "{} short takes of faces", (8, 40)),
+    (expressions, "{} depth clips of expressions", (6, 18)),
+    (bodies, "{} scans of bodies", (2, 10)),
+    (mesh, "A mesh of {} vertices", (642, 10_242)),
     (pair, "Arrays of {} frames", (120, 6000)),
     (batch, "{} arrays of 70 frames", (24, 240)),
 ]

@@ -57,8 +57,8 @@ def measure(frames: int, arguments: list[str]) -> None:
 
     def watched(self: Any, colour: Any, time: float) -> Any:
         nonlocal count
-        count += 1
-        if count in marks:
+        count = round(time * RATE) + 1
+        if count in marks[len(megabytes) :]:
             megabytes.append(process.memory_info().rss / 1e6)
         if not first:
             first[:] = detect(self, colour, time)

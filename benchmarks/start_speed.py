@@ -20,7 +20,8 @@ with tempfile.TemporaryDirectory() as name:
         ("`train` on 60 clips, first run", train, 1, "one"),
         ("`train` on 60 clips", train, 1, "one"),
         ("`predict` on one file, first run", predict, 1, "other"),
-        ("`predict` on one file", predict, 3, "other"),
+        ("`predict` on one file", predict, 5, "other"),
+        ("`demo`, first run", ("demo", "-o", folder / "demo"), 1, "third"),
         ("`--help`", ("--help",), 5, "other"),
     ):
         cost = min(run(*arguments, every=0.01, NUMBA_CACHE_DIR=str(folder / compiled)) for _ in range(repeats))

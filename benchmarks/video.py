@@ -1,22 +1,25 @@
-"""Speed and agreement on real videos, beside a plain loop over OpenCV and MediaPipe."""
+"""From a video to a fitted skeleton, beside a plain loop over OpenCV and MediaPipe. Both start their models anew."""
 
-import json
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import cv2
 import mediapipe
-import numpy as np
 from common import best_time, data_folder, print_header, print_row
 
 from sensors import load
 from sensors.tracking.bundles import read_bundle
 
-VIDEOS = {"720 x 1280": "tfjs-models/pose_squats.mp4", "1080 x 1920": "pose2sim/cam01.mp4"}
+VIDEOS = {
+    "Squats, 720 x 1280": "lab-video/squat/video.mp4",
+    "Up and go, 640 x 480": "clinic-video/up-and-go-3.mp4",
+    "Balancing, 1080 x 1920": "multi-camera/balance/cam01.mp4",
+    "Two people, 1280 x 720": "clinic-video/outdoor-walk.mp4",
+}
 
 
-def plain_loop(path: Path, people: int) -> Any:
-    """MediaPipe on each frame as OpenCV decodes it, with no tracking."""
+def plain_loop(path: Path, people: int) -> int:
+    """MediaPipe on each frame as OpenCV decodes it, with no tracking and no fit. It returns the count of frames."""
     vision, video, bodies = mediapipe.tasks.vision, cv2.VideoCapture(str(path)), []
     base = mediapipe.tasks.BaseOptions(model_asset_buffer=read_bundle("pose"))
     options = vision.PoseLandmarkerOptions(base, vision.RunningMode.VIDEO, num_poses=people)
@@ -24,27 +27,19 @@ def plain_loop(path: Path, people: int) -> Any:
         while (picture := video.read()[1]) is not None:
             image = mediapipe.Image(mediapipe.ImageFormat.SRGB, cv2.cvtColor(picture, cv2.COLOR_BGR2RGB))
             found = landmarker.detect_for_video(image, round(video.get(cv2.CAP_PROP_POS_MSEC)))
-            bodies.append([(mark.x, -mark.y, -mark.z) for mark in found.pose_world_landmarks[0]])
-    return np.array(bodies)
+            bodies.append([[(mark.x, mark.y, mark.z) for mark in body] for body in found.pose_world_landmarks])
+    return len(bodies)
 
 
 def main() -> None:
-    folder, results = data_folder("videos"), {}
-    print_header("Video", "People sought", "body4d, frames/s", "Plain loop, frames/s")
-    for size, name in VIDEOS.items():
-        for people in (1, 4):
-            ours, body = best_time(lambda: load(folder / name, people=people), 2)  # noqa: B023
-            theirs, plain = best_time(lambda: plain_loop(folder / name, people), 2)  # noqa: B023
-            print_row(size, people, f"{len(body) / ours:.0f}", f"{len(plain) / theirs:.0f}")
-            results[size, people] = body.as_tracked().positions, plain
-
-    published = np.array(json.loads((folder / "tfjs-models/pose_squats_3d.full.json").read_text())) * [1, -1, -1]
-    print()
-    print_header("Four people sought", "body4d", "Plain loop")
-    gaps = (np.nanmean(np.linalg.norm(one - published, axis=2)) for one in results["720 x 1280", 4])
-    print_row("Distance from TensorFlow.js's output, cm", *(f"{100 * gap:.1f}" for gap in gaps))
-    shakes = (np.nanmedian(np.linalg.norm(np.diff(one, 2, axis=0), axis=2)) for one in results["1080 x 1920", 4])
-    print_row("Jitter at 60 frames/s (median second difference), cm", *(f"{100 * shake:.1f}" for shake in shakes))
+    load(data_folder("videos") / "tfjs-models/pose_squats.mp4")
+    print_header("Video", "Frames", "body4d, frames/s", "Loop for four people", "Ratio", "Loop for one", "Ratio")
+    for title, name in VIDEOS.items():
+        ours, cells = best_time(partial(load, data_folder(name)), 1)[0], []
+        for people in (4, 1):
+            theirs, frames = best_time(partial(plain_loop, data_folder(name), people), 1)
+            cells += [f"{frames / theirs:.0f}", f"{theirs / ours:.1f}x"]
+        print_row(title, frames, f"{frames / ours:.0f}", *cells)
 
 
 if __name__ == "__main__":
