@@ -89,6 +89,9 @@ def cases():
     phones = ("2 videos of 6 s", sorted(data_folder("multi-camera").glob("walk/*.mp4")))
     scans, long = sorted(data_folder("faust").glob("p0/*.off"))[:2], some("msrc-12", "*.npz", 48, "recording")
     save(load(min(data_folder("utd-mhad").glob("**/*.mat"))), "query.csv")
+    figure = Figure.random(SEED)
+    for visit, pose in enumerate(figure.turn(40, place=(0, 0, 0))[:2]):
+        save(SurfaceSequence([figure.scan(pose)]), f"visit-{visit}.ply")
     return {
         "demo @": nothing,
         "devices @": nothing,
@@ -135,7 +138,7 @@ def cases():
         "shape measure @": walks,
         "shape search bodies-2/0.ply @": bodies,
         "shape match @": [("2 scans", scans), alone],
-        "shape change @": [("2 scans", scans), alone],
+        "shape change @": [("2 scans", ["visit-0.ply", "visit-1.ply"]), alone],
         "shape tissue @": [*simulated("scans", tissue, {"30": (30, "tissue")}), alone],
         "shape evaluate @": [*sets("faust"), alone],
         "shape enroll shapes @": [*sets("faust"), alone],

@@ -36,6 +36,8 @@ _LEAST_SHARE_SEEN = 0.1
 _MOST_WINDOWS = 16
 _MOST_FRAMES = 4000
 _MOST_STRIDES = 6
+# The most frames that are worked on at once.
+_CHUNK = 8000
 _STRIDE_POINTS = 24
 _HARMONICS = 2
 _CLEAR_TILT = np.sin(np.radians(12))
@@ -82,7 +84,7 @@ def gait_template(sequence: SkeletonSequence) -> dict[str, Array]:
         raise InputError("is 2D, and points in a picture tell more of the camera than of the person; record in 3D")
     matched = _in_common_joints(filter_by_confidence(sequence))
     matched = matched.replace(positions=matched.positions @ levelling_rotation(matched.positions, _LAYOUT))
-    cues = _steady_cues(matched) | _cycle_cues(matched)
+    cues = _steady_cues(_excerpts(matched)) | _cycle_cues(matched)
     if sequence.centred or not sequence.metric or sequence.reconstructed:
         del cues["proportions"], cues["give"]
     return upright({name: cue.astype(np.float32) for name, cue in cues.items() if np.isfinite(cue).any()})
@@ -126,6 +128,15 @@ def _in_common_joints(sequence: SkeletonSequence) -> SkeletonSequence:
     return sequence.replace(
         positions=positions[present], times=sequence.times[present], layout=_LAYOUT, confidence=trust[present]
     )
+
+
+def _excerpts(sequence: SkeletonSequence) -> SkeletonSequence:
+    """An evenly spaced excerpt for each window stands for a long recording in its averages."""
+    if len(sequence) <= _CHUNK:
+        return sequence
+    length = _CHUNK // _MOST_WINDOWS
+    starts = np.linspace(0, len(sequence) - length, _MOST_WINDOWS).astype(int)
+    return sequence[(starts[:, None] + np.arange(length)).ravel()]
 
 
 def _steady_cues(sequence: SkeletonSequence) -> dict[str, Array]:
@@ -180,6 +191,18 @@ def _windows(values: Array, weights: Array, count: int) -> Array:
 
 
 def _cycle_cues(sequence: SkeletonSequence) -> dict[str, Array]:
+    chunks = [
+        found for start in range(0, len(sequence), _CHUNK) if (found := _cycles(sequence[start : start + _CHUNK]))
+    ]
+    if not chunks:
+        return {}
+    cycle, limbs, right = map(np.concatenate, zip(*chunks, strict=True))
+    strides = limbs if right.all() else limbs[~right]
+    return {"cycle": _at_most(cycle, _MOST_WINDOWS), "strides": _at_most(strides, _MOST_STRIDES)}
+
+
+def _cycles(sequence: SkeletonSequence) -> tuple[Array, Array, Array] | None:
+    """For each stride: its timing and harmonics, the limbs' directions, and whether it is the right foot's."""
     with suppress(InputError):
         if len(cycles := gait_cycles(sequence, _STRIDE_POINTS + 1)):
             limbs = unit(cycles.poses[:, :-1, _LIMBS[1]] - cycles.poses[:, :-1, _LIMBS[0]])
@@ -188,11 +211,8 @@ def _cycle_cues(sequence: SkeletonSequence) -> dict[str, Array]:
             limbs[right] = np.roll(limbs[right], _STRIDE_POINTS // 2, axis=1)
             waves = np.fft.rfft(limbs, axis=1, norm="forward")[:, 1 : _HARMONICS + 1].reshape(len(cycles), -1)
             timing = [np.log(cycles.durations), (cycles.offs - cycles.starts) / cycles.durations]
-            return {
-                "cycle": _at_most(np.column_stack([*timing, waves.real, waves.imag]), _MOST_WINDOWS),
-                "strides": _at_most(limbs if right.all() else limbs[~right], _MOST_STRIDES),
-            }
-    return {}
+            return np.column_stack([*timing, waves.real, waves.imag]), limbs.astype(np.float32), right
+    return None
 
 
 def _at_most(rows: Array, count: int) -> Array:

@@ -42,6 +42,18 @@ def test_units_heading_place_and_side_do_not_matter(walks):
             np.testing.assert_allclose(gait_template(other)[cue], gait_template(walk)[cue], atol=0.02)
 
 
+def test_a_long_recording_is_taken_in_parts_and_keeps_its_few_strides(monkeypatch):
+    walk = simulate_walk(seconds=8, seed=1)
+    standing = np.repeat(walk.positions[:1], 1500, axis=0)
+    recording = SkeletonSequence(np.concatenate([standing, walk.positions]), walk.joints, 30)
+    whole = gait_template(recording)
+    monkeypatch.setattr(features, "_CHUNK", 1400)
+    in_parts = gait_template(recording)
+    assert in_parts.keys() == whole.keys()
+    for cue in ("proportions", "posture", "cycle"):
+        np.testing.assert_allclose(in_parts[cue].mean(axis=0), whole[cue].mean(axis=0), atol=0.02)
+
+
 def test_lengths_are_not_taken_from_video(walks):
     for video in (centred(walks[0]), walks[0].replace(metric=False)):
         assert set(gait_template(video)) == {"posture", "angles", "motion", "cycle", "strides"}
