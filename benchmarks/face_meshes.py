@@ -9,7 +9,7 @@ import sys
 import numpy as np
 from common import data_folder, print_header, print_row
 from face_people import ict_model
-from face_strangers import templates_of
+from face_takes import templates_of
 
 from body4d.learning.identity.metrics import Trials
 from body4d.surface.raster import grid_mesh, rasterise

@@ -10,8 +10,7 @@ from dataclasses import replace
 import numpy as np
 from common import data_folder, print_header, print_row
 from face_people import ict_model
-from face_strangers import print_strangers, templates_of
-from face_takes import enrolment, probe
+from face_takes import enrolment, probe, templates_of
 
 from body4d.learning.identity.metrics import Trials
 from face4d.geometry.height_map import grid_points
@@ -49,10 +48,7 @@ print_row("Mean error, mm", *np.mean(errors, axis=0).round(2))
 print()
 
 print_header("Rank-1", *probes)
-for name in ("default", "grid", "lstm", "lda", "pca", "curvature", "patterns", "curves", "icp"):
+for name in ("default", "icp", "lda", "led3d", "pointnet", "grid", "lstm"):
     comparison = modality.comparison(name).fit(enrolled, people)
     print_row(name, *(f"{100 * Trials.of(comparison.scores(each), people).rank1:.0f}" for each in probes.values()))
 print_row("refused", *(sum(not template for template in each) for each in probes.values()))
-
-both, first = np.r_[people, people], np.arange(2 * count) < count
-print_strangers({name: (enrolled + each, both, first) for name, each in probes.items()}, {1: 10, 5: 4, 50: 2})

@@ -48,7 +48,7 @@ still = stream[30:31]
 seconds, searched = best_time(lambda: modality.template(still))
 print_row("Finding a face, and its template", f"{1000 * seconds:.0f} ms")
 
-matcher = Matcher.learn(modality, "default", [someone() for _ in range(1000)], np.arange(1000), calibrate=False)
+matcher = Matcher.of(modality, "default").fit([someone() for _ in range(1000)], np.arange(1000))
 ours = best_time(lambda: matcher.scores([searched]), 5)[0]
 print_row("A search among 1,000 people", f"{1000 * ours:.1f} ms")
 

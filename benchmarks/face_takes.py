@@ -1,8 +1,11 @@
 """The simulated recordings on which face recognition is measured. The people are ICT-FaceKit's."""
 
+from contextlib import suppress
+
 import numpy as np
 
-from sensors import DepthSequence
+from face4d.recognition.gallery import FaceModality
+from sensors import DepthSequence, InputError
 from sensors.models import FaceModel
 from sensors.simulation.faces import film_face, head_poses
 
@@ -27,3 +30,13 @@ def probe(person: FaceModel, seed: int, hidden: bool = False, **options: object)
     strength = 0.5 + 0.5 * np.sin(np.linspace(0, np.pi, 60))[:, None]
     actions, cover = strength * person.weights(EXPRESSIONS[seed % 5]), COVERS[seed % 4] if hidden else None
     return film_face(person, 2.0, 3 * seed + 1 + hidden, actions=actions, cover=cover, wall=None, **options).depth
+
+
+def templates_of(recordings):
+    """A refused recording has an empty template, and counts as a miss."""
+    templates = []
+    for recording in recordings:
+        templates.append({})
+        with suppress(InputError):
+            templates[-1] = FaceModality().template(recording)
+    return templates

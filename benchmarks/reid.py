@@ -1,4 +1,4 @@
-"""Re-identification on KGBD: one walk left out, people whom nothing was learned from, and strangers.
+"""Re-identification on KGBD: one walk left out, people whom nothing was learned from, and a tilted camera.
 
 Settings were chosen on the odd-numbered people. The even-numbered ones served only to report.
 """
@@ -32,13 +32,6 @@ def enrolled_walks(count, draw):
     return (turn - draw) % takes < np.minimum(count, takes - 1)
 
 
-def enrolled_people(pool, size, draw):
-    """Where few are in the gallery or few are left as strangers, everyone takes a turn."""
-    if size > 82:
-        return np.roll(np.random.default_rng(draw // 12).permutation(pool), (len(pool) - size) * draw)[:size]
-    return pool[draw] if size == 1 else rng.choice(pool, size, replace=False)
-
-
 result = evaluate_reid(walks, templates=templates)
 print_header("One walk left out, 164 people", "Rank-1", "Rank-5", "mAP", "EER")
 for cue, trials in {"together": result.trials, **result.cues}.items():
@@ -64,7 +57,7 @@ for count in own:
         chosen = enrolled_walks(count, draw)
         gallery, codes, names = subset(templates, people, np.flatnonzero(even & chosen))
         probes = np.flatnonzero(even & ~chosen)
-        scores = Matcher.learn(modality, "default", gallery, codes, calibrate=False).scores(pick(probes))
+        scores = Matcher.of(modality, "default").fit(gallery, codes).scores(pick(probes))
         own[count] += list(names[scores.argmax(axis=1)] == people[probes])
         centres = unit(np.eye(len(names))[codes].T @ others.transform(gallery))
         borrowed[count] += list(names[(others.transform(pick(probes)) @ centres.T).argmax(axis=1)] == people[probes])
@@ -81,34 +74,7 @@ tilted = {
 for draw in range(5):
     chosen = enrolled_walks(1, draw)
     gallery, codes, names = subset(templates, people, np.flatnonzero(even & chosen))
-    matcher, probes = (
-        Matcher.learn(modality, "default", gallery, codes, calibrate=False),
-        np.flatnonzero(even & ~chosen),
-    )
+    matcher, probes = Matcher.of(modality, "default").fit(gallery, codes), np.flatnonzero(even & ~chosen)
     for found, source in zip(hits, (templates, tilted), strict=True):
         found += list(names[matcher.scores([source[row] for row in probes]).argmax(axis=1)] == people[probes])
 print_row("levelled", *map(percent, hits))
-
-print()
-print_header(
-    "People enrolled", "Walks each", "Galleries", "Strangers accepted", "Enrolled people named", "Claims: false", "true"
-)
-rng = np.random.default_rng(0)
-for size, draws in ((1, 82), (5, 60), (10, 40), (16, 40), (40, 40), (150, 24)):
-    for count in (1, 4):
-        named, accepted, false, true = [], [], [], []
-        for draw in range(draws):
-            pool = np.unique(people[even] if size < 82 else people)
-            known = np.isin(people, enrolled_people(pool, size, draw))
-            chosen = enrolled_walks(count, draw)
-            gallery, codes, names = subset(templates, people, np.flatnonzero(known & chosen))
-            matcher, probes = Matcher.learn(modality, "default", gallery, codes), np.flatnonzero(known & ~chosen)
-            scores = matcher.scores(pick(probes))
-            named += list(
-                (scores.max(axis=1) > matcher.search_threshold_) & (names[scores.argmax(axis=1)] == people[probes])
-            )
-            strangers = rng.permutation(np.flatnonzero(np.isin(people, pool) & ~known))[:200]
-            accepted += list((others := matcher.scores(pick(strangers))).max(axis=1) > matcher.search_threshold_)
-            false += list(others.ravel() > matcher.claim_threshold_)
-            true += list(scores[names == people[probes, None]] > matcher.claim_threshold_)
-        print_row(size, count, draws, *map(percent, (accepted, named, false, true)))

@@ -55,9 +55,10 @@ CLASSES = {
     "Shortlist": "face4d.recognition.matchers.cascade:Cascade",
     "ElasticCurves": "face4d.recognition.matchers.elastic:ElasticCurves",
     "GridDistance": "face4d.recognition.matchers.grid_distance:GridDistance",
-    "SameFace": "face4d.recognition.matchers.open_set:OpenSetScore",
+    "Reordered": "face4d.recognition.matchers.cascade:Reordered",
+    "LearnedFeatures": "face4d.recognition.matchers.learned:LearnedFeatures",
     "ColourDistance": "face4d.recognition.matchers.colour:ColourDistance",
-    "WithColour": "face4d.recognition.matchers.colour:WithColour",
+    "ColourEvidence": "face4d.recognition.matchers.colour:ColourEvidence",
     "RegionIcp": "face4d.recognition.matchers.region_icp:RegionIcp",
     "RigidIcp": "face4d.recognition.matchers.region_icp:RigidIcp",
     "Subspace": "face4d.recognition.matchers.subspaces:Subspace",
@@ -73,7 +74,6 @@ CLASSES = {
 ATTRIBUTES = {
     "Reference": {"pattern_": "template_", "judge_": "quality_model_"},
     "Band": {"wobble_": "unsteadiness_", "wobble_spread_": "unsteadiness_spread_"},
-    "Matcher": {"cautious": "open_set", "cautious_": "open_set_"},
 }
 _IDENTIFIERS = {target: identifier for identifier, target in CLASSES.items()}
 

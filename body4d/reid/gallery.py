@@ -1,9 +1,9 @@
 """Gait as a modality of the gallery."""
 
 import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from body4d.learning.identity import (
     Comparison,
@@ -17,6 +17,7 @@ from body4d.learning.identity import (
     TemplateGallery,
     evaluate_identity,
 )
+from body4d.learning.identity.calibration import read_coefficients
 from body4d.reid.features import gait_template, upright
 from body4d.reid.shape import with_shape
 from body4d.temporal.families import make_representation
@@ -30,6 +31,7 @@ _SPREADS = {"proportions": 0.016, "give": 0.075, "posture": 0.09, "angles": 0.1,
 _SPREADS["shape"] = 0.1
 # A template has a window for each second. With fewer than this, under a tenth of enrolled people are named.
 _FEWEST_SECONDS = 4
+CALIBRATION = Path(__file__).with_name("calibration.json")
 
 
 def _spreads(*cues: str) -> dict[str, float]:
@@ -41,7 +43,6 @@ class GaitModality(Modality):
 
     name = "gait"
     version = 2
-    rivalry, backing = 0.25, 2.5
 
     def template(self, recording: Any) -> Template:
         sequence: Any = load(recording) if isinstance(recording, str | os.PathLike) else recording
@@ -66,14 +67,14 @@ class GaitModality(Modality):
         alone = self.cues(method)
         together = Discriminant(_spreads("proportions", "give", "posture", "angles", "motion"))
         # Cosines rank best, but only a distance tells a stranger from someone of the same type on clean data.
-        members = [(0.75, together), (0.15, alone["proportions"]), (0.1, alone["cycle"]), (0.1, self.open_set())]
+        members = [(0.65, together), (0.2, alone["proportions"]), (0.2, alone["cycle"]), (0.1, self.open_set())]
         return Fusion([*members, (0.4, alone["shape"])])
 
     def open_set(self) -> Comparison:
         return MahalanobisScore(_spreads("proportions", "give", "posture", "motion"))
 
-    def open_set_threshold(self, people: int) -> float:
-        return 1.3 + float(np.log(people)) / 5
+    def calibration(self, method: str) -> Mapping[str, float]:
+        return read_coefficients(CALIBRATION)
 
     def remarks(self, template: Template) -> list[str]:
         lacks = {

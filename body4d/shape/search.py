@@ -1,12 +1,14 @@
 """Finding the same person among scans in other poses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from body4d.learning.identity import Comparison, Modality, Template, TemplateGallery
+from body4d.learning.identity.calibration import read_coefficients
 from body4d.shape.fitting import Model, fit_body, rig_of
 from body4d.shape.fitting.body_fit import BodyFit
 from body4d.shape.scans import as_sequence, at_usual_size, has_true_size
@@ -20,8 +22,7 @@ from sensors.core.arrays import Array, lengths, unit
 from sensors.core.errors import InputError, error_context
 
 _LEVELS = 16
-# The distance between builds within which a small gallery names someone.
-_SAME_BODY = 0.4
+CALIBRATION = Path(__file__).with_name("calibration.json")
 
 
 def _canonical_widths(points: Array, triangles: Array) -> Array:
@@ -97,7 +98,7 @@ class NearestVector(Comparison):
 
 
 class ShapeModality(Modality):
-    """The shape of the body, described by one of `METHODS`. In a small gallery, only `body` names anyone."""
+    """The shape of the body, described by one of `METHODS`. Only `body` has a fitted calibration."""
 
     name = "shape"
     version = 1
@@ -130,11 +131,8 @@ class ShapeModality(Modality):
     def cues(self, method: str) -> dict[str, Comparison]:
         return {}
 
-    def open_set(self) -> Comparison:
-        return NearestVector(self.method)
-
-    def open_set_threshold(self, people: int) -> float:
-        return 1 - _SAME_BODY if self.method == "body" else np.inf
+    def calibration(self, method: str) -> Mapping[str, float] | None:
+        return read_coefficients(CALIBRATION) if self.method == "body" else None
 
 
 class ShapeGallery(TemplateGallery):
@@ -175,7 +173,7 @@ class ShapeIndex:
         if not self._entries:
             raise InputError("there is nothing to search among; add scans first")
         names, templates = zip(*self._entries, strict=True)
-        comparison = self.modality.open_set().fit(templates, np.arange(len(names)))
+        comparison = self.modality.comparison("default").fit(templates, np.arange(len(names)))
         distances = 1 - comparison.scores([self.modality.template(scan)])[0]
         return [Hit(names[place], float(distances[place])) for place in np.argsort(distances, kind="stable")]
 

@@ -1,7 +1,6 @@
 """What each frame shows of a head, accumulated into one template."""
 
-from collections import deque
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from face4d.geometry.cleaning import around_head
 from face4d.geometry.curves import facial_curves
 from face4d.geometry.face import Face, face_mask
 from face4d.geometry.mask import CENTRE
-from face4d.recognition.colour import describe_colour, has_colour, installed
+from face4d.recognition.colour import ColourAccumulator
 from face4d.recognition.grid import GRID_SHAPE, SPACING
 from face4d.recognition.lstm import GridLstm
 from face4d.recognition.spherical_map import COLUMNS, DIRECTIONS, ROWS, drawn, normals_of, usual_head
@@ -25,7 +24,6 @@ _CELL = 0.005
 # Frames closer in time than this add little but cost.
 LEAST_SECONDS_APART = 0.06
 _LEAST_FACING = 0.05
-MOST_COLOURS = 4
 
 
 class Observation(NamedTuple):
@@ -77,14 +75,13 @@ def _pixel_noise(depth: Array) -> float:
 class TemplateAccumulator:
     """Gathers the faces of one person, in fixed memory. With `memory`, a frame fades over about that many seconds."""
 
-    def __init__(self, memory: float = np.inf, colour_every: float = 1.0) -> None:
-        self.memory, self.colour_every = memory, colour_every
+    def __init__(self, memory: float = np.inf) -> None:
+        self.memory = memory
         self.frames, self.time = 0, -np.inf
         self._heads = np.zeros((4, ROWS, COLUMNS))
         self._grids = np.zeros((2, *GRID_SHAPE))
         self._lstm = GridLstm()
-        self._colours: deque[Array] = deque(maxlen=MOST_COLOURS)
-        self._coloured = -np.inf
+        self.colour = ColourAccumulator()
 
     def add(self, observation: Observation) -> None:
         if self.frames:
@@ -102,13 +99,6 @@ class TemplateAccumulator:
         self._lstm.step(observation.grid)
         self.frames, self.time = self.frames + 1, observation.time
 
-    def add_colour(self, face: Face, sequence: Any, frame: int) -> None:
-        """Describe the colour of a frame that has it. That is slow, so frames must lie some way apart."""
-        if has_colour(sequence) and installed() and abs(face.time - self._coloured) >= self.colour_every:
-            self._coloured = face.time
-            if (descriptor := describe_colour(face, sequence.colour(frame))) is not None:
-                self._colours.append(descriptor)
-
     def template(self) -> Template:
         """The cues so far: the head's `radii`, `facing` and `noise`, the mean `grid`, the `lstm`'s, and the curves."""
         total, (count, heights) = np.where(self._heads[0] > 1e-4, self._heads[0], np.nan), self._grids
@@ -116,6 +106,5 @@ class TemplateAccumulator:
         # What few of the frames show is most often the rim of something in the way.
         grid = heights / np.where(count > 0.1 * count.max(), count, np.nan)
         cues = {"radii": radii, "facing": np.nan_to_num(facing), "noise": np.nan_to_num(noise), "grid": grid}
-        cues |= {"lstm": self._lstm.neutral(), **facial_curves(grid)}
-        cues |= {"colour": np.mean(self._colours, axis=0)} if self._colours else {}
+        cues |= {"lstm": self._lstm.neutral(), **facial_curves(grid), **self.colour.cues()}
         return {name: cue.astype(np.float32) for name, cue in cues.items()}

@@ -44,10 +44,6 @@ def installed() -> bool:
     return bool(find_spec("dlib") and find_spec("face_recognition_models"))
 
 
-def has_colour(sequence: Any) -> bool:
-    return sequence.kind == "depth" and sequence.colours is not None
-
-
 class _Candidate(NamedTuple):
     quality: float
     face: Face

@@ -1,6 +1,8 @@
 """The face as a modality of the gallery."""
 
 import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from body4d.learning.identity import (
@@ -11,19 +13,21 @@ from body4d.learning.identity import (
     TemplateGallery,
     evaluate_identity,
 )
+from body4d.learning.identity.calibration import read_coefficients
 from face4d.recognition.matchers.canonical import CanonicalForms
-from face4d.recognition.matchers.cascade import Cascade
-from face4d.recognition.matchers.colour import ColourDistance, WithColour
+from face4d.recognition.matchers.cascade import Cascade, Reordered
+from face4d.recognition.matchers.colour import ColourDistance, ColourEvidence
 from face4d.recognition.matchers.elastic import CURVE_KINDS, ElasticCurves
 from face4d.recognition.matchers.embedded_hmm import EmbeddedHmm
 from face4d.recognition.matchers.gabor import GaborJets
 from face4d.recognition.matchers.grid_distance import GridDistance
+from face4d.recognition.matchers.learned import LearnedFeatures
 from face4d.recognition.matchers.mesh_features import MeshKeypoints, MeshPatterns
-from face4d.recognition.matchers.open_set import OpenSetScore, open_set_threshold
 from face4d.recognition.matchers.pairwise import Pairwise
 from face4d.recognition.matchers.region_icp import RegionIcp, RigidIcp
 from face4d.recognition.matchers.subspaces import IndependentComponents, Subspace
 from face4d.recognition.matchers.texture import CurvatureMaps, LocalPatterns
+from face4d.recognition.networks import NETWORKS
 from face4d.recognition.templates import REMARKS, face_template
 from sensors import InputError, SequenceDataset, load
 from sensors._runtime.files import PathLike
@@ -46,11 +50,15 @@ MATCHERS: dict[str, Pairwise] = {
     "ehmm": EmbeddedHmm(),
     "mesh-lbp": MeshPatterns(),
     "meshsift": MeshKeypoints(),
+    **{network: LearnedFeatures(network) for network in NETWORKS},
     **{kind: ElasticCurves([kind]) for kind in CURVE_KINDS},
 }
-_WEIGHTS = {"lda": 0.5, "pca": 0.5, "icp": 1.0, "grid": 0.15, "curvature": 0.3, "patterns": 0.3, "curves": 0.3}
-# Alone, any other matcher is given at most this many people, whom LDA picks.
-_MOST_COMPARED = 50
+# What the default fuses. Its weights and its calibration are fitted by `tools/fit_identity.py`.
+QUICK = {"lda": MATCHERS["lda"], "led3d": MATCHERS["led3d"], "colour": ColourEvidence()}
+SLOW = {"icp": MATCHERS["icp"], "rigid": MATCHERS["rigid"]}
+FUSION, CALIBRATION = (Path(__file__).with_name(f"{name}.json") for name in ("fusion", "calibration"))
+# Alone, a slow matcher is given at most this many people, whom the default's quick ones pick with a weight this small.
+_MOST_COMPARED, _SIFTING = 50, 1e-6
 
 
 class FaceModality(Modality):
@@ -60,7 +68,6 @@ class FaceModality(Modality):
     version = 1
     # What is learned from more would not fit in one SQLite value.
     most_templates = 5000
-    enough_searches = 50
 
     def template(self, recording: Any) -> Template:
         sequence: Any = load(recording) if isinstance(recording, str | os.PathLike) else recording
@@ -74,30 +81,33 @@ class FaceModality(Modality):
         return template
 
     def comparison(self, method: str) -> Comparison:
-        if method == "default":
-            return self.open_set()
-        if method not in MATCHERS:
-            raise InputError(f"there is no method {method!r} for faces; choose from default, {', '.join(MATCHERS)}")
-        sieve = [] if isinstance(MATCHERS[method], Subspace) else [(0.0, MATCHERS["lda"])]
-        return Cascade([*sieve, (1.0, MATCHERS[method])], _MOST_COMPARED)
+        fused = Cascade(_weighted(QUICK), _weighted(SLOW))
+        return fused if method == "default" else Reordered(fused, _alone(method))
+
+    def calibration(self, method: str) -> Mapping[str, float]:
+        return read_coefficients(CALIBRATION)
 
     def cues(self, method: str) -> dict[str, Comparison]:
         if method == "default":
-            return {name: self.comparison(name) for name in (*_WEIGHTS, "lstm", "colour")}
-        self.comparison(method)
-        return {kind: self.comparison(kind) for kind in CURVE_KINDS if method == "curves"}
-
-    def open_set(self) -> Comparison:
-        return WithColour(OpenSetScore([(weight, MATCHERS[name]) for name, weight in _WEIGHTS.items()]))
-
-    def open_set_threshold(self, people: int) -> float:
-        return open_set_threshold(people)
-
-    def search_limits(self, method: str) -> tuple[float, float]:
-        return (0.85, 1.0) if method == "default" else super().search_limits(method)
+            return {name: _alone(name) for name in (*SLOW, *QUICK)}
+        return {name: _alone(name) for name in (method, *(CURVE_KINDS if method == "curves" else ()))}
 
     def remarks(self, template: Template) -> list[str]:
         return [remark for cue, remark in REMARKS.items() if cue in template]
+
+
+def _weighted(members: Mapping[str, Pairwise], scale: float = 1) -> list[tuple[float, Pairwise]]:
+    return [(scale * read_coefficients(FUSION)[name], member) for name, member in members.items()]
+
+
+def _alone(method: str) -> Comparison:
+    if method not in MATCHERS:
+        raise InputError(f"there is no method {method!r} for faces; choose from default, {', '.join(MATCHERS)}")
+    if isinstance(matcher := MATCHERS[method], Subspace | LearnedFeatures | ColourDistance):
+        return matcher
+    return Cascade(
+        _weighted({name: QUICK[name] for name in ("lda", "led3d")}, _SIFTING), [(1.0, matcher)], _MOST_COMPARED
+    )
 
 
 class FaceGallery(TemplateGallery):

@@ -19,7 +19,7 @@ from sensors.core.stream import Frame, Stream
 # Seconds: for which a frame counts, without a face before someone has left, and between searches.
 _MEMORY, _ABSENCE, _SEARCH_EVERY, _SETTLED_SEARCH_EVERY = 2.0, 1.0, 0.3, 0.8
 # To learn, this many searches in a row must pass the threshold by this much.
-_SURE_SEARCHES, _SURE_MARGIN = 2, 0.15
+_SURE_SEARCHES, _SURE_MARGIN = 2, 2.0
 # A pose is new where this share of the face is turned further to the camera, by this much of a cosine.
 _NEW_SHARE, _NEW_FACING = 0.12, 0.2
 MOST_TEMPLATES = 12
@@ -104,7 +104,7 @@ class FaceWatcher(Stream[Sighting]):
         if abs(time - visit.evidence.time) >= LEAST_SECONDS_APART:
             visit.evidence.add(observation := observe_face(face))
             if self.uses_colour:
-                visit.evidence.add_colour(face, sequence, frame)
+                visit.evidence.colour.add(face, sequence, frame)
             if self.learn:
                 visit.latest.add(observation)
             if time - visit.searched >= (_SEARCH_EVERY if visit.announced is None else _SETTLED_SEARCH_EVERY):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
@@ -11,8 +10,8 @@ from body4d.surface.registration.rigid import angle_between
 from face4d.detection.detector import find_faces, no_face
 from face4d.detection.pictures import Recording, check_recording
 from face4d.geometry.face import Face
-from face4d.recognition.accumulation import LEAST_SECONDS_APART, MOST_COLOURS, TemplateAccumulator, observe_face
-from face4d.recognition.colour import has_colour, installed
+from face4d.recognition.accumulation import LEAST_SECONDS_APART, TemplateAccumulator, observe_face
+from face4d.recognition.colour import installed
 from face4d.recognition.matchers.region_icp import LEAST_SHARED, cell_weights
 from face4d.tracking.tracker import FaceTracker
 from sensors import DepthSequence, InputError
@@ -24,7 +23,7 @@ REMARKS = {
     "crowded": "several faces were in view, and the nearest was taken",
     "changed": "several people may have come in turn, and the one seen longest was taken",
     "stills": "the frames look like separate stills, but were taken as one person's; give several people's one by one",
-    "colourless": "the colour is too dark, or shows no face where the depth does, so only the shape was used",
+    "colourless": "the colour is too dark or coarse, or shows no face where the depth does, so only the shape was used",
     "no_extra": 'the colour was not used; for that, run `pip install ".[colour]"` in the body4d folder',
     "unscaled": "the scan has no units, so the size of the face was not used",
 }
@@ -46,13 +45,11 @@ def check_depth(sequence: Recording) -> None:
 def face_template(sequence: Recording) -> Template:
     """The cues of the nearest face, over all the frames in which it is followed."""
     check_depth(sequence)
-    tracks: dict[int, TemplateAccumulator] = defaultdict(
-        partial(TemplateAccumulator, colour_every=sequence.duration / (MOST_COLOURS - 0.5))
-    )
+    tracks: dict[int, TemplateAccumulator] = defaultdict(TemplateAccumulator)
     crowded, poses = False, []
     for frame, face, everyone in _faces(sequence):
         tracks[face.track].add(observe_face(face))
-        tracks[face.track].add_colour(face, sequence, frame)
+        tracks[face.track].colour.add(face, sequence, frame)
         poses.append(face.pose)
         ranges = [float(lengths(other.nose - other.image.to_scene[:3, 3])) for other in everyone]
         crowded |= len(ranges) > 1 and ranges[1] < _BYSTANDER * ranges[0]
@@ -61,7 +58,7 @@ def face_template(sequence: Recording) -> Template:
     template = checked(max(tracks.values(), key=lambda evidence: evidence.frames).template())
     facts = {"crowded": crowded, "changed": len(tracks) > 1, "unscaled": not sequence.metric}
     facts["stills"] = not sequence.timed and _jumps(np.array(poses))
-    if has_colour(sequence) and "colour" not in template:
+    if sequence.colours is not None and "colour" not in template:
         facts["colourless" if installed() else "no_extra"] = True
     return {**template, **{name: np.ones(1, np.uint8) for name, holds in facts.items() if holds}}
 

@@ -5,6 +5,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from body4d import Gallery, load_model
@@ -16,15 +17,17 @@ from tools import make_model_fixtures
 from tools.make_fixtures import answers
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
-# Since version 1, walks are levelled and the limits of exercises are set anew, so these scores may move a little.
+# Since version 1, the limits of exercises are set anew, so these scores may move a little.
 MOVED = {"rehab count and score": 8, "rehab-labels.model": 8, "rehab-scores.model": 8}
-MOVED |= {"gallery scores": 1.5, "gait-dtw.gallery": 1.5}
 
 
-def close(recorded, name, folder):
+def same(found, recorded, name, folder):
+    if folder.name == "v1" and "gallery" in name:
+        # Scores are now log odds, so only the order of the people can be compared.
+        return np.argsort(found).tolist() == np.argsort(recorded).tolist() and max(found) > 0
     if folder.name == "v1" and name in MOVED:
-        return pytest.approx(recorded, abs=MOVED[name])
-    return pytest.approx(recorded, rel=2e-3, abs=1e-4)
+        return found == pytest.approx(recorded, abs=MOVED[name])
+    return found == pytest.approx(recorded, rel=2e-3, abs=1e-4)
 
 
 @pytest.mark.parametrize("folder", sorted(FIXTURES.glob("v*")), ids=lambda folder: folder.name)
@@ -32,7 +35,7 @@ def test_stored_files_give_the_answers_that_they_gave(folder, tmp_path):
     recorded = json.loads((folder / "answers.json").read_text())
     found = answers(shutil.copytree(folder, tmp_path / "copy"))
     for name, value in recorded.items():
-        assert found[name] == (value if isinstance(value, str) else close(value, name, folder)), name
+        assert found[name] == value if isinstance(value, str) else same(found[name], value, name, folder), name
     assert found["rehab count and score"][0] == recorded["rehab count and score"][0]
 
 
@@ -41,7 +44,7 @@ def test_every_kind_of_model_and_gallery_gives_the_answer_that_it_gave(folder, t
     found = make_model_fixtures.answers(shutil.copytree(folder, tmp_path / "copy"))
     for name, recorded in json.loads((folder / "answers.json").read_text()).items():
         assert found[name]["answer"] == recorded["answer"], name
-        assert found[name]["numbers"] == close(recorded["numbers"], name, folder.parent), name
+        assert same(found[name]["numbers"], recorded["numbers"], name, folder.parent), name
 
 
 def holds(new, old):

@@ -22,8 +22,14 @@ class Fusion(Comparison):
         return self
 
     def scores(self, probes: Sequence[Template]) -> Array:
-        scores = np.array([weight * member.scores(probes) for weight, member in self.members_])
-        return np.where(np.isnan(scores).all(axis=0), np.nan, np.nansum(scores, axis=0))
+        return _summed([weight * member.scores(probes) for weight, member in self.members_])
+
+    def joint_scores(self, probes: Sequence[Template]) -> Array:
+        return _summed([weight * member.joint_scores(probes) for weight, member in self.members_])
+
+
+def _summed(scores: list[Array]) -> Array:
+    return np.where(np.isnan(scores).all(axis=0), np.nan, np.nansum(scores, axis=0))
 
 
 class SequenceComparison(Comparison):

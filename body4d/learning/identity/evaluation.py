@@ -162,7 +162,7 @@ def _read(
 def _score_fold(modality: Modality, method: str, templates: Sequence[Template], people: Array, fold: Fold) -> Array:
     """(1 + cues, probes, people): the scores of all cues together, and of each alone."""
     enrolled, codes, known = subset(templates, people, fold[0])
-    judges: list[Matcher | Comparison] = [Matcher.learn(modality, method, enrolled, codes, calibrate=False)]
+    judges: list[Matcher | Comparison] = [Matcher.of(modality, method).fit(enrolled, codes)]
     judges += [clone(comparison).fit(enrolled, codes) for comparison in modality.cues(method).values()]
     scores = np.full((len(judges), len(fold[1]), people.max() + 1), -np.inf)
     scores[..., known] = [judge.scores([templates[place] for place in fold[1]]) for judge in judges]
@@ -185,18 +185,18 @@ def _open_set(
     if not (turns := [rows for rows in turns if all(map(len, rows))]):
         return None
     searches = parallel_map(partial(_search, modality, method, templates, people), turns, len(turns))
-    known, strangers, calibrated = zip(*searches, strict=True)
-    return OpenSet(np.concatenate(known), np.concatenate(strangers), all(calibrated))
+    known, strangers = zip(*searches, strict=True)
+    return OpenSet(np.concatenate(known), np.concatenate(strangers), modality.calibration(method) is not None)
 
 
 def _search(
     modality: Modality, method: str, templates: Sequence[Template], people: Array, rows: list[Array]
-) -> tuple[Array, Array, bool]:
-    """The fields of `OpenSet` for the rows of one gallery, of its people's probes and of strangers."""
+) -> tuple[Array, Array]:
+    """The margins of `OpenSet` for the rows of one gallery, of its people's probes and of strangers."""
     gallery, probes, outsiders = rows
     enrolled, codes, names = subset(templates, people, gallery)
-    matcher = Matcher.learn(modality, method, enrolled, codes)
+    matcher = Matcher.of(modality, method).fit(enrolled, codes)
     scores = matcher.scores([templates[place] for place in (*probes, *outsiders)])
-    margins = scores.max(axis=1) - matcher.search_threshold_
+    margins = scores.max(axis=1)
     right = names[scores[: len(probes)].argmax(axis=1)] == people[probes]
-    return np.where(right, margins[: len(probes)], -np.inf), margins[len(probes) :], matcher.calibrated_
+    return np.where(right, margins[: len(probes)], -np.inf), margins[len(probes) :]

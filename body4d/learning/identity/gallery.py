@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 
 from body4d.learning.identity.matcher import Matcher
-from body4d.learning.identity.modality import Modality, Template, person_key
+from body4d.learning.identity.modality import Modality, Template, digest, person_key
 from body4d.learning.identity.store import Person, Store, open_store
 from body4d.learning.identity.templates import Refusal, make_templates
 from body4d.learning.model_file import read_model, write_model
 from body4d.learning.stored_names import stored_repr
 from sensors._runtime.files import PathLike
-from sensors.core.arrays import Array
 from sensors.core.dataset import OnError, SequenceDataset
 from sensors.core.errors import InputError, error_context
 
@@ -27,8 +26,8 @@ class Match:
 
     Attributes:
         subject: who it is; None for someone unknown, or for a claim that is rejected.
-        score: of the best candidate, or of the claimed person. It is accepted above `threshold`.
-        calibrated: whether the threshold was measured on this gallery, or is the cautious built-in one.
+        score: the log odds of the best candidate, or of the claimed person. It is accepted above `threshold`.
+        calibrated: whether the method has a fitted calibration. Without one, few people are named.
         ranking: (subject, score), best first, whether or not anyone was accepted.
         notes: cues that the recording lacks.
     """
@@ -109,32 +108,38 @@ class TemplateGallery:
         return removed
 
     def identify(self, recording: Any, top: int | None = 10) -> Match:
-        """Who this is, or no subject for a stranger, with the `top` likeliest people; None ranks everyone."""
-        return self.search(self.modality.template(recording), top)
+        """Who this is, or no subject for a stranger, with the `top` likeliest people; None ranks everyone.
+
+        The evidence of a list of recordings of one person adds up.
+        """
+        return self.search(self._templates_of(recording), top)
 
     def verify(self, subject: str, recording: Any) -> Match:
-        """Whether this is the named person."""
-        names, matcher = self._matcher()
-        place, template = self._place(subject, names), self.modality.template(recording)
-        scores = matcher.scores([template])[0]
-        return self._answer(template, names, scores, np.array([place]), matcher.claim_threshold_, matcher)
+        """Whether this recording, or a list of recordings of one person, shows the named person."""
+        self.check(subject)
+        return self.search(self._templates_of(recording), claimed=subject)
 
-    def search(self, template: Template, top: int | None = 10) -> Match:
-        """`identify` for a template that is already made."""
+    def search(self, template: Template | list[Template], top: int | None = 10, claimed: str | None = None) -> Match:
+        """`identify`, or `verify` of the `claimed` person, for templates that are already made."""
         names, matcher = self._matcher()
-        scores = matcher.scores([template])[0]
+        # A copy is no further evidence.
+        templates = list(
+            {digest(each): each for each in (template if isinstance(template, list) else [template])}.values()
+        )
+        if not templates:
+            raise InputError("there is nothing to search for; give one or more recordings")
+        (scores,) = matcher.scores(templates, together=True)
         best = np.argsort(-scores, kind="stable")[: max(top, 1) if top else None]
-        return self._answer(template, names, scores, best, matcher.search_threshold_, matcher)
-
-    def _answer(
-        self, template: Template, names: list[str], scores: Array, places: Array, threshold: float, matcher: Matcher
-    ) -> Match:
+        places, threshold = (best, 0.0) if claimed is None else ([self._place(claimed, names)], matcher.claim_threshold)
         ranking = [(names[place], float(scores[place])) for place in places if np.isfinite(scores[place])]
         if not ranking:
             raise InputError("has too few cues in common with the enrolled recordings; record it as they were")
-        name, score = ranking[0]
-        notes = self.modality.remarks(template)
-        return Match(name if score > threshold else None, score, threshold, matcher.calibrated_, ranking, notes)
+        (name, score), calibrated = ranking[0], matcher.calibration is not None
+        notes = list(dict.fromkeys(remark for each in templates for remark in self.modality.remarks(each)))
+        return Match(name if score > threshold else None, score, threshold, calibrated, ranking, notes)
+
+    def _templates_of(self, recording: Any) -> list[Template]:
+        return list(map(self.modality.template, recording if isinstance(recording, list | tuple) else [recording]))
 
     def _place(self, subject: str, names: list[str]) -> int:
         try:
@@ -184,7 +189,7 @@ class TemplateGallery:
     def _learn(self, usual_method: str, subjects: list[str], templates: list[Template]) -> Matcher:
         codes = {subject: code for code, subject in enumerate(dict.fromkeys(subjects))}
         people = np.array([codes[subject] for subject in subjects])
-        return Matcher.learn(self.modality, self.method or usual_method, templates, people)
+        return Matcher.of(self.modality, self.method or usual_method).fit(templates, people)
 
     def _recipe(self, method: str) -> str:
         """What was learned from templates of an earlier version has another recipe, and so is learned again."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from body4d.temporal.estimator import Estimator
 from sensors import load
-from sensors.core.arrays import Array
+from sensors.core.arrays import Array, finite_mean
 from sensors.core.errors import InputError
 from sensors.tracking.choice import require_alone
 
@@ -28,7 +28,15 @@ class Comparison(Estimator, ABC):
 
     @abstractmethod
     def scores(self, probes: Sequence[Template]) -> Array:
-        """(probes, people): about 1 for the same person and 0 for another; NaN where the two share no cue."""
+        """(probes, people): higher for the same person than for another; NaN where the two share no cue."""
+
+    def joint_scores(self, probes: Sequence[Template]) -> Array:
+        """(people,) scores of several recordings of one person. By default, the mean of their own."""
+        return finite_mean(self.scores(probes))
+
+    def quality(self, template: Template) -> float:
+        """How much a template shows, as a positive amount that adds up over recordings, such as seconds."""
+        return 1.0
 
 
 class Modality(ABC):
@@ -38,16 +46,11 @@ class Modality(ABC):
         name: kept in the gallery, which then refuses every other modality.
         version: raise it when templates change, and let `migrated` bring the old ones up to date.
         most_templates: how many recordings a gallery may hold.
-        enough_searches: how many searches for strangers measure the threshold.
-        rivalry: the share of the runners-up's scores that is taken from a score in a calibrated gallery.
-        backing: how far the learned comparison's best score moves the cautious one in a small gallery.
     """
 
     name: str
     version: int
     most_templates = np.inf
-    enough_searches = 1000
-    rivalry = backing = 0.0
 
     @abstractmethod
     def template(self, recording: Any) -> Template:
@@ -55,26 +58,22 @@ class Modality(ABC):
 
     @abstractmethod
     def comparison(self, method: str) -> Comparison:
-        """The comparison to learn from two or more people. An unknown method raises `InputError`."""
+        """The comparison to learn from the gallery. An unknown method raises `InputError`."""
 
     @abstractmethod
     def cues(self, method: str) -> dict[str, Comparison]:
         """The comparisons that an evaluation also reports alone, by name."""
 
-    @abstractmethod
-    def open_set(self) -> Comparison:
-        """A comparison whose scores mean the same in any gallery, for one too small to calibrate."""
+    def open_set(self) -> Comparison | None:
+        """A comparison whose scores mean the same in any gallery, if those of `comparison` do not."""
+        return None
 
-    @abstractmethod
-    def open_set_threshold(self, people: int) -> float:
-        """The `open_set` score that at most 1% of strangers reach in a search among this many people."""
+    def calibration(self, method: str) -> Mapping[str, float] | None:
+        """The coefficients of the open-set decision, as `fit_calibration` gives them.
 
-    def search_limits(self, method: str) -> tuple[float, float]:
-        """The range in which a search's threshold is known to lie, since a few dozen people measure it roughly.
-
-        A claim needs at least half of its lower end.
+        With none, a person is named only if their score is an outlier among those of many others.
         """
-        return -np.inf, np.inf
+        return None
 
     def enrolment(self, recording: Any) -> Template:
         """`template`, for a recording that is to be kept under a name. It must show one person alone."""

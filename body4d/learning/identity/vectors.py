@@ -27,8 +27,8 @@ class _VectorComparison(Comparison):
         """Learn from each template's mean, and from how each window departs from the mean of its template."""
 
     @abstractmethod
-    def _scores(self, vectors: Array) -> Array:
-        """(vectors, people) scores of vectors that may hold NaN."""
+    def _scores(self, vectors: Array, residuals: Sequence[Array]) -> Array:
+        """(vectors, people) scores of vectors that may hold NaN, given how the windows of each depart from it."""
 
     def fit(self, templates: Sequence[Template], people: Array) -> Self:
         self.people_ = int(people.max()) + 1
@@ -46,15 +46,26 @@ class _VectorComparison(Comparison):
         return self
 
     def scores(self, probes: Sequence[Template]) -> Array:
-        scores = np.full((len(probes), self.people_), np.nan)
+        return self._grouped_scores(probes, np.arange(len(probes)))
+
+    def joint_scores(self, probes: Sequence[Template]) -> Array:
+        """The windows of all the recordings count as those of one."""
+        return self._grouped_scores(probes, np.zeros(len(probes), int))[0]
+
+    def _grouped_scores(self, probes: Sequence[Template], groups: Array) -> Array:
+        scores = np.full((groups.max(initial=-1) + 1, self.people_), np.nan)
         if len(self.known_):
-            vectors = self._vectors(probes)
-            if (usable := _usable(vectors)).any():
-                scores[np.ix_(usable, self.known_)] = self._scores(vectors[usable])
+            windows, sources = self._windows(probes)
+            owners = groups[sources]
+            vectors = _means(windows := windows[:, self.seen_], owners)
+            if len(usable := np.flatnonzero(_usable(vectors))):
+                residuals = np.split(np.nan_to_num(windows - vectors[owners]), np.bincount(owners).cumsum())
+                scores[np.ix_(usable, self.known_)] = self._scores(vectors[usable], [residuals[n] for n in usable])
         return scores
 
-    def _vectors(self, templates: Sequence[Template]) -> Array:
-        return _means(*self._windows(templates))[:, self.seen_]
+    def quality(self, template: Template) -> float:
+        """The number of windows."""
+        return max((len(template[name]) for name in self.cues if name in template), default=1)
 
     def _windows(self, templates: Sequence[Template]) -> tuple[Array, Array]:
         """All windows, in units of the usual spread, and the template that each is from."""
@@ -113,7 +124,7 @@ class Discriminant(_VectorComparison):
 
     def transform(self, templates: Sequence[Template]) -> Array:
         """Unit vectors whose cosines compare any people, also those whom nothing was learned from."""
-        return unit(self._project(self._vectors(templates)))
+        return unit(self._project(_means(*self._windows(templates))[:, self.seen_]))
 
     def _project(self, vectors: Array) -> Array:
         """Missing features take the values that the others make likeliest."""
@@ -125,7 +136,7 @@ class Discriminant(_VectorComparison):
             values[np.ix_(rows, lost)] = values[np.ix_(rows, ~lost)] @ guide.T
         return values @ self.axes_
 
-    def _scores(self, vectors: Array) -> Array:
+    def _scores(self, vectors: Array, residuals: Sequence[Array]) -> Array:
         points = self._project(vectors)
         agreement = 2 * self.reaches_ / (self.reaches_**2 + lengths(points)[:, None] ** 2 + 1e-12)
         # Among fewer features, chance similarity is greater.
@@ -134,40 +145,41 @@ class Discriminant(_VectorComparison):
 
 
 class MahalanobisScore(_VectorComparison):
-    """Minus the log of the mean squared difference, in units of the usual spread. It needs no second person.
+    """Minus the log of the mean squared difference, in units of the spread between windows. It needs no second person.
 
-    The gallery's own spread replaces the usual one within narrow limits, so that a fixed threshold holds both
-    for clean markers and for a noisy tracker, and its few main ways of varying count for less.
+    The probe's own windows count as much as the gallery's, so a joint that was tracked badly in either counts less.
+    The few main ways in which those windows vary count for less as well.
     """
 
-    _SPREAD_LIMITS = (0.4, 1.0)
+    _LEAST_SPREAD = 0.3
     _FORGIVEN_AXES = 5
-    _POOLING = 4
+    # Noise makes everyone look alike, so only this power of its general level is forgiven.
+    _LEVEL_POWER = 0.5
 
     def _learn(self, vectors: Array, people: Array, residuals: Array) -> None:
-        means = _means(vectors, people)
-        repeats, freedom = np.nan_to_num(vectors - means[people]), len(residuals) - len(vectors)
-        within = residuals.T @ residuals / max(freedom, 1) + repeats.T @ repeats / len(repeats)
-        # A few windows show the general level of noise better than that of each feature.
-        variances = (freedom * np.diag(within) + self._POOLING * np.diag(within).mean()) / (freedom + self._POOLING)
-        scale = np.clip(np.sqrt(variances), *self._SPREAD_LIMITS)
-        variances, axes = np.linalg.eigh(within / np.outer(scale, scale))
-        variances[: -self._FORGIVEN_AXES] = 0
-        self.centre_ = np.nanmean(vectors, axis=0)
-        self.axes_ = (axes / scale[:, None] / np.sqrt(1 + np.maximum(variances, 0))).astype(np.float32)
-        self.points_, self.offsets_ = self._project(means)
-        self.uncertainty_ = (1 + 0.5 / np.bincount(people)) * len(scale)
+        self.means_ = _means(vectors, people).astype(np.float32)
+        repeats, freedom = np.nan_to_num(vectors - self.means_[people]), max(len(residuals) - len(vectors), 1)
+        within = residuals.T @ residuals / freedom + repeats.T @ repeats / len(repeats)
+        variances, axes = (part[..., -self._FORGIVEN_AXES :] for part in np.linalg.eigh(within))
+        self.variances_, self.axes_ = np.diag(within).copy(), (axes * np.sqrt(np.maximum(variances, 0))).T
 
-    def _project(self, vectors: Array) -> tuple[Array, Array]:
-        """Points, and their own part of any squared distance, in which a missing feature is a usual difference."""
-        points = np.nan_to_num(vectors - self.centre_).astype(np.float32) @ self.axes_
-        return points, lengths(points) ** 2 + np.isnan(vectors).sum(axis=1)
+    def _scores(self, vectors: Array, residuals: Sequence[Array]) -> Array:
+        return np.array([self._score(*probe) for probe in zip(vectors, residuals, strict=True)])
 
-    def _scores(self, vectors: Array) -> Array:
-        points, offsets = self._project(vectors)
-        squares = np.maximum(offsets[:, None] + self.offsets_ - 2 * points @ self.points_.T, 0) / self.uncertainty_
-        # Strangers come close by chance more often where the gallery has fewer cues to go by.
-        return np.log(self.seen_.mean() * len(self.widths_) / len(self.cues) / (squares + 1e-3))
+    def _score(self, vector: Array, residuals: Array) -> Array:
+        own = residuals / np.sqrt(len(residuals) - 1) if len(residuals) > 1 else self.axes_[:0]
+        variances = (self.variances_ + (own**2).sum(axis=0)) / 2 if len(own) else self.variances_
+        scale = np.sqrt(variances + self._LEAST_SPREAD**2)
+        scale /= np.exp(np.log(scale).mean()) ** (1 - self._LEVEL_POWER)
+        gaps, axes = (self.means_ - vector) / scale.astype(np.float32), np.r_[self.axes_, own] / scale / 2**0.5
+        shared = np.isfinite(gaps)
+        gaps[~shared] = 0
+        forgiving = np.linalg.solve(axes @ axes.T + np.eye(len(axes)), axes).astype(np.float32)
+        gaps -= (gaps @ forgiving.T) @ axes.astype(np.float32)
+        count = np.where(shared.any(axis=1), shared.sum(axis=1), np.nan)
+        # Strangers come close by chance more often where there are fewer features to go by.
+        share = count / len(self.seen_) * len(self.widths_) / len(self.cues)
+        return np.log(share / (lengths(gaps) ** 2 / count + 1e-3))
 
 
 def _means(values: Array, groups: Array) -> Array:

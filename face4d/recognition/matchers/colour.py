@@ -1,52 +1,39 @@
 """Comparing the colour of faces, alone or as evidence beside their shape."""
 
-from collections.abc import Sequence
-from typing import Self
-
 import numpy as np
-from scipy.spatial.distance import pdist
 
-from body4d.learning.identity import Comparison, Template
-from body4d.temporal.estimator import clone
-from face4d.recognition.matchers.pairwise import Pairwise
+from body4d.learning.identity import Template
+from face4d.recognition.matchers.pairwise import Pairwise, best_of_each
+from face4d.recognition.spherical_map import usual_head
 from sensors.core.arrays import Array, lengths
 
 _NO_COLOUR = np.full(128, np.nan)
-# The distance that speaks neither for a person nor against them, and the score for each unit nearer or further.
-_NEUTRAL, _SLOPE = 0.52, 16
-# The network sees some groups of people as more alike, so that distance is at most this share of the gallery's median.
-_OF_MEDIAN = 0.7
-_COHORT = 300
+# The distance that speaks neither for a person nor against them, and the change in it that counts as 1.
+_NEUTRAL, _UNIT = 0.53, 0.1
 
 
 class ColourDistance(Pairwise):
-    """How far dlib's descriptors are nearer than the neutral distance, as a score that never passes 1."""
-
-    def fit(self, templates: Sequence[Template], people: Array) -> Self:
-        super().fit(templates, people)
-        coloured = np.isfinite(self.features_[:, 0])
-        cohort = self.features_[coloured][np.unique(people[coloured], return_index=True)[1][:_COHORT]]
-        self.neutral_ = min(_NEUTRAL, _OF_MEDIAN * float(np.median(pdist(cohort)))) if len(cohort) > 3 else _NEUTRAL
-        return self
+    """How far dlib's descriptors are nearer than the neutral distance; NaN where either recording has no colour."""
 
     def features(self, template: Template) -> Array:
         return template.get("colour", _NO_COLOUR)
 
     def likeness(self, probe: Template, places: Array) -> Array:
-        evidence = _SLOPE * (self.neutral_ - lengths(self.features_[places] - self.features(probe)))
-        # Colour alone must not reach the threshold, or a photograph held over a stranger's face would pass.
-        return np.where(evidence > 0, np.tanh(evidence), evidence)
+        return (_NEUTRAL - lengths(self.features_[places] - self.features(probe))) / _UNIT
 
 
-class WithColour(Comparison):
-    """The score of the shape, plus that of the colour where both recordings have it."""
+class ColourEvidence(ColourDistance):
+    """What a person's likest colour adds to the score of their shape: at most 1, and 0 where there is none."""
 
-    def __init__(self, shape: Comparison) -> None:
-        self.shape = shape
+    def likeness(self, probe: Template, places: Array) -> Array:
+        everyone = super().likeness(probe, np.arange(len(self.people_)))
+        likeness = np.nan_to_num(best_of_each(everyone, self.people_)[self.people_[places]])
+        # A profile is often unlike its owner, so it says little against anyone. A likeness is bounded, so that a
+        # photograph over a stranger's face cannot make up for the shape.
+        return np.where(likeness > 0, np.tanh(likeness), likeness * _both_sides_seen(probe))
 
-    def fit(self, templates: Sequence[Template], people: Array) -> Self:
-        self.shape_, self.colour_ = clone(self.shape).fit(templates, people), ColourDistance().fit(templates, people)
-        return self
 
-    def scores(self, probes: Sequence[Template]) -> Array:
-        return self.shape_.scores(probes) + np.nan_to_num(self.colour_.scores(probes))
+def _both_sides_seen(template: Template) -> float:
+    """From 0 for a profile to 1 for a view from in front."""
+    sides = np.array([template["facing"], template["facing"][:, ::-1]])[:, usual_head().face]
+    return float(sides.min(axis=0).sum() / max(sides.max(axis=0).sum(), 1e-9))

@@ -1,6 +1,7 @@
 """Comparing heads by the gaps that remain after ICP, where the rigid regions count most."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from face4d.recognition.spherical_map import (
     usual_head,
 )
 from sensors._runtime.compiling import njit
+from sensors._runtime.threads import thread_map
 from sensors.core.arrays import Array
 
 # For each round: the metres beyond which a gap counts for little, and every how-manyth point is used.
@@ -32,6 +34,9 @@ LEAST_SHARED = 120
 _WIDEST_GAP = 0.008
 # A region is about this many cells in radius, and its mirror image must fit better by this much to be taken.
 _REGION, _ASYMMETRY = 4.0, 0.1
+_LEAST_MISFIT = 0.05
+# How much of each head's log misfit with the usual head is forgiven.
+_PROBE_SHARE, _ENROLLED_SHARE = 0.8, 0.4
 
 
 def gaps_between(radii: Array, trust: Array, heads: Array, places: Array) -> tuple[Array, Array]:
@@ -118,47 +123,52 @@ def cell_weights(template: Template, rigid: bool = False) -> Array:
     return (rigidity * np.clip((template["facing"] - 0.05) / 0.6, 0, 1)).astype(np.float32)
 
 
-class Gaps(NamedTuple):
-    """(heads, rows, columns) each: how badly a cell fits, in three sizes of feature, and how much it counts.
+class RegionIcp(Pairwise):
+    """How small the gaps are, beside those that each of the two heads leaves with the usual one.
 
-    Grain is a cell wide, and is mostly the camera's noise. Detail is about a centimetre wide, and form is broader.
+    Noise widens all of a head's gaps, and a head of a common shape fits everyone, so the usual head serves as a cohort.
+    Where a camera's shadow or a grimace spoils one side, the other can stand in for it.
     """
 
-    grain: Array
-    detail: Array
-    form: Array
-    trust: Array
+    _rigid = False
 
-
-class RegionIcp(Pairwise):
-    """How small the gaps are. Where a camera's shadow or a grimace spoils one side, the other can stand in for it."""
+    def fit(self, templates: Sequence[Template], people: Array) -> Self:
+        self.people_, usual = people, usual_head()
+        heads = [*templates, {"radii": usual.radii, "facing": usual.compared}]
+        self.features_ = np.array([self.features(head) for head in heads], np.float32)
+        last = np.array([len(templates)])
+        self.unusual_ = np.nan_to_num(np.concatenate(thread_map(lambda t: self._log_misfits(t, last), templates)))
+        return self
 
     def features(self, template: Template) -> Array:
         radii = completed(template["radii"])
-        return np.dstack([radii, normals_of(radii), cell_weights(template)])
+        return np.dstack([radii, normals_of(radii), cell_weights(template, self._rigid)])
 
     def likeness(self, probe: Template, places: Array) -> Array:
-        radii, trust = probe["radii"], cell_weights(probe)
-        plain, mirrored = self.gaps(radii, trust, places), self.gaps(radii[:, ::-1], trust[:, ::-1], places)
-        own, other = (blurred((2 * g.detail + g.form) / 3, g.trust, _REGION)[0] for g in (plain, mirrored))
-        other = np.where(mirrored.trust > 0, other + _ASYMMETRY, np.inf)[..., ::-1]
-        return 2 - 2 * weighted_mean(np.minimum(own, other), plain.trust, LEAST_SHARED)
+        misfits = self._log_misfits(probe, np.r_[places, len(self.people_)])
+        return _PROBE_SHARE * misfits[-1] + _ENROLLED_SHARE * self.unusual_[places] - misfits[:-1]
 
-    def gaps(self, radii: Array, own: Array, places: Array) -> Gaps:
+    def _log_misfits(self, probe: Template, places: Array) -> Array:
+        radii, own = probe["radii"], cell_weights(probe, self._rigid)
+        misfits, trust = self._misfits(radii, own, places)
+        if not self._rigid:
+            mirrored, mirrored_trust = self._misfits(radii[:, ::-1], own[:, ::-1], places)
+            mirrored = np.where(mirrored_trust > 0, blurred(mirrored, mirrored_trust, _REGION)[0] + _ASYMMETRY, np.inf)
+            misfits = np.minimum(blurred(misfits, trust, _REGION)[0], mirrored[..., ::-1])
+        return np.log(weighted_mean(misfits, trust, LEAST_SHARED) + _LEAST_MISFIT)
+
+    def _misfits(self, radii: Array, own: Array, places: Array) -> tuple[Array, Array]:
+        """(places, rows, columns) each: how badly a cell fits, and how much it counts.
+
+        Gaps a cell wide are mostly noise, and are left out. Detail about a centimetre wide counts double.
+        """
         gaps, other = gaps_between(radii, own, self.features_, places)
         gaps, trust = gaps.clip(-_WIDEST_GAP, _WIDEST_GAP), 2 * own * other / (own + other + 1e-9)
         fine, form = (blurred(gaps, trust, width)[0] for width in (0.9, 2.5))
-        bands = ((gaps - fine) / 0.0007, (fine - form) / 0.0007, form / 0.001)
-        grain, detail, form = (np.log(1 + band * band) for band in bands)
-        return Gaps(grain, detail, form, trust)
+        return (2 * np.log(1 + ((fine - form) / 0.0007) ** 2) + np.log(1 + (form / 0.001) ** 2)) / 3, trust
 
 
 class RigidIcp(RegionIcp):
-    """How small the gaps are in the part of the head that a smile leaves alone."""
+    """The same in the part of the head that a smile leaves alone (Chang, Bowyer and Flynn, 2006)."""
 
-    def features(self, template: Template) -> Array:
-        return np.dstack([super().features(template)[..., :4], cell_weights(template, rigid=True)])
-
-    def likeness(self, probe: Template, places: Array) -> Array:
-        gaps = self.gaps(probe["radii"], cell_weights(probe, rigid=True), places)
-        return 2 - 2 * weighted_mean((2 * gaps.detail + gaps.form) / 3, gaps.trust, LEAST_SHARED)
+    _rigid = True

@@ -27,24 +27,17 @@ class Subspace(Pairwise):
 
     Args:
         discriminant: discount what varies within one person: pose, expression, and how their templates differ.
-        fixed: take the mean and the components from the free face model alone, so that no score depends on who
-            else is enrolled.
-        rigid: leave out the cheeks, the mouth and the jaw.
     """
 
-    def __init__(self, discriminant: bool = False, fixed: bool = False, rigid: bool = False) -> None:
+    def __init__(self, discriminant: bool = False) -> None:
         self.discriminant = discriminant
-        self.fixed = fixed
-        self.rigid = rigid
 
     def fit(self, templates: Sequence[Template], people: Array) -> Self:
         identity, nuisance = _model_maps()
-        self.centre_, self.between_ = np.zeros_like(identity[0]), identity
-        self.within_ = nuisance if self.discriminant else nuisance[:0]
-        if not self.fixed:
-            some = slice(None, None, len(templates) // _MOST_LEARNED + 1)
-            vectors, trust = np.array([_vector(template, self.rigid) for template in templates[some]]).swapaxes(0, 1)
-            self._learn(vectors, trust, people[some])
+        self.between_, self.within_ = identity, nuisance if self.discriminant else nuisance[:0]
+        some = slice(None, None, len(templates) // _MOST_LEARNED + 1)
+        vectors, trust = np.array([_vector(template) for template in templates[some]]).swapaxes(0, 1)
+        self._learn(vectors, trust, people[some])
         return super().fit(templates, people)
 
     def _learn(self, vectors: Array, trust: Array, people: Array) -> None:
@@ -71,7 +64,7 @@ class Subspace(Pairwise):
 
     def _placed(self, template: Template) -> tuple[Array, Array]:
         """The likeliest weights of the components, and the information matrix behind them."""
-        (vector, trust), count = _vector(template, self.rigid), len(self.between_)
+        (vector, trust), count = _vector(template), len(self.between_)
         rows = np.concatenate([self.between_, self.within_, [vector - self.centre_]])
         rows *= np.sqrt(trust)
         products = (rows @ rows.T).astype(float)
@@ -111,9 +104,9 @@ def _maps(departures: Array) -> Array:
     return np.concatenate([m[..., ::2, ::2][..., usual.compared[::2, ::2]] for m in maps], axis=-1, dtype=np.float32)
 
 
-def _vector(template: Template, rigid: bool) -> tuple[Array, Array]:
+def _vector(template: Template) -> tuple[Array, Array]:
     usual = usual_head()
-    trust = (cell_weights(template, rigid) * template["facing"] / (1 + template["noise"] / 0.0015**2))[::2, ::2][
+    trust = (cell_weights(template) * template["facing"] / (1 + template["noise"] / 0.0015**2))[::2, ::2][
         usual.compared[::2, ::2]
     ]
     return _maps(completed(template["radii"]) - usual.radii), np.tile(trust, 3).astype(np.float32)

@@ -1,6 +1,5 @@
 """The commands that every biometric has: enroll, identify, verify, forget, list and evaluate."""
 
-from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Annotated, Any
 
@@ -8,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from body4d.reports.files import check_page, check_table
 from tasks.cli.options import Csv, Json, Paths, Reading, Report, Scheduler, Top, reads_recordings
-from tasks.cli.terminal import Terminal, save_table
+from tasks.cli.terminal import Terminal, save_report, save_table
 from tasks.cli.working import without_test_rows, workers_of
 
 GalleryPath = Annotated[str, Argument(metavar="GALLERY", help="The file of enrolled people.")]
@@ -24,6 +23,7 @@ Method = Annotated[str | None, Option(help="How recordings are compared. By defa
 Protocol = Annotated[
     str, Option(help="recording (one of each person is left out at a time), split, a column, or column=value.")
 ]
+Together = Annotated[bool, Option("--together", help="The recordings show one person; give one answer for all.")]
 MATCH_COLUMNS = ("path", "subject", "accepted", "score", "threshold", "notes")
 
 
@@ -63,6 +63,7 @@ def identity_commands(
         paths: Paths,
         reading: Reading,
         top: Top = 10,
+        together: Together = False,
         method: Method = None,
         csv: Csv = None,
         as_json: Json = False,
@@ -71,7 +72,7 @@ def identity_commands(
         with Terminal(as_json, about=gallery) as terminal:
             check_table(csv, MATCH_COLUMNS)
             (known := opened(gallery, method)).check()
-            matches = answers(paths, reading, lambda recording: known.identify(recording, top), terminal)
+            matches = answers(known, paths, reading, together, terminal, top=top)
             show_identified(matches, csv, terminal)
 
     @app.command()
@@ -81,6 +82,7 @@ def identity_commands(
         subject: Subject,
         paths: Paths,
         reading: Reading,
+        together: Together = False,
         method: Method = None,
         csv: Csv = None,
         as_json: Json = False,
@@ -89,7 +91,7 @@ def identity_commands(
         with Terminal(as_json, about=gallery) as terminal:
             check_table(csv, MATCH_COLUMNS)
             (known := opened(gallery, method)).check(subject)
-            matches = answers(paths, reading, lambda recording: known.verify(subject, recording), terminal)
+            matches = answers(known, paths, reading, together, terminal, claimed=subject)
             show_verified(subject, matches, csv, terminal)
 
     @app.command()
@@ -144,16 +146,13 @@ def identity_commands(
             with terminal.progress("Evaluating"):
                 result = evaluate_identity(kind, dataset, protocol, method.lower(), on_error=terminal.fail)
             show_evaluation(result, terminal)
-            if report:
-                resolve_name(page)(result).save(report)
-                terminal.say(f"Report: {report}")
+            save_report(report, lambda: resolve_name(page)(result), terminal)
 
     return app
 
 
 def enroll_from(gallery: Any, sources: list[str], subject: str | None, reading: Reading, terminal: Terminal) -> None:
     from body4d.learning.identity.gallery import read_templates
-    from body4d.learning.identity.matcher import FEWEST_TO_CALIBRATE, UNCALIBRATED
     from sensors import InputError, load, load_dataset
 
     gallery.check(may_be_new=True)
@@ -179,27 +178,35 @@ def enroll_from(gallery: Any, sources: list[str], subject: str | None, reading: 
     terminal.say(
         f"Enrolled {counted(added, 'recording')}{repeats}. {counted(people, 'person', 'people')} in the gallery."
     )
-    if not (calibrated := people >= FEWEST_TO_CALIBRATE):
-        terminal.note(UNCALIBRATED)
+    calibrated = gallery.modality.calibration(gallery.method or "default") is not None
     terminal.emit({"path": gallery.path, "recordings": added, "people": people, "calibrated": calibrated})
 
 
-def answers(paths: list[str], reading: Reading, ask: Callable[[Any], Any], terminal: Terminal) -> list[tuple[str, Any]]:
-    from body4d.learning.identity.matcher import UNCALIBRATED
+def answers(
+    gallery: Any, paths: list[str], reading: Reading, together: bool, terminal: Terminal, **question: Any
+) -> list[tuple[str, Any]]:
+    """The match of each recording, or one match for all of them `together`."""
     from sensors import load
 
-    matches = []
+    matches, templates = [], {}
+
+    def answer(name: str, probes: Any, **about: Any) -> None:
+        matches.append((name, match := gallery.search(probes, **question)))
+        ranking = [{"subject": subject, "score": score} for subject, score in match.ranking]
+        terminal.emit({**about, **vars(match), "accepted": bool(match), "ranking": ranking})
+
     with terminal.progress("Searching", len(paths)) as advance:
         for path in paths:
             with terminal.attempt(path):
-                matches.append((path, match := ask(recording := load(path, **reading))))
+                template = gallery.modality.template(recording := load(path, **reading))
+                if together:
+                    templates[path] = template
+                else:
+                    answer(path, template, path=path, track=recording.track)
                 terminal.say_whom(path, recording)
-                ranking = [{"subject": subject, "score": score} for subject, score in match.ranking]
-                answer = {**vars(match), "accepted": bool(match), "ranking": ranking}
-                terminal.emit({"path": path, "track": recording.track, **answer})
             advance()
-    if any(not match.calibrated for _, match in matches):
-        terminal.note(UNCALIBRATED)
+    if used := list(templates):
+        answer(", ".join(used), list(templates.values()), path=used[0], paths=used)
     return matches
 
 

@@ -55,7 +55,7 @@ def watch(
                 terminal.say(f"{sighting.time:8.2f} s  {text}")
 
         try:
-            with open_source(source, realtime=realtime, **options) as frames:
+            with open_source(source, realtime=realtime, colour=watcher.uses_colour, **options) as frames:
                 for frame in frames:
                     tell(watcher.push(frame))
         except KeyboardInterrupt:

@@ -83,9 +83,9 @@ def test_stills_that_are_given_as_one_recording_are_remarked_on(gallery, film):
 
 
 def test_nobody_is_verified_on_the_strength_of_anothers_likeness(enrolled, film):
-    people, modality = np.arange(5), FaceModality()
-    (scores,) = modality.comparison("default").fit(enrolled, people).scores([modality.template(film(2, [5], 3))])
-    assert np.delete(scores, 2).max() < modality.search_limits("default")[0] / 2 < 1 < scores[2]
+    matcher = Matcher.of(modality := FaceModality(), "default").fit(enrolled, np.arange(5))
+    (scores,) = matcher.scores([modality.template(film(2, [5], 3))])
+    assert np.delete(scores, 2).max() < matcher.claim_threshold < 0 < scores[2]
 
 
 def test_watching_learns_the_known_and_never_a_stranger_who_takes_their_place(gallery, film):
@@ -115,13 +115,13 @@ def test_the_commands(cli, tmp_path, film):
     seen, left = cli("face", "watch", gallery, visitor, "--json").records
     assert (seen["event"], seen["subject"], left["event"]) == ("seen", "bo", "left")
     (record,) = cli("face", "evaluate", people, "--report", tmp_path / "page.html", "--json").records
-    assert (record["rank1"], record["map"], len(record["cues"])) == (1, 1, 8)
+    assert (record["rank1"], record["map"], len(record["cues"])) == (1, 1, 4)
     assert "CMC" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_forgetting_several_people_learns_once(cli, gallery, enrolled, monkeypatch):
-    learn, sizes = Matcher.learn, []
-    monkeypatch.setattr(Matcher, "learn", lambda *given: (sizes.append(len(given[2])), learn(*given))[1])
+    fit, sizes = Matcher.fit, []
+    monkeypatch.setattr(Matcher, "fit", lambda *given: (sizes.append(len(given[1])), fit(*given))[1])
     result = cli("face", "forget", gallery.path, "ann", "Bo", "nobody", "bo", "--json")
     assert [record.get("recordings") for record in result.records] == [1, 1, None, None]
     assert FaceGallery(gallery.path).search(enrolled[2]).subject == "cy"

@@ -6,8 +6,8 @@ from face4d.recognition.gallery import MATCHERS, FaceModality
 from face4d.recognition.grid import spread_into_gaps, usual_grid
 from face4d.recognition.lstm import GridLstm
 from face4d.recognition.matchers.cascade import Cascade
-from face4d.recognition.matchers.expressions import RigidFallback
-from face4d.recognition.matchers.region_icp import RegionIcp, cell_weights, gaps_between
+from face4d.recognition.matchers.region_icp import RegionIcp, RigidIcp, cell_weights, gaps_between
+from face4d.recognition.networks import NETWORKS, embedding, head_maps, weights_file
 from face4d.recognition.spherical_map import drawn, usual_head
 from sensors import Surface, SurfaceSequence
 from sensors.models import free_face
@@ -36,7 +36,7 @@ def test_a_hand_and_a_turn_do_not_hide_who_it_is(enrolled, film):
     assert scores.argmax(axis=1).tolist() == [1, 2, 3]
 
 
-def test_the_rigid_part_takes_over_where_a_smile_raises_the_cheeks():
+def test_the_rigid_part_decides_where_a_smile_raises_the_cheeks():
     def scan(person, smile):
         someone = free_face().random_person(person)
         points = someone.points(actions=someone.weights({"mouthSmile": smile}))
@@ -45,17 +45,27 @@ def test_the_rigid_part_takes_over_where_a_smile_raises_the_cheeks():
         return FaceModality().template(SurfaceSequence([surface]))
 
     neutral, smiles = ([scan(person, smile) for person in PEOPLE] for smile in (0, 1))
-    members = [(0.5, MATCHERS["lda"]), (1.0, MATCHERS["icp"])]
-    plain, rigid = (kind(members).fit(neutral, PEOPLE).scores(smiles) for kind in (Cascade, RigidFallback))
-    assert (rigid.argmax(axis=1) == PEOPLE).all()
-    assert np.diag(rigid).mean() > 1.3 * np.diag(plain).mean()
+    comparisons = (RegionIcp(), RigidIcp(), FaceModality().comparison("default"))
+    whole, rigid, default = (comparison.fit(neutral, PEOPLE).scores(smiles) for comparison in comparisons)
+    assert (default.argmax(axis=1) == PEOPLE).all()
+    assert np.diag(rigid).mean() > np.diag(whole).mean() + 0.3
 
 
 def test_a_short_list_ranks_everyone_and_takes_each_persons_best_template(enrolled, probes):
-    members = [(0.5, MATCHERS["lda"]), (1.0, MATCHERS["icp"])]
-    scores = Cascade(members, kept=2).fit(enrolled, np.array([0, 1, 2, 3, 0])).scores(probes)
+    cascade = Cascade([(0.5, MATCHERS["lda"])], [(1.0, MATCHERS["icp"])], kept=2)
+    scores = cascade.fit(enrolled, np.array([0, 1, 2, 3, 0])).scores(probes)
     assert np.isfinite(scores).all()
     assert scores.argmax(axis=1).tolist() == [0, 1, 2, 3, 0]
+
+
+@pytest.mark.parametrize("network", list(NETWORKS))
+def test_a_network_gives_in_numpy_what_it_gave_in_torch(enrolled, network):
+    torch = pytest.importorskip("torch")
+    (prepare, run), head = NETWORKS[network], enrolled[0]
+    weights = {name: torch.tensor(values).float() for name, values in np.load(weights_file(network)).items()}
+    inputs = torch.tensor(prepare(head_maps(head["radii"][None], head["facing"][None])))
+    vector = run(weights, inputs, torch.nn.functional)[0].numpy()
+    np.testing.assert_allclose(embedding(network, head), vector / np.linalg.norm(vector), atol=1e-4)
 
 
 def test_registration_undoes_a_known_motion():

@@ -23,15 +23,15 @@ def folder(tmp_path_factory):
 def test_the_life_of_a_gallery(cli, folder, tmp_path):
     gallery, known, stranger = tmp_path / "people", str(folder / "1.csv"), str(folder / "7.csv")
     enrolled = cli("reid", "enroll", gallery, folder, "--json")
-    assert enrolled.records == [{"path": str(gallery), "recordings": 3, "people": 3, "calibrated": False}]
-    assert "Left out 3 rows" in enrolled.stderr and "cautious built-in" in enrolled.stderr
+    assert enrolled.records == [{"path": str(gallery), "recordings": 3, "people": 3, "calibrated": True}]
+    assert "Left out 3 rows" in enrolled.stderr
 
     found = cli("reid", "identify", gallery, known, "absent.csv", stranger, "--json")
     assert found.exit_code == 1 and [record["path"] for record in found.records] == [known, "absent.csv", stranger]
     assert [record.get("subject", "error") for record in found.records] == ["007", "error", None]
     assert {entry["subject"] for entry in found.records[2]["ranking"]} == set(NAMES)
     shown = cli("reid", "identify", gallery, stranger)
-    assert shown.exit_code == 0 and "(unknown)" in shown.stdout and "cautious built-in" in shown.stderr
+    assert shown.exit_code == 0 and "(unknown)" in shown.stdout
 
     claims = cli("reid", "verify", gallery, "007", known, stranger, "--json")
     assert claims.exit_code == 0 and [record["accepted"] for record in claims.records] == [True, False]
@@ -41,6 +41,16 @@ def test_the_life_of_a_gallery(cli, folder, tmp_path):
     assert cli("reid", "identify", gallery, stranger, "--json").records[0]["subject"] == "eve"
     assert cli("reid", "forget", gallery, "nobody", "eve", "007").exit_code == 1
     assert [record["subject"] for record in cli("reid", "list", gallery, "--json").records] == ["<b>&bob", "ann"]
+
+
+def test_recordings_that_are_given_together_get_one_answer(cli, folder, tmp_path):
+    cli("reid", "enroll", gallery := tmp_path / "people", folder)
+    save(load(folder / "3.csv")[30:], other := tmp_path / "other.csv")
+    paths = [str(folder / "3.csv"), str(other)]
+    failed, found = cli("reid", "identify", gallery, "absent.csv", *paths, "--together", "--json").records
+    assert "error" in failed and (found["subject"], found["paths"]) == ("ann", paths)
+    assert found["score"] == pytest.approx(Gallery(gallery).identify(paths).score)
+    assert cli("reid", "verify", gallery, "007", *paths, "--together").stdout.count("rejected") == 1
 
 
 def test_a_failed_enrolment_makes_no_file(cli, folder, tmp_path):

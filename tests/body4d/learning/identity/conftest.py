@@ -1,7 +1,17 @@
+from functools import cache
+
 import numpy as np
 import pytest
 
-from body4d.learning.identity import Discriminant, Fusion, MahalanobisScore, Modality
+from body4d.learning.identity import (
+    Discriminant,
+    Fusion,
+    MahalanobisScore,
+    Modality,
+    Population,
+    fit_calibration,
+    random_searches,
+)
 from sensors import InputError
 
 
@@ -24,21 +34,39 @@ class Points(Modality):
     def open_set(self):
         return MahalanobisScore({"place": 1.0})
 
-    def open_set_threshold(self, people):
-        return 0.0
+
+class CalibratedPoints(Points):
+    def calibration(self, method):
+        return fitted()
+
+
+def recording(who, number=0, apart=2.0):
+    """A recording of person number `who`, different for each `number`."""
+    centre, rng = np.random.default_rng(who).normal(0, apart, 24), np.random.default_rng([who, number, 1])
+    return centre + rng.normal(0, 0.3, 24) + rng.normal(0, 1, (6, 24))
+
+
+@cache
+def fitted():
+    """From people whom no test enrols, who differ much and little."""
+    people, searches = np.repeat(np.arange(70), 4), []
+    for apart in (2.0, 0.8):
+        templates = [Points().template(recording(5000 + who, n, apart)) for n, who in enumerate(people)]
+        population = Population(templates, people, np.ones(len(people), bool))
+        searches.append(list(random_searches(Points(), population, {1: 24, 5: 20, 15: 8, 40: 8})))
+    return fit_calibration(searches)
 
 
 @pytest.fixture
 def points():
+    return CalibratedPoints()
+
+
+@pytest.fixture
+def uncalibrated_points():
     return Points()
 
 
 @pytest.fixture
 def take():
-    """A recording of person number `who`, different for each `number`."""
-
-    def make(who, number=0, apart=2.0):
-        centre, rng = np.random.default_rng(who).normal(0, apart, 24), np.random.default_rng([who, number, 1])
-        return centre + rng.normal(0, 0.3, 24) + rng.normal(0, 1, (6, 24))
-
-    return make
+    return recording

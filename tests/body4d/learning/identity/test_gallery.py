@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 from body4d.learning.identity import TemplateGallery
-from body4d.learning.identity.matcher import Matcher
 from sensors import InputError
 
 
@@ -31,24 +30,22 @@ def query(path, statement):
 def test_the_enrolled_are_named_and_strangers_are_not(gallery, take, people):
     fill(gallery, take, range(people), takes=1)
     known, stranger = gallery.identify(take(0, 9)), gallery.identify(take(99))
-    assert (known.subject, known.calibrated) == ("p0", people == 30)
+    assert (known.subject, known.calibrated) == ("p0", True)
     assert stranger.subject is None and not stranger
     scores = [score for _, score in stranger.ranking]
     assert len(scores) == min(people, 10) and scores == sorted(scores, reverse=True)
     assert gallery.verify("P0", take(0, 9)) and not gallery.verify("p0", take(99))
 
 
-@pytest.mark.parametrize("people", [40, 300])
-def test_about_one_stranger_in_a_hundred_is_accepted_whatever_the_size(points, take, people):
-    def templates(whos, number):
-        return [points.template(take(who, number, apart=0.8)) for who in whos]
-
-    everyone = [*templates(range(people), 0), *templates(range(people), 1)]
-    matcher = Matcher.learn(points, "default", everyone, np.tile(np.arange(people), 2))
-    strangers = matcher.scores(templates(range(1000, 3000), 0))
-    assert np.mean(strangers.max(axis=1) > matcher.search_threshold_) < 0.02
-    assert 0.001 < np.mean(strangers > matcher.claim_threshold_) < 0.015
-    assert np.mean(matcher.scores(templates(range(people), 2)).diagonal() > matcher.search_threshold_) > 0.3
+def test_the_evidence_of_several_recordings_adds_up_but_not_that_of_copies(gallery, take):
+    fill(gallery, take, range(20), takes=1, apart=0.6)
+    probes = [[take(who, number, apart=0.6) for number in (1, 2, 3)] for who in range(20)]
+    alone, together = ([gallery.identify(own[:count]).subject for own in probes] for count in (1, 3))
+    assert together.count(None) < alone.count(None)
+    assert all(subject in (None, f"p{who}") for who, subject in enumerate(together))
+    assert gallery.identify(3 * probes[0][:1]) == gallery.identify(probes[0][0])
+    with pytest.raises(InputError, match="nothing to search for"):
+        gallery.identify([])
 
 
 def test_a_forgotten_person_leaves_no_trace(gallery, tmp_path, points, take):

@@ -6,7 +6,6 @@ from scipy.stats import norm
 from sklearn.metrics import label_ranking_average_precision_score, roc_auc_score, top_k_accuracy_score
 
 from body4d.learning.identity import evaluate_identity
-from body4d.learning.identity.matcher import lead, upper_limit, upper_quantile
 from body4d.learning.identity.metrics import Trials
 from sensors import InputError, SequenceDataset
 
@@ -34,22 +33,6 @@ def test_ties_and_refusals_are_misses():
     trials = Trials.of(np.array([[1, 1], [np.nan, np.nan], [2, 0]]), np.zeros(3, dtype=int))
     assert trials.ranks.tolist() == [2, np.inf, 1]
     assert trials.cmc(2) == pytest.approx([1 / 3, 2 / 3])
-
-
-def test_a_rare_quantile_is_found_from_few_scores():
-    draws = np.random.default_rng(0).normal(size=(200, 500))
-    assert np.mean([upper_quantile(draw, 1e-4, 30) for draw in draws]) == pytest.approx(norm.isf(1e-4), abs=0.1)
-
-
-@pytest.mark.parametrize("people", [16, 200])
-def test_the_limit_of_a_few_strangers_holds_for_new_ones(people):
-    limits = [upper_limit(best, 0.01, people) for best in np.random.default_rng(0).normal(0.3, 0.12, (300, people))]
-    assert 0.004 < norm.sf(limits, 0.3, 0.12).mean() < 0.012
-
-
-def test_a_lead_is_over_the_three_runners_up():
-    scores = np.array([[9, 1, 3, np.nan, 2, 0], [4, *[np.nan] * 5]])
-    np.testing.assert_array_equal(lead(scores), scores - [[2], [0]])
 
 
 def study(rows):
