@@ -1,12 +1,13 @@
 """From any skeleton to one fitted body in a level scene."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from sensors._runtime.threads import one_blas_thread
+from sensors._runtime.threads import one_blas_thread, prefetched
 from sensors.anatomy.proportions import middle
 from sensors.anatomy.skeleton import SkeletonSequence
 from sensors.core.arrays import Array, batches, finite_mean, or_zero
@@ -96,12 +97,8 @@ def _shot(sequence: SkeletonSequence, observe: Observer) -> SkeletonSequence:
         sample = lift(observe(sequence if whole else sequence[_stretches(shown)]).of_body(sequence.layout))
         constants = calibrate(sample, observe.focal_known)
         level = _Levelling(sequence, sample, constants, observe.true_size)
-        for frames in batches(len(sequence), _CHUNK):
-            first, after = max(frames[0] - _MARGIN, 0), frames[-1] + 1 + _MARGIN
-            if not ((first <= shown) & (shown < after)).any():
-                continue
-            observed = observe(sequence[first:after])
-            lifted = sample if whole else lift(observed.of_body(sequence.layout))
+        # The prior lifts the next chunks on another core while this one is fitted.
+        for frames, first, observed, lifted in prefetched(_chunks(sequence, observe, shown, sample if whole else None)):
             points, sd = _fitted(sequence, observed, lifted, constants, observe.exact)
             positions[frames], uncertainty[frames] = level(points[frames - first]), level.size * sd[frames - first]
             swapped[frames] = (np.diff(lifted.order[frames - first]) != 1).any(axis=1)
@@ -110,6 +107,17 @@ def _shot(sequence: SkeletonSequence, observe: Observer) -> SkeletonSequence:
         fields |= level.fields(swaps=int(np.sum(np.diff(swapped, prepend=False) & swapped)))
     seen_from = viewpoints if observe.pictured else None
     return sequence.replace(positions=positions, uncertainty=uncertainty, viewpoints=seen_from, **fields)
+
+
+def _chunks(
+    sequence: SkeletonSequence, observe: Observer, shown: Array, whole: Lifted | None
+) -> Iterator[tuple[Array, int, Observations, Lifted]]:
+    """Each chunk that shows the body: its frames, the first of its margin, and what was observed and lifted there."""
+    for frames in batches(len(sequence), _CHUNK):
+        first, after = max(frames[0] - _MARGIN, 0), frames[-1] + 1 + _MARGIN
+        if ((first <= shown) & (shown < after)).any():
+            observed = observe(sequence[first:after])
+            yield frames, first, observed, whole or lift(observed.of_body(sequence.layout))
 
 
 def _stretches(frames: Array) -> Array:
