@@ -153,6 +153,6 @@ class DepthSequence(ColouredSequence):
                 f"the intrinsics are for {camera.width} x {camera.height} but the frames are {width} x {height}; "
                 "give those of this camera mode"
             )
-        if not 0 < self.scale < np.inf:
+        if not 1 / LARGEST < self.scale < LARGEST:
             faults.append("the depth unit must be a positive length")
         return faults

@@ -53,6 +53,7 @@ def test_the_fuzzer_reports_any_other_error(tmp_path, monkeypatch):
         ("a.npz", zipped(positions=UNCLOSED_NPY), "damaged"),
         ("a.npz", zipped(poses=b"text", betas=b"text"), "AMASS"),
         ("a.pcd", PCD.format("0,").encode(), "damaged"),
+        ("a.ply", b"ply\nformat binary_little_endian 1.0\nelement x 3\nend_header\n", "damaged"),
         ("a.json", json.dumps({"skeletons": [[[HUGE] * 3] * 20]}).encode(), "too large"),
         ("a.ljson", json.dumps({"landmarks": {"points": [[HUGE] * 3]}}).encode(), "too large"),
         ("depth_0001_s1_Smile.txt", b"nan 74 900", "x, y and depth"),
@@ -139,6 +140,11 @@ def test_an_infinite_landmark_is_missing():
 def test_the_largest_float_is_a_missing_point_in_a_scan(tmp_path):
     (tmp_path / "a.obj").write_text("v 0 0 0\nv 200 0 0\nv 0 200 0\nv 0 0 200\nv 1e308 0 0\n")
     assert load(tmp_path / "a.obj").surface().points.tolist() == [[0, 0, 0], *(np.eye(3) / 5).tolist()]
+
+
+def test_a_depth_scale_that_would_overflow():
+    with pytest.raises(InputError):
+        DepthSequence(np.ones((2, 2)), units=1e308)
 
 
 def test_times_that_would_overflow_a_rate():

@@ -79,7 +79,7 @@ class GaitReference:
                     raise InputError("was written by a later release; upgrade body4d")
                 curves = {name: _typical(stored["curves"][name], 101) for name in CURVES if name in stored["curves"]}
                 measures = {name: _typical(pair) for name, pair in stored["measures"].items() if name in PER_STRIDE}
-                distances = stored["log_distances"] and _typical(stored["log_distances"])
+                distances = None if stored["log_distances"] is None else _typical(stored["log_distances"])
                 return cls(
                     str(stored["description"]), curves, measures, SENSORS[SENSORS.index(stored["sensor"])], distances
                 )

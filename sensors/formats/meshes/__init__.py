@@ -90,7 +90,7 @@ def _damage_refused(file: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, OverflowError, SyntaxError, struct.error) as error:
+    except (ValueError, LookupError, TypeError, OverflowError, SyntaxError, UnboundLocalError, struct.error) as error:
         cause = f"is cut short, damaged or not {file.suffix[1:].upper()} ({str(error)[:80]})"
         raise InputError(f"{cause}; export it again") from error
 
