@@ -14,6 +14,8 @@ from body4d import ActionRecognizer
 from sensors.simulation import simulate_actions
 from tasks.cli.main import app
 
+BUNDLES = os.environ.get("BODY4D_MEDIAPIPE")
+
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
@@ -22,6 +24,8 @@ settings.load_profile("quick")
 def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BODY4D_CACHE", str(tmp_path_factory.mktemp("cache")))
+        # With a folder named, even an empty one, no test can start a download.
+        patch.setenv("BODY4D_MEDIAPIPE", BUNDLES or str(tmp_path_factory.mktemp("bundles")))
         yield
 
 
@@ -36,9 +40,9 @@ def data():
 @pytest.fixture(scope="session")
 def bundles():
     """The folder of MediaPipe's models. Tests never download them."""
-    if "BODY4D_MEDIAPIPE" not in os.environ:
+    if not BUNDLES:
         pytest.skip("needs MediaPipe's model bundles: set BODY4D_MEDIAPIPE")
-    return Path(os.environ["BODY4D_MEDIAPIPE"])
+    return Path(BUNDLES)
 
 
 @pytest.fixture(scope="session")
