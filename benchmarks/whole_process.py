@@ -19,7 +19,8 @@ class Cost(NamedTuple):
     notes: str
 
 
-def run(*arguments: Any, every: float = 0.2, **variables: str) -> Cost:
+def run(*arguments: Any, every: float = 0.2, cap: tuple[float, float] | None = None, **variables: str) -> Cost:
+    """The command is killed if it passes `cap`, which is in processor seconds and bytes."""
     command = [sys.executable, "-c", "from tasks.cli.main import main; main()", *map(str, arguments)]
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile("w+") as notes:
         start, cpu, sizes = time.perf_counter(), {}, [0]
@@ -29,6 +30,10 @@ def run(*arguments: Any, every: float = 0.2, **variables: str) -> Cost:
                 family = [process, *process.children(recursive=True)]
                 cpu |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
                 sizes.append(sum(each.memory_info().rss for each in family))
+                if cap and (sum(cpu.values()) > cap[0] or min(sizes[-3:]) > cap[1]):
+                    for each in family:
+                        each.kill()
+                    raise SystemExit(f"stopped at {sum(cpu.values()):.0f} s and {sizes[-1] // 10**6} MB")
             time.sleep(every)
         seconds = time.perf_counter() - start
         notes.seek(0)
