@@ -78,8 +78,9 @@ class Assessor:
         except InputError as error:
             return Assessment(reason=error.reason, track=person.track)
         result = self._scored(motion) if self.references else repeated_movement(motion, self.prescription.side)
-        notes = dict.fromkeys([*person.notes, *describe_gaps(person), *result.notes])
-        return replace(result, track=person.track, notes=tuple(notes))
+        return replace(result, track=person.track, notes=()).noting(
+            *person.notes, *describe_gaps(person), *result.notes
+        )
 
     def _motion(self, person: SkeletonSequence) -> Motion:
         """2D points are compared with 2D references from the same view. For any others, a body is fitted to them."""

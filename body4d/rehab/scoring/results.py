@@ -12,6 +12,7 @@ from body4d.rehab.scoring.limits import score_of, severity_of
 from body4d.rehab.scoring.prescription import unsided
 from sensors.anatomy.joints import SIDES
 from sensors.core.reporting import Reportable
+from sensors.motion.notes import ESTIMATED_SIZE
 
 MOST_FAULTS = 3
 _Z = 1.96
@@ -195,7 +196,10 @@ class Assessment(Reportable):
         return [fault.text for fault in self.faults]
 
     def noting(self, *notes: str) -> Self:
-        return replace(self, notes=tuple(dict.fromkeys([*self.notes, *notes])))
+        """With more notes. An exercise is judged by its angles, so the body's size is not worth one."""
+        return replace(
+            self, notes=tuple(note for note in dict.fromkeys([*self.notes, *notes]) if note != ESTIMATED_SIZE)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
