@@ -61,6 +61,7 @@ def _depth(sequence: DepthSequence) -> dict[str, Any]:
     return {
         "size": sequence.size[::-1],
         "camera": camera and {name: float(getattr(camera, name)) for name in ("fx", "fy", "cx", "cy")},
+        "colour": sequence.colours is not None,
         "range": np.percentile(measured, [1, 99]).tolist() if measured.size else None,
         "missing": 1 - measured.size / depths.size,
         "jitter": jitter(run) if sequence.metric else None,
@@ -76,6 +77,7 @@ def _surface(sequence: SurfaceSequence) -> dict[str, Any]:
         "scheme": sequence.scheme,
         "points": len(surface.points),
         "triangles": None if surface.triangles is None else len(surface.triangles),
+        "colour": sequence.colours is not None if landmarks is None else None,
         "extent": np.ptp(points, axis=0).tolist() if len(points) else None,
         "actions": list(sequence.action_names),
         "missing": None if landmarks is None else float(np.isnan(landmarks).mean()),
