@@ -82,7 +82,12 @@ def staged_together(job: Job, recordings: list[Dropped], item: Item) -> Iterator
             if path != view.path:
                 find_skeletons(job, view, path, "skeleton")
         job.reach("Joining the videos")
-        save(triangulate(found, [each.path for each in recordings if each not in views], item.height), item.path)
+        try:
+            body = triangulate(found, [each.path for each in recordings if each not in views], item.height)
+        except InputError as error:
+            about = (each for each in recordings if error.path in map(str, (each.path, each.path.with_suffix(".b4d"))))
+            raise InputError(next((f"“{each.name}”: " for each in about), "") + error.reason) from error
+        save(body, item.path)
         yield _with_video(job, item, views[0])
 
 

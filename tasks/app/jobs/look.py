@@ -1,6 +1,7 @@
 """Playing a recording: a dropped one, or one that is kept."""
 
 import math
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,8 @@ from body4d.reports.page import Page, heading
 from body4d.reports.recording import recording_page
 from body4d.reports.video import annotate_video
 from sensors import InputError, load_tracks
+from sensors.motion import ESTIMATED_SIZE
+from sensors.motion.size import resized
 from tasks.app.form import Form
 from tasks.app.jobs.intake import each_dropped, find_skeletons, is_video
 from tasks.app.jobs.running import Job, Outcome
@@ -50,7 +53,11 @@ def look(job: Job) -> Outcome:
 def play(job: Job) -> Outcome:
     item = job.workspace.item(job.form.get("id"))
     job.reach("Drawing")
-    return job.workspace.pages.add(recording_page(_chosen_first(item), item.name), item.name, [item])
+    main, *others = _chosen_first(item)
+    if item.height and ESTIMATED_SIZE in main.notes and main.reconstructed:
+        with suppress(InputError):
+            main = resized(main, item.height)
+    return job.workspace.pages.add(recording_page([main, *others], item.name), item.name, [item])
 
 
 def draw_video(job: Job) -> Outcome:

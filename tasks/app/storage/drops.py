@@ -91,7 +91,7 @@ class Drops:
         if (drop := self._drops.get(str(key))) is None:
             raise InputError("the file did not arrive; drop it again")
         folder, first = self._folder / key, next(iter(drop.known.values()))
-        if drop.files > 1 and is_one_recording(folder, **reading):
+        if drop.files > 1 and not _is_lone_scan(folder) and is_one_recording(folder, **reading):
             return [Dropped(folder, (f"{first.name} and {drop.files - 1} more",), first.modified)]
         if not (found := [drop.known[path] for path in _recordings_in(folder, reading)]):
             raise InputError("there is no recording in what you dropped")
@@ -102,11 +102,19 @@ class Drops:
             shutil.rmtree(self._folder / key, ignore_errors=True)
 
 
-def _recordings_in(folder: Path, reading: dict[str, Any]) -> Iterator[Path]:
+def _entries(folder: Path) -> list[Path]:
+    """In order, without the materials and textures of any scan."""
     entries = sorted(visible_entries(folder), key=lambda entry: counting_order(entry.name))
-    if any(entry.suffix.lower() in _TEXTURED_SCANS for entry in entries):
-        entries = [entry for entry in entries if entry.suffix.lower() not in _PARTS_OF_SCANS]
-    for entry in entries:
+    has_scan = any(entry.suffix.lower() in _TEXTURED_SCANS for entry in entries)
+    return [entry for entry in entries if not (has_scan and entry.suffix.lower() in _PARTS_OF_SCANS)]
+
+
+def _is_lone_scan(folder: Path) -> bool:
+    return len(entries := _entries(folder)) == 1 and entries[0].suffix.lower() in _TEXTURED_SCANS
+
+
+def _recordings_in(folder: Path, reading: dict[str, Any]) -> Iterator[Path]:
+    for entry in _entries(folder):
         if entry.is_dir() and not is_one_recording(entry, **reading):
             yield from _recordings_in(entry, reading)
         # JSON that is no recording, such as intrinsics.json, describes the others.

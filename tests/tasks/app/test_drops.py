@@ -1,6 +1,7 @@
 """What becomes of dropped files and folders, and how refusals are worded."""
 
 import io
+import re
 
 import numpy as np
 import pytest
@@ -55,6 +56,13 @@ def test_a_folder_with_depth_and_colour_plays(app, top):
     outcome = app.do("look", files)
     assert not outcome["refused"]
     assert "4 frames" in app.text(outcome)
+
+
+def test_a_scan_with_its_material_and_texture_is_one_recording(app):
+    scan = b"mtllib a.mtl\nusemtl a\nv 0 0 0\nv .2 0 0\nv 0 .2 .1\nvt 0 0\nf 1/1 2/1 3/1\n"
+    outcome = app.do("look", {"a.mtl": b"newmtl a\nmap_Kd a.png\n", "a.png": COLOUR, "head.obj": scan})
+    assert (outcome["kept"], outcome["refused"]) == (["head.obj"], [])
+    assert re.search(r"colour\s+yes", app.text(outcome))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Real videos that are dropped: the same answers as the commands, the drawn copy, and hands."""
 
 import itertools
+import re
 
 import av
 import numpy as np
@@ -28,10 +29,12 @@ def excerpt(source, path, frames, step, **tags):
 def test_a_video_gives_the_commands_answer_on_its_own_date_and_can_be_watched(app, data, bundles, cli):
     source = data / "videos/tfjs-models/pose_squats.mp4"
     video = excerpt(source, app.outside / "squat.mp4", 30, 1, creation_time="2021-06-15T12:00:00Z")
-    visit = app.add("add_to_history", video.read_bytes(), video.name, activity="visits:", keep_video=True)
+    visit = app.add("add_to_history", video.read_bytes(), video.name, activity="visits:", keep_video=True, height=150)
     (record,) = cli("rehab", "score", video, "--json").records
     assert app.item(visit)["result"]["values"]["range, degrees"] == pytest.approx(record["range"], abs=0.01)
     assert app.item(visit)["recorded"].startswith("2021-06-1")
+    played, report = (app.text(app.do(job, id=visit)) for job in ("play", "report"))
+    assert re.search(r"about 1\.(4[5-9]|5[0-5]) m", played) and "give the height" not in played + report
 
     assert app.do("draw_video", id=visit)["drawn"]
     drawn = app.workspace.pages.video(app.workspace.item(visit))

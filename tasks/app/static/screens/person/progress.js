@@ -50,7 +50,7 @@ function chart(points) {
   const [first, last] = [points[0], points.at(-1)];
   const { activity, measure, date } = last;
   const since = points.length > 1 ? `from ${written(first)}` : `on ${day(date)}`;
-  const caption = element("figcaption", {}, element("strong", {}, activity), element("span", { className: "quiet" }, `: ${measure}`));
+  const caption = element("figcaption", {}, element("strong", {}, activity), element("div", { className: "quiet" }, measure));
   const latest = element("p", {}, element("output", {}, written(last)), element("span", { className: "quiet" }, since));
   const doubt = points.length > 1 && withinError(first, last) ? [element("small", { className: "quiet" }, "The change is within the error of measurement.")] : [];
   return element("figure", {}, caption, latest, ...(points.length > 1 ? [line(points)] : []), ...doubt);
