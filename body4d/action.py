@@ -49,12 +49,12 @@ HAND_MEMBERS: tuple[Member, ...] = (
 )
 OBJECT_MEMBERS = ((HANDLING, "covariance"), (HANDLING, "dtw"))
 
-REACHING = "excursion:extremities+flow:extremities"
-SURFACE = f"{REACHING}+flow:occupancy+excursion:normals"
+EXTREMITIES = "excursion:extremities+flow:extremities"
+SURFACE = f"{EXTREMITIES}+flow:occupancy+excursion:normals"
 DEPTH_MEMBERS: tuple[Member, ...] = (
     (SURFACE, "covariance"),
     (SURFACE, "dtw"),
-    (REACHING, "dtw"),
+    (EXTREMITIES, "dtw"),
     ("excursion:motion", "covariance"),
     ("extremities+occupancy", "covariance"),
 )

@@ -70,7 +70,7 @@ class DepthFinder:
 
     @classmethod
     def primed(cls, sequence: DepthSequence) -> Self:
-        """A finder that has glanced through the recording, and so knows from the first frame what moves."""
+        """A finder that has seen a few frames of the recording, and so knows from the first frame what moves."""
         finder = cls(sequence)
         for frame in range(len(sequence) // _PRIMING_FRAMES, len(sequence), len(sequence) // _PRIMING_FRAMES + 1):
             finder._see(sequence, frame)
@@ -113,7 +113,7 @@ class DepthFinder:
             score *= np.interp(tall * blobs.depths / pixels / self.camera.fy, [0.4, 1.1], [0.5, 1])
         moving, known = np.minimum(blobs.moved / pixels / 0.02, 1), blobs.known / pixels
         # Depth that comes without a background has been cut out already.
-        cut_out = alone * (pixels > 0.5 * pixels.sum()) * (pixels < 0.6 * blobs.labels.size)
+        cut_out = alone & (pixels > 0.5 * pixels.sum()) & (pixels < 0.6 * blobs.labels.size)
         return score * (1 + 5 * np.maximum(moving, cut_out)) * (1 + known)
 
     def _parts(self, blobs: Blobs, main: int) -> Array:

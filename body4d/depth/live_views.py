@@ -1,5 +1,6 @@
 """Views of depth that never look ahead, for the online detector."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from body4d.depth.finder import DepthFinder
 from body4d.depth.person import PersonSequence, follow
 from body4d.learning.online.sampling import LONGEST_GAP
 from body4d.learning.online.views import LiveViews, change
+from body4d.temporal.signals import root_velocity
 from sensors.core.arrays import Array, lengths
 from sensors.core.depth import DepthSequence
 from sensors.core.errors import InputError
@@ -20,6 +22,7 @@ _ENDS, _CELLS, _PLACE = slice(78), slice(78, -3), slice(-3, None)
 _WIDTHS = (78, 168, 3)
 _JITTER, _PERSON_SPREAD = (np.repeat(each, _WIDTHS) for each in ([0.008, 0.006, 0.004], [0.025, 0.014, 0]))
 _LEAP = 0.12
+_softened = partial(root_velocity, jitter=0.08)
 _FRAMES_AT_ONCE, _POOLED_WIDTH = 200, 160
 _HELD = {"skeleton": "a skeleton alone", "face": "face landmarks", "surface": "meshes or clouds"}
 
@@ -99,9 +102,3 @@ class LiveDepthViews(LiveViews):
             views = [view(cloud).reshape(len(seen), -1) for view in (frame_views.extremities, frame_views.occupancy)]
             snapshots[seen] = np.column_stack([*views, -x / z, -y / z, np.log(-z)])
         return snapshots, measures[:, :3]
-
-
-def _softened(vectors: Array) -> Array:
-    """The square root of the speed, and less than that for jitter."""
-    speeds = lengths(vectors)[..., None]
-    return vectors * (speeds / (speeds + 0.08) ** 1.5)

@@ -48,7 +48,7 @@ def find_planes(depth: Array, rays: Array, focal: float, metric: bool) -> Planes
     if metric:
         large |= (cells >= 8) & (squares * (CELL / focal) ** 2 >= least[:, 1])
     kept = np.flatnonzero(large)[:_MOST_PLANES]
-    margins = np.maximum(3.5 * errors + _SLACK, level * _LEAST_FLOOR_MARGIN)
+    margins = np.maximum(3.5 * errors + _SLACK, np.where(level, _LEAST_FLOOR_MARGIN, 0))
     taken = _take(depth, rays, moments, regions, kept, planes[kept], margins[kept])
     flat = np.append((cells >= 5) & (errors < 1.2 * roughness + 3e-4), -1)[regions].astype(np.int8)
     floors = [np.append(planes[p] * [-1, -1, 1], 1) / sizes[p] for p in kept if level[p] and planes[p, 1] < 0]

@@ -27,3 +27,10 @@ def calibration_error(hits: Array, confidences: Array, bins: int = 10) -> float:
     """The mean gap between stated confidence and actual accuracy, over equal-width bins of confidence."""
     which = np.minimum((confidences * bins).astype(int), bins - 1)
     return float(np.abs(np.bincount(which, weights=hits - confidences)).sum() / len(hits))
+
+
+def spearman(truth: Array, estimates: Array) -> float:
+    """The rank correlation. NaN if either is constant."""
+    from scipy.stats import spearmanr
+
+    return float(spearmanr(truth, estimates)[0]) if np.ptp(truth) and np.ptp(estimates) else np.nan

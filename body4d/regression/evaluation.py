@@ -8,6 +8,7 @@ import numpy as np
 
 from body4d.action import ActionRecognizer
 from body4d.learning.duplicates import without_leaks
+from body4d.learning.metrics import spearman
 from body4d.learning.splits import Splits, make_splits
 from body4d.regression.regressor import SequenceRegressor, target_values
 from body4d.temporal.estimator import clone
@@ -49,9 +50,7 @@ class RegressionEvaluation(Reportable):
     @property
     def spearman(self) -> float:
         """The rank correlation of estimates and truth. NaN if either is constant."""
-        from scipy.stats import spearmanr
-
-        return float(spearmanr(self.values, self.truth)[0]) if np.ptp(self.values) and np.ptp(self.truth) else np.nan
+        return spearman(self.truth, self.values)
 
     @property
     def coverage(self) -> float:

@@ -66,8 +66,8 @@ class Assessor:
             return Latest(ended, max(since, motion.times[0]) if result.attempts else np.inf, None)
         [findings] = find(self.references, [motion], self.prescription.side)
         new = [pair for pair in findings.finished if motion.times[pair[1].peak.apex] > since]
-        ended = [self._judged(reference, attempt) for reference, attempt in new if leaving or _is_over(attempt)]
-        moving = [motion.times[a.peak.start] for _, a in new + findings.unfinished if a.peak.rise >= a.peak.fall]
+        ended = [self._judged(reference, candidate) for reference, candidate in new if leaving or _is_over(candidate)]
+        moving = [motion.times[c.peak.start] for _, c in new + findings.unfinished if c.peak.rise >= c.peak.fall]
         busy = findings.finished or findings.unfinished
         reason = None if busy else why_none(self.references, motion, findings, self.prescription.side)
         return Latest(ended, min(moving, default=np.inf), reason)
@@ -90,18 +90,18 @@ class Assessor:
 
     def _scored(self, motion: Motion) -> Assessment:
         [findings] = find(self.references, [motion], side := self.prescription.side)
-        judged = [self._judged(reference, attempt) for reference, attempt in findings.finished]
+        judged = [self._judged(reference, candidate) for reference, candidate in findings.finished]
         if findings.unfinished and _is_last_stand(*findings.unfinished[-1]):
-            reference, attempt = findings.unfinished.pop()
-            stand = reference.judge(attempt, "the person stays standing, so there is no way down to score")
+            reference, candidate = findings.unfinished.pop()
+            stand = reference.judge(candidate, "the person stays standing, so there is no way down to score")
             judged.append(replace(stand, seconds=None))
         attempts = counted(sorted(judged, key=lambda each: each.turn))
         result = Assessment.of(attempts, None if attempts else why_none(self.references, motion, findings, side))
         return result.noting(*_left_out(findings, side), *self._unjudged(attempts))
 
-    def _judged(self, reference: Reference, attempt: Candidate) -> Repetition:
-        reason = tracking_fault(reference.template_, attempt.motion, attempt.peak.frames)
-        return reference.judge(attempt, reason, self.prescription)
+    def _judged(self, reference: Reference, candidate: Candidate) -> Repetition:
+        reason = tracking_fault(reference.template_, candidate.motion, candidate.peak.frames)
+        return reference.judge(candidate, reason, self.prescription)
 
     def _unjudged(self, attempts: Sequence[Repetition]) -> list[str]:
         references, joints = {reference.name: reference for reference in self.references}, []
@@ -116,23 +116,23 @@ class Assessor:
         return [f"not tracked, so not judged: {', '.join(dict.fromkeys(joints))}".replace("_", " ")] if joints else []
 
 
-def _is_over(attempt: Candidate) -> bool:
-    peak = attempt.peak
-    since = (len(attempt.motion) - 1 - peak.end) / RATE
+def _is_over(candidate: Candidate) -> bool:
+    peak = candidate.peak
+    since = (len(candidate.motion) - 1 - peak.end) / RATE
     return since >= (_SETTLED if peak.fall >= _RETURNED * peak.rise else _STAYED)
 
 
-def _is_last_stand(reference: Reference, attempt: Candidate) -> bool:
+def _is_last_stand(reference: Reference, candidate: Candidate) -> bool:
     """Chair stands are counted on the way up, so a set may end on the feet."""
     ready = reference.mode_ == "definition" and reference.name == "sit_to_stand"
-    return ready and attempt.peak.rise > attempt.peak.fall and attempt.progress.max() >= _RETURNED
+    return ready and candidate.peak.rise > candidate.peak.fall and candidate.progress.max() >= _RETURNED
 
 
 def _left_out(findings: Findings, side: str | None) -> list[str]:
     if not findings.finished:
         return []
-    notes = [unfinished_note(attempt) for _, attempt in findings.unfinished]
-    if unlike := sum(attempt.finished and attempt.peak.height > 0.5 for _, attempt in findings.foreign):
+    notes = [unfinished_note(candidate) for _, candidate in findings.unfinished]
+    if unlike := sum(candidate.finished and candidate.peak.height > 0.5 for _, candidate in findings.foreign):
         notes.append(f"movements too unlike the references to count were left out: {unlike}")
     if findings.other_side:
         notes.append(f"repetitions that were not on the {side} side were left out: {len(findings.other_side)}")

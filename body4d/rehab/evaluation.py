@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from body4d.learning.metrics import spearman
 from body4d.learning.splits import Splits, make_splits
 from body4d.rehab.detection import find, tracking_fault
 from body4d.rehab.examples import Example, ExampleRow, as_dataset, each_exercise, example_rows
@@ -49,7 +50,7 @@ class RehabEvaluation(Reportable):
 
     @property
     def exercises(self) -> Array:
-        return np.array([entry.exercise for entry in self.tested])
+        return np.array([row.exercise for row in self.tested])
 
     def of(self, mask: Array) -> Self:
         """The result for some of the tested recordings, as in `result.of(result.exercises == "squat")`."""
@@ -71,7 +72,7 @@ class RehabEvaluation(Reportable):
     @cached_property
     def intervals(self) -> dict[str, tuple[float, float]]:
         """95% limits, from resampling people. With one person, recordings are resampled."""
-        people, rng = np.array([entry.person for entry in self.tested]), np.random.default_rng(0)
+        people, rng = np.array([row.person for row in self.tested]), np.random.default_rng(0)
         people = people if len(set(people)) > 1 else np.arange(len(people))
         groups = [np.flatnonzero(people == person) for person in np.unique(people)]
         draws = [
@@ -87,7 +88,7 @@ class RehabEvaluation(Reportable):
     def _apply(self, scores: Array, rows: Array | slice = slice(None)) -> dict[str, float]:
         truth, scores = self.truth[rows], scores[rows]
         if self.by_score:
-            return {"mae": float(np.abs(truth - scores).mean()), "spearman": _spearman(truth, scores)}
+            return {"mae": float(np.abs(truth - scores).mean()), "spearman": spearman(truth, scores)}
         parts = [self._codes[rows] == code for code in np.unique(self._codes[rows])]
         aucs = [_auc(truth[part] > 0, scores[part]) for part in parts if np.ptp(truth[part])]
         accuracy = np.mean([np.mean((scores[part] >= PASS_MARK) == truth[part]) for part in parts])
@@ -120,14 +121,14 @@ def evaluate_scorer(
         The score of each recording, with its agreement with the labels or the clinicians.
     """
     dataset = as_dataset(data)
-    entries = example_rows(dataset)
-    by_score = len({entry.score for entry in entries} - {None}) > 1 and not correct_only
-    truth = np.array([entry.score if by_score else entry.correct for entry in entries], dtype=float)
+    rows = example_rows(dataset)
+    by_score = len({row.score for row in rows} - {None}) > 1 and not correct_only
+    truth = np.array([row.score if by_score else row.correct for row in rows], dtype=float)
     if len(set(truth[np.isfinite(truth)])) < 2:
         wanted = "a `label` column with correct and incorrect" + (", or a `score` column" if not correct_only else "")
         raise InputError(f"there is nothing to compare the scores with; give {wanted}", dataset.name)
     splits, warnings, untested = make_splits(dataset, protocol, folds, seed), [], 0
-    known = [e if by_score else replace(e, score=None) for e in compress(entries, np.isfinite(truth))]
+    known = [e if by_score else replace(e, score=None) for e in compress(rows, np.isfinite(truth))]
     answers: dict[int, tuple[float, bool, float]] = {}
     for outcomes in each_exercise(partial(_test_folds, splits.folds, truth, correct_only), dataset, known, on_error):
         answers |= {place: answer for outcome in outcomes for place, answer in outcome.answers.items()}
@@ -139,7 +140,7 @@ def evaluate_scorer(
         warnings.append(f"{untested} recordings were not tested: no one else has a good example of their exercise.")
     splits, places = replace(splits, warnings=(*splits.warnings, *warnings)), sorted(answers)
     scores, refused, trivial = np.array([answers[place] for place in places]).T
-    return RehabEvaluation(splits, [entries[p] for p in places], by_score, truth[places], scores, trivial, refused > 0)
+    return RehabEvaluation(splits, [rows[p] for p in places], by_score, truth[places], scores, trivial, refused > 0)
 
 
 class _Outcome(NamedTuple):
@@ -186,9 +187,3 @@ def _auc(good: Array, scores: Array) -> float:
     bad = np.sort(scores[~good])
     below = np.searchsorted(bad, scores[good], "left") + np.searchsorted(bad, scores[good], "right")
     return float(below.mean() / (2 * len(bad)))
-
-
-def _spearman(truth: Array, scores: Array) -> float:
-    from scipy.stats import spearmanr
-
-    return float(spearmanr(truth, scores)[0]) if np.ptp(truth) and np.ptp(scores) else np.nan

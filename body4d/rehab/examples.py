@@ -171,7 +171,7 @@ def stored_examples(exercises: Mapping[str, Sequence[Mapping[str, Any]]]) -> Seq
 def each_exercise(
     work: Callable[[list[Example]], Result],
     dataset: SequenceDataset,
-    entries: Sequence[ExampleRow],
+    rows: Sequence[ExampleRow],
     on_error: OnError | None = None,
 ) -> Iterator[Result]:
     """`work` of the examples of each exercise. Only those are in memory, and exercises may run side by side.
@@ -179,9 +179,9 @@ def each_exercise(
     With `on_error`, recordings that cannot be used go there and are left out.
     """
     groups = defaultdict(list)
-    for entry in entries:
-        groups[entry.exercise].append(entry)
-    jobs = [(group, dataset[[entry.place for entry in group]]) for group in groups.values()]
+    for row in rows:
+        groups[row.exercise].append(row)
+    jobs = [(group, dataset[[row.place for row in group]]) for group in groups.values()]
     seconds = _SECONDS_A_RECORDING * min(map(len, groups.values()), default=0)
     done = parallel_map(partial(_read_and_work, work), jobs, len(jobs), lambda outcome: bool(outcome[1]), seconds)
     for name, (result, unread) in zip(groups, done, strict=True):
@@ -198,9 +198,9 @@ def each_exercise(
 def _read_and_work(
     work: Callable[[list[Example]], Result], job: tuple[list[ExampleRow], SequenceDataset]
 ) -> tuple[Result | InputError | None, list[InputError]]:
-    entries, recordings = job
+    rows, recordings = job
     motions = list(try_each(_performer, recordings, keep=False))
-    examples = [Example(**vars(e), motion=m) for e, m in zip(entries, motions, strict=True) if isinstance(m, Motion)]
+    examples = [Example(**vars(e), motion=m) for e, m in zip(rows, motions, strict=True) if isinstance(m, Motion)]
     unread = [error for error in motions if isinstance(error, InputError)]
     return outcome_of(work, examples) if examples else None, unread
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from body4d.rehab.examples import Example
 from body4d.rehab.kinematics import Motion
+from body4d.rehab.scoring.prescription import snake_case
 from body4d.rehab.scoring.reference import Reference
 from body4d.rehab.smoothing import RATE
 from sensors.anatomy.joints import both_sides
@@ -127,7 +128,7 @@ READY_EXERCISES = {
 
 
 def ready_name(exercise: str) -> str:
-    if (name := "_".join(exercise.casefold().replace("-", " ").split())) not in READY_EXERCISES:
+    if (name := snake_case(exercise)) not in READY_EXERCISES:
         raise InputError(f"there is no ready exercise called {exercise!r}; choose from {', '.join(READY_EXERCISES)}")
     return name
 

@@ -86,10 +86,10 @@ class ExerciseScorer(Estimator):
         """
         Prescription.of(**self.get_params())
         dataset = as_dataset(X, y, subject=groups, exercise=exercises)
-        entries = example_rows(dataset)
-        if correct_only and not (entries := [replace(entry, score=None) for entry in entries if entry.correct]):
+        rows = example_rows(dataset)
+        if correct_only and not (rows := [replace(row, score=None) for row in rows if row.correct]):
             raise InputError("no recording is labelled correct; add a `label` column, or leave out --correct-only")
-        if not (references := list(each_exercise(_learn, dataset, entries, on_error))):
+        if not (references := list(each_exercise(_learn, dataset, rows, on_error))):
             raise InputError("there is no recording to learn from; give at least one good one", dataset.name)
         self.references_ = references
         vars(self).pop("visit_", None)

@@ -113,3 +113,10 @@ def turning_points(values: Array, least: float) -> list[int]:
             turns.append(high)
             direction, low = -1, place
     return [*turns, high if direction > 0 else low] if turns else []
+
+
+def root_velocity(velocities: Array, jitter: float) -> Array:
+    """Velocities at the root of their speed, so that a fast part does not drown the rest; less below `jitter`."""
+    speeds = lengths(velocities)[..., None]
+    damped = speeds + jitter
+    return velocities * (speeds / (damped * np.sqrt(damped)))

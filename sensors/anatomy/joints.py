@@ -146,6 +146,16 @@ def opposite(joint: str) -> str:
     return f"{SIDES[1 - SIDES.index(side)]}_{rest}" if side in SIDES and rest else joint
 
 
+def side_of(name: str) -> str | None:
+    """`left` for `left_knee`; None for a joint or an angle on the midline."""
+    return side if (side := name.partition("_")[0]) in SIDES else None
+
+
+def unsided(name: str) -> str:
+    """`knee` for `left_knee`; a name on the midline stays as it is."""
+    return name.partition("_")[2] if side_of(name) else name
+
+
 def both_sides(*joints: str) -> tuple[str, ...]:
     """The left joints in order, then the right ones."""
     return tuple(f"{side}_{joint}" for side in SIDES for joint in joints)

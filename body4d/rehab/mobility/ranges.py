@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from body4d.rehab.kinematics import ANGLES, LIMBS, Motion
-from body4d.rehab.scoring.prescription import unsided
 from body4d.rehab.smoothing import median_filter
 from body4d.skeleton.angles import joint_angles
-from sensors.anatomy.joints import SIDES
+from sensors.anatomy.joints import SIDES, unsided
 from sensors.core.arrays import Array, finite_median, lengths
 
 # Degrees beyond which no joint goes, so that a tracker that reports more has lost the limb.

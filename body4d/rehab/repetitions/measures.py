@@ -9,6 +9,7 @@ from body4d.rehab.kinematics import ANGLE_REGIONS, ANGLES, MEASURED, MIRRORED_AN
 from body4d.rehab.repetitions.candidates import Candidate
 from body4d.rehab.repetitions.template import MovementTemplate
 from body4d.rehab.smoothing import RATE
+from sensors.anatomy.joints import unsided
 from sensors.core.arrays import Array, finite_median, or_zero
 
 # Overhead, the parts of an arm's elevation swing widely for a small movement, and so does its twist.
@@ -51,7 +52,7 @@ def measures_of(template: MovementTemplate, candidate: Candidate, angle: int) ->
         "turn": turn,
         "end": end,
         "reach": peak.height,
-        "angle": name.partition("_")[2] if both else name,
+        "angle": unsided(name) if both else name,
         "range": float(np.nanmean(ranges)) if np.isfinite(ranges).any() else None,
         "seconds": float(seconds) if motion.sequence.timed else None,
         "symmetry": float(ranges.min() / ranges.max()) if both and ranges.max() > 0 else None,

@@ -9,10 +9,9 @@ from body4d.rehab.kinematics import ANGLES, joint_of
 from body4d.rehab.scoring.alignment import Curves
 from body4d.rehab.scoring.limits import Errors
 from body4d.rehab.scoring.normative_band import Deviations, NormativeBand
-from body4d.rehab.scoring.prescription import unsided
 from body4d.rehab.scoring.results import MOST_FAULTS, Fault
 from body4d.rehab.scoring.tolerance import BEND, BEYOND, DROOP, PATH, POSTURE, SHAKING, SHORT
-from sensors.anatomy.joints import SIDES
+from sensors.anatomy.joints import SIDES, side_of, unsided
 from sensors.core.arrays import Array, or_zero
 
 # The part of the body, and what it does as the angle grows and as it shrinks.
@@ -157,4 +156,4 @@ class Wording:
 
 def _part(angle: str) -> str:
     part = _WORDS[unsided(angle)][0]
-    return f"{angle.partition('_')[0]} {part}" if angle.startswith(SIDES) else part
+    return f"{side} {part}" if (side := side_of(angle)) else part

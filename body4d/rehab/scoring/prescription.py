@@ -7,16 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from body4d.rehab.kinematics import ANGLES, MEASURED, MIRRORED_ANGLES, joint_of
-from sensors.anatomy.joints import SIDES
+from sensors.anatomy.joints import SIDES, unsided
 from sensors.core.arrays import Array
 from sensors.core.errors import InputError
 
 JOINTS = ("trunk", "pelvis", "neck", "shoulder", "elbow", "hip", "knee", "ankle")
 Bounds = tuple[float, float]
-
-
-def unsided(name: str) -> str:
-    return name.removeprefix("left_").removeprefix("right_")
 
 
 @dataclass(frozen=True)
@@ -32,11 +28,11 @@ class Prescription:
     def of(
         cls, side: str | None, joints: Iterable[str] | None, targets: Mapping[str, Any] | None, seconds: Any
     ) -> Self:
-        names = tuple(map(_name, joints.split(",") if isinstance(joints, str) else joints or ()))
+        names = tuple(map(snake_case, joints.split(",") if isinstance(joints, str) else joints or ()))
         for name in names:
             if name not in JOINTS and (unsided(name) not in JOINTS[3:]):
                 raise InputError(f"there is no joint called {name!r}; choose from {', '.join(JOINTS)}, or left_knee")
-        ranges = {_name(angle): _bounds(each, f"the target of {angle}") for angle, each in (targets or {}).items()}
+        ranges = {snake_case(angle): _bounds(each, f"the target of {angle}") for angle, each in (targets or {}).items()}
         choices = list(dict.fromkeys(map(unsided, MEASURED)))
         for angle in ranges:
             if angle not in MEASURED and angle not in choices:
@@ -67,7 +63,7 @@ def checked_side(side: str | None) -> str | None:
     return None if side == "auto" else side
 
 
-def _name(text: str) -> str:
+def snake_case(text: str) -> str:
     return "_".join(str(text).lower().replace("-", " ").split())
 
 

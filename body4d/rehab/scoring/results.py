@@ -9,8 +9,7 @@ import numpy as np
 
 from body4d.rehab.scoring.alignment import Curves
 from body4d.rehab.scoring.limits import score_of, severity_of
-from body4d.rehab.scoring.prescription import unsided
-from sensors.anatomy.joints import SIDES
+from sensors.anatomy.joints import SIDES, unsided
 from sensors.core.reporting import Reportable
 from sensors.motion.notes import ESTIMATED_SIZE
 

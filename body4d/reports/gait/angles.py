@@ -10,7 +10,7 @@ from body4d.reports.files import first_bytes
 from body4d.reports.page import GREY, SIDE_COLOURS, Block, Page, band, columns, figure, paragraph, table
 from body4d.reports.words import absences
 from sensors._runtime.files import PathLike, atomic_path
-from sensors.anatomy.joints import SIDES
+from sensors.anatomy.joints import SIDES, unsided
 from sensors.core.arrays import even_places
 from sensors.core.errors import InputError
 from sensors.motion.angles import ANGLES, JointAngles
@@ -82,11 +82,10 @@ def remarks(angles: JointAngles) -> list[str]:
 
 
 def page_of(angles: JointAngles) -> Page:
-    unsided = dict.fromkeys(name.removeprefix("left_").removeprefix("right_") for name in angles.degrees)
     blocks = [
         paragraph(angles.source or "", "lead"),
         *(paragraph(line, "quiet") for line in [*remarks(angles), "The shading is the 95% interval."]),
-        columns(*(_over_time(angles, name) for name in unsided)),
+        columns(*(_over_time(angles, name) for name in dict.fromkeys(map(unsided, angles.degrees)))),
         table(*ranges(angles)),
     ]
     return Page("Joint angles", blocks)

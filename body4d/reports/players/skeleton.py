@@ -9,6 +9,7 @@ from body4d.reports.page import GREY, RED, SIDE_COLOURS, Block, figure_text
 from body4d.reports.players.axes import latest_frames, path_to_follow, scene, to_plotly_axes
 from body4d.skeleton.body import Body
 from sensors import SkeletonSequence
+from sensors.anatomy.joints import side_of
 from sensors.core.arrays import Array
 from sensors.motion.angles.segments import in_3d
 
@@ -63,7 +64,7 @@ def _at(track: SkeletonSequence, times: Array) -> Array:
 
 
 def _side(joint: str) -> str:
-    return next((side for side in _SIDE_COLOURS if joint.startswith(f"{side}_")), "middle")
+    return side_of(joint) or "middle"
 
 
 def _traces(track: SkeletonSequence, offset: int, colours: dict[str, str], legend: bool) -> list[dict[str, Any]]:

@@ -40,9 +40,9 @@ def exercise_table(result: RehabEvaluation) -> tuple[list[str], list[list[str]]]
 
 def predictions(result: RehabEvaluation) -> list[dict[str, Any]]:
     return [
-        {"path": entry.path, "exercise": entry.exercise, "score": score, "refused": refused}
+        {"path": row.path, "exercise": row.exercise, "score": score, "refused": refused}
         | ({"truth": truth} if result.by_score else {"truth": _label(truth), "label": _label(score >= PASS_MARK)})
-        for entry, truth, score, refused in zip(result.tested, result.truth, result.scores, result.refused, strict=True)
+        for row, truth, score, refused in zip(result.tested, result.truth, result.scores, result.refused, strict=True)
     ]
 
 
@@ -102,15 +102,15 @@ def _mistakes(result: RehabEvaluation) -> Block:
     else:
         errors = np.where(result.truth, PASS_MARK - result.scores, result.scores - PASS_MARK)
     rows = [
-        [entry.path, entry.exercise, f"{entry.score:.0f}" if result.by_score else _label(entry.correct), f"{score:.0f}"]
+        [row.path, row.exercise, f"{row.score:.0f}" if result.by_score else _label(row.correct), f"{score:.0f}"]
         for place in np.argsort(-errors)[: min(_LISTED_MISTAKES, np.count_nonzero(errors > 0))]
-        for entry, score in [(result.tested[place], result.scores[place])]
+        for row, score in [(result.tested[place], result.scores[place])]
     ]
     return table(["Recording", "Exercise", "Truth", "Our score"], rows) if rows else paragraph("There were none.")
 
 
 def _paths(result: RehabEvaluation) -> list[str]:
-    return [figure_text(entry.path) for entry in result.tested]
+    return [figure_text(row.path) for row in result.tested]
 
 
 def _label(correct: Any) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 
 from body4d.rehab import MOBILITY_TESTS, Mobility, PhysicalPerformance, physical_performance
 from body4d.rehab.mobility.trials import ChairStand, SitToStand, Stance, Trial, UpAndGo, Walk
-from body4d.rehab.scoring.prescription import unsided
 from body4d.reports.page import Block, Page, heading, paragraph, table
+from sensors.anatomy.joints import unsided
 
 MEASURE_COLUMNS = ("path", "measure", "value", "unit")
 RANGE_HEADER = ("Angle, degrees", "Left or midline", "Range", "Right", "Range")

@@ -10,7 +10,6 @@ from body4d.rehab import Assessment, ExerciseScorer, Visit
 from body4d.rehab.examples import DEFAULT_EXERCISE
 from body4d.rehab.people import people_of
 from body4d.rehab.scoring.comparison import AngleCurves, angle_curves, faulty_joints, reference_beside
-from body4d.rehab.scoring.prescription import unsided
 from body4d.rehab.scoring.reference import Reference
 from body4d.reports.files import MOST_SCENES
 from body4d.reports.page import (
@@ -41,6 +40,7 @@ from body4d.reports.rehab.tables import (
 from body4d.reports.words import quantity
 from body4d.skeleton import clean
 from sensors import SkeletonSequence
+from sensors.anatomy.joints import unsided
 from sensors.core.arrays import Array
 
 _PLAYED_SECONDS = 60

@@ -8,7 +8,7 @@ import numpy as np
 from body4d.shape.fitting.gauss_newton import Residuals
 from body4d.shape.fitting.inverse_kinematics import REACH
 from body4d.shape.fitting.skin import Posed, Skin, by_parameter
-from sensors.anatomy.joints import SIDES
+from sensors.anatomy.joints import side_of, unsided
 from sensors.core.arrays import Array
 from sensors.models.rig import BONES, Rig
 
@@ -45,20 +45,19 @@ _MARKERS: dict[str, tuple[str, str, tuple[float, float, float], float, float]] =
 _THREE_WAYS = np.eye(3)
 
 
-def split_side(joint: str) -> tuple[str, str]:
+def _split_side(joint: str) -> tuple[str, str]:
     """`left_` and `knee` for `left_knee`. A joint on the midline has an empty side."""
-    side, _, part = joint.partition("_")
-    return (f"{side}_", part) if side in SIDES else ("", joint)
+    return f"{side}_" if (side := side_of(joint)) else "", unsided(joint)
 
 
 def is_marker(joint: str) -> bool:
-    side, part = split_side(joint)
+    side, part = _split_side(joint)
     return part in _MARKERS and bool(side) == ("{}" in _MARKERS[part][1])
 
 
 def marker_skin(rig: Rig, joints: Sequence[str]) -> Skin:
     """The joints as a skin. After the shape come three offsets for each kind of joint, which both sides share."""
-    model, parts = rig.model, list(dict.fromkeys(split_side(joint)[1] for joint in joints))
+    model, parts = rig.model, list(dict.fromkeys(unsided(joint) for joint in joints))
     marks = list(model.landmarks.values())
     anchors = (*BONES, *model.landmarks)
     places = np.r_[model.joints, model.vertices[marks]]
@@ -66,7 +65,7 @@ def marker_skin(rig: Rig, joints: Sequence[str]) -> Skin:
     rest, bones = np.empty((len(joints), 3)), np.empty((len(joints), 1), np.int64)
     shaping, shifting = np.empty((len(joints), *moves.shape[1:])), np.zeros((len(joints), 3, len(parts), 3))
     for place, joint in enumerate(joints):
-        side, part = split_side(joint)
+        side, part = _split_side(joint)
         bone, among, offset, spread, _ = _MARKERS[part]
         bones[place] = BONES.index(bone.format(side))
         near = [anchors.index(anchor.format(side)) for anchor in among.split()]
@@ -80,7 +79,7 @@ def marker_skin(rig: Rig, joints: Sequence[str]) -> Skin:
 
 def jitter(joints: Sequence[str]) -> Array:
     """The metres by which each joint is expected to stray."""
-    return np.array([_MARKERS[split_side(joint)[1]][4] for joint in joints]) / 100
+    return np.array([_MARKERS[unsided(joint)][4] for joint in joints]) / 100
 
 
 @dataclass

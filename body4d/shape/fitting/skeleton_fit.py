@@ -5,9 +5,10 @@ import numpy as np
 from body4d.shape.fitting.body_fit import BodyFit
 from body4d.shape.fitting.gauss_newton import fit_shape, standing
 from body4d.shape.fitting.inverse_kinematics import Linkage, forward_kinematics, solve_in_sequence
-from body4d.shape.fitting.markers import Targets, is_marker, jitter, marker_skin, split_side
+from body4d.shape.fitting.markers import Targets, is_marker, jitter, marker_skin
 from body4d.shape.fitting.smoothing import smooth_poses
 from body4d.skeleton.cleaning import clean
+from sensors.anatomy.joints import unsided
 from sensors.anatomy.proportions import stature
 from sensors.anatomy.skeleton import SkeletonSequence
 from sensors.core.arrays import Array, best_rotation, lengths
@@ -38,7 +39,7 @@ def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = No
     shape = skin.padded(rig.shape_for(size * scale))
 
     keys = positions[np.unique(np.linspace(0, len(positions) - 1, _KEY_FRAMES).round().astype(int))]
-    trunk = np.array([1.0 if split_side(joint)[1] in _TRUNK else 0.02 for joint in sequence.joints])
+    trunk = np.array([1.0 if unsided(joint) in _TRUNK else 0.02 for joint in sequence.joints])
     poses = np.concatenate([_poses(Linkage.of(skin, shape), key[None], spreads, trunk) for key in keys])
     shape, poses, covariance = fit_shape(
         skin, shape, poses, [Targets(key, spreads) for key in keys], 6, _EFFECTIVE_FRAMES

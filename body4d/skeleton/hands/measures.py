@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from sensors.anatomy.joints import HAND_JOINTS, SIDES
+from sensors.anatomy.joints import HAND_JOINTS, SIDES, side_of, unsided
 from sensors.anatomy.layouts import Layout
 from sensors.core.arrays import Array, finite_mean, lengths, or_zero, unit
 from sensors.motion.angles.segments import in_3d
@@ -32,18 +32,14 @@ def hands_of(layout: Layout) -> dict[str, list[int]]:
     """The 16 joints of each hand in a layout, under `left`, `right`, or an empty name if it does not say which."""
     hands = {}
     for side in (*SIDES, ""):
-        own = [name for name in layout.joints if _side(name) == side]
-        names = [name.removeprefix(f"{side}_") for name in own]
+        own = [name for name in layout.joints if (side_of(name) or "") == side]
+        names = list(map(unsided, own))
         roots = [name for name in ("wrist", "palm", "hand") if name in names]
         fingers = [_chain(names, finger) for finger in _FINGERS]
         if roots and all(len(finger) > 1 for finger in fingers):
             picked = [roots[0], *(finger[place] for finger in fingers for place in (0, (len(finger) - 1) // 2, -1))]
             hands[side] = layout.indices(own[names.index(name)] for name in picked)
     return hands
-
-
-def _side(joint: str) -> str:
-    return side if (side := joint.partition("_")[0]) in SIDES else ""
 
 
 def _chain(names: list[str], finger: str) -> list[str]:

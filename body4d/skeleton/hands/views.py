@@ -1,6 +1,7 @@
 """The views of hands, for whole clips and for streams."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from importlib.resources import files
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -21,16 +22,25 @@ from body4d.skeleton.hands.measures import (
     measure_hands,
 )
 from body4d.temporal.clips import resize, squared_distances
-from body4d.temporal.signals import active_span, derivative, interpolate_gaps, resample, smooth, without_absences
+from body4d.temporal.signals import (
+    active_span,
+    derivative,
+    interpolate_gaps,
+    resample,
+    root_velocity,
+    smooth,
+    without_absences,
+)
 from sensors.anatomy.proportions import segments_of
 from sensors.anatomy.skeleton import SkeletonSequence
-from sensors.core.arrays import Array, finite_median, lengths
+from sensors.core.arrays import Array, finite_median
 from sensors.core.errors import InputError
 
 VIEWS = ("handshape", "posture", "motion", "gesture", "extremes", "movement")
 _LONGEST_GAP, _SMOOTHING_SECONDS = 0.3, 0.04
 # In palm lengths.
-_JITTER, _PLACE_JITTER, _LEAST_MOVEMENT, _JITTER_SPEED = 0.025, 0.05, 0.25, 1.0
+_JITTER, _PLACE_JITTER, _LEAST_MOVEMENT = 0.025, 0.05, 0.25
+_softened = partial(root_velocity, jitter=1.0)
 _JITTER_ENERGY = 0.1
 # One camera sees depth far less surely than the other two axes.
 _AXIS_WEIGHTS = np.array([1, 1, 0.5])
@@ -183,9 +193,3 @@ def _evenly_timed(values: Array, times: Array) -> Array:
         raise InputError("shows no whole hand; keep the wrist and the fingers in view")
     times = without_absences(times[seen], _LONGEST_GAP)
     return smooth(resample(interpolate_gaps(values[seen], times), times, RATE), _SMOOTHING_SECONDS * RATE)
-
-
-def _softened(rates: Array) -> Array:
-    """The square root of the speed, and less than that for jitter."""
-    speeds = lengths(rates)[:, None]
-    return rates * (speeds / (speeds + _JITTER_SPEED) ** 1.5)

@@ -1,6 +1,7 @@
 """Views of a skeleton that never look ahead, for the online detector."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from body4d.skeleton.cleaning import filter_by_confidence
 from body4d.skeleton.matching import source_kind
 from body4d.skeleton.views.motion import sideless
 from body4d.skeleton.views.pose_augmentation import another_pose
+from body4d.temporal.signals import root_velocity
 from sensors.anatomy.joints import both_sides
 from sensors.anatomy.layouts import Layout
 from sensors.anatomy.proportions import segments_of
@@ -20,7 +22,7 @@ from sensors.core.errors import InputError
 from sensors.motion.angles.segments import in_3d
 
 _JITTER_IN_HEIGHTS = 0.006
-_JITTER_SPEED = 0.06
+_softened = partial(root_velocity, jitter=0.06)
 _LATELY_SAMPLES = 12
 _TILT_RADIANS = 0.06
 # A pose is another when an arm's bone has turned by about 50 degrees.
@@ -149,10 +151,3 @@ def _joints(samples: Array) -> Array:
 
 def _is_picture(joints: Array) -> bool:
     return not (np.abs(joints[..., 2]) > 0).any()
-
-
-def _softened(vectors: Array) -> Array:
-    """The square root of the speed, so that one fast joint does not drown the rest; less than that for jitter."""
-    speeds = lengths(vectors)[..., None]
-    damped = speeds + _JITTER_SPEED
-    return vectors * (speeds / (damped * np.sqrt(damped)))

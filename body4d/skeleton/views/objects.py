@@ -31,7 +31,7 @@ def object_distance(body: Body) -> Array:
 def object_motion(body: Body) -> Array:
     """The object's velocity, its speed relative to each hand (0 while it is held), and how it nears the body."""
     velocity = derivative(_path(body), RATE)
-    slip = np.sort(lengths(derivative(body.positions[:, _part(body.layout, _HANDS)], RATE) - velocity))
+    slip = np.sort(lengths(derivative(body.positions[:, first_part(body.layout, _HANDS)], RATE) - velocity))
     nearing = softened(derivative(_distances(body), RATE)[..., None])[..., 0]
     return np.hstack([softened(velocity @ body.facing)[:, 0], np.sqrt(lengths(velocity)), np.sqrt(slip), nearing])
 
@@ -50,7 +50,7 @@ def handled_object(sequence: SkeletonSequence) -> Array | None:
     """The (frames, dimensions) path of the object that comes nearest a hand or a foot, if any comes within reach."""
     if not (paths := list(_objects(sequence))):
         return None
-    limbs = sequence.positions[:, [*_part(sequence.layout, _HANDS), *_part(sequence.layout, _FEET)]]
+    limbs = sequence.positions[:, [*first_part(sequence.layout, _HANDS), *first_part(sequence.layout, _FEET)]]
     nearest = [np.fmin.reduce(lengths(limbs - path[:, None]), axis=None, initial=np.inf) for path in paths]
     reach = _REACH * (stature(sequence.positions, sequence.layout) or np.inf)
     return paths[np.argmin(nearest)] if min(nearest) < reach else None
@@ -86,11 +86,11 @@ def _path(body: Body) -> Array:
 
 
 def _distances(body: Body) -> Array:
-    parts = [*(body.positions[:, _part(body.layout, names)] for names in (_HANDS, _FEET, _HEAD)), body.root]
+    parts = [*(body.positions[:, first_part(body.layout, names)] for names in (_HANDS, _FEET, _HEAD)), body.root]
     return np.hstack([np.sort(lengths(points - _path(body))) for points in parts])
 
 
-def _part(layout: Layout, candidates: tuple[str, ...]) -> list[int]:
+def first_part(layout: Layout, candidates: tuple[str, ...]) -> list[int]:
     """The joints of the first of the candidates that the layout has."""
     found = ([joint for joint in (part, *both_sides(part)) if joint in layout] for part in candidates)
     return layout.indices(next(filter(None, found), []))

@@ -4,8 +4,8 @@ import numpy as np
 
 from body4d.skeleton.body import RATE, Body
 from body4d.skeleton.views.motion import softened
+from body4d.skeleton.views.objects import first_part
 from body4d.temporal.signals import derivative
-from sensors.anatomy.joints import both_sides
 from sensors.core.arrays import Array, lengths
 
 _ENDS = (("head", "nose", "neck"), ("pelvis", "spine", "hip"), ("wrist", "hand", "elbow"), ("ankle", "foot", "knee"))
@@ -32,8 +32,4 @@ def _distances(body: Body) -> Array:
 
 def _ends(body: Body) -> list[list[int]]:
     """For each end of the body, the first of its candidates that the layout has."""
-    parts = []
-    for candidates in _ENDS:
-        found = ([joint for joint in (part, *both_sides(part)) if joint in body.layout] for part in candidates)
-        parts += [body.layout.indices(joints) for joints in found if joints][:1]
-    return parts or [[0]]
+    return [joints for candidates in _ENDS if (joints := first_part(body.layout, candidates))] or [[0]]

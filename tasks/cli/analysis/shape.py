@@ -31,7 +31,7 @@ class ScanSource(NamedTuple):
 
 
 def scan_sources(source: str, reading: Reading) -> list[ScanSource]:
-    """What a path holds. A bad one gives an entry that fails when it is read, so that errors keep their order."""
+    """What a path holds. A bad one gives a source that fails when it is read, so that errors keep their order."""
     from sensors import InputError, load, load_recordings
 
     try:
@@ -51,19 +51,19 @@ def scan_sources(source: str, reading: Reading) -> list[ScanSource]:
 
 
 def work_through(
-    work: Callable[[ScanSource], Any], entries: Sequence[ScanSource], doing: str, terminal: Terminal
+    work: Callable[[ScanSource], Any], scans: Sequence[ScanSource], doing: str, terminal: Terminal
 ) -> Iterator[tuple[ScanSource, Any]]:
-    """Each entry with its result, in order. Bad ones are reported and left out."""
+    """Each scan with its result, in order. Bad ones are reported and left out."""
     from sensors import InputError
     from sensors._runtime.batch import try_each
 
-    with terminal.progress(doing, len(entries) if len(entries) > 1 else None) as tick:
-        for entry, result in zip(entries, try_each(work, entries, keep=False), strict=True):
+    with terminal.progress(doing, len(scans) if len(scans) > 1 else None) as tick:
+        for scan, result in zip(scans, try_each(work, scans, keep=False), strict=True):
             tick()
             if not isinstance(result, InputError):
-                yield entry, result
+                yield scan, result
                 continue
-            with terminal.attempt(entry.path):
+            with terminal.attempt(scan.path):
                 raise result
 
 
@@ -162,13 +162,13 @@ def measure(
         check_height(height)
         check_table(csv, ("path", "measure", "value", "margin"))
         rig_of(model)
-        entries, table = [entry for path in paths for entry in scan_sources(path, reading)], []
+        scans, table = [scan for path in paths for scan in scan_sources(path, reading)], []
         work = partial(_measured, model, height, reading, paths)
-        for entry, record in work_through(work, entries, "Measuring", terminal):
+        for scan, record in work_through(work, scans, "Measuring", terminal):
             for note in record["notes"]:
-                terminal.note(f"{entry.path}: {note}")
+                terminal.note(f"{scan.path}: {note}")
             terminal.emit(record)
-            terminal.say(f"{entry.path}, from the {record['evidence']}")
+            terminal.say(f"{scan.path}, from the {record['evidence']}")
             rows = [
                 (
                     name.replace("_", " "),
@@ -180,7 +180,7 @@ def measure(
                 for name, one in record["measures"].items()
             ]
             terminal.table(["Measure", "cm", "Give or take", "Basis", "Why"], rows)
-            whose = {"path": entry.path} | ({"subject": entry.subject} if entry.subject else {})
+            whose = {"path": scan.path} | ({"subject": scan.subject} if scan.subject else {})
             table += [{**whose, "measure": name, **one} for name, one in record["measures"].items()]
         save_table(csv, table, terminal)
 
@@ -206,12 +206,10 @@ def search(
     with Terminal(as_json, about=path) as terminal:
         index, subjects = ShapeIndex(method, model), {}
         wanted, own = index.describe(load(path, **reading)), Path(path).resolve()
-        entries = [
-            each for source in among for each in scan_sources(source, reading) if Path(each.path).resolve() != own
-        ]
-        for entry, vector in work_through(lambda entry: index.describe(entry.read()), entries, "Describing", terminal):
-            index.add(entry.path, vector)
-            subjects[entry.path] = entry.subject
+        scans = [each for source in among for each in scan_sources(source, reading) if Path(each.path).resolve() != own]
+        for scan, vector in work_through(lambda scan: index.describe(scan.read()), scans, "Describing", terminal):
+            index.add(scan.path, vector)
+            subjects[scan.path] = scan.subject
         with error_context(path):
             ranking = [
                 {"path": hit.name, "subject": subjects[hit.name], "distance": hit.distance}
@@ -235,13 +233,13 @@ def fitted(path: str, model: str | None, height: float | None, reading: Reading,
 
 
 def _measured(
-    model: str | None, height: float | None, reading: Reading, typed: list[str], entry: ScanSource
+    model: str | None, height: float | None, reading: Reading, typed: list[str], scan: ScanSource
 ) -> dict[str, Any]:
     from body4d.shape import fit_body, measure_body
 
     # Only its file has an AMASS recording's own shape.
-    body = fit_body(entry.path if model and entry.path in typed else entry.read(), model, height, **reading)
-    return _record(entry.path, body) | {"measures": {name: asdict(one) for name, one in measure_body(body).items()}}
+    body = fit_body(scan.path if model and scan.path in typed else scan.read(), model, height, **reading)
+    return _record(scan.path, body) | {"measures": {name: asdict(one) for name, one in measure_body(body).items()}}
 
 
 def _record(path: str, body: "BodyFit") -> dict[str, Any]:

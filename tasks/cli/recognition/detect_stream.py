@@ -35,7 +35,8 @@ class Watch:
             for chunk in chunks(source):
                 first = first or next((part for part, _ in chunk.parts.values()), None)
                 self._announce(self.online.news(chunk))
-                self.times += chunk.times.tolist() * self.keep
+                if self.keep:
+                    self.times += chunk.times.tolist()
                 show(chunk.times[-1])
         except KeyboardInterrupt:
             self.interrupted = True
@@ -65,7 +66,8 @@ class Watch:
                 self.terminal.say(f"{self.name}  {one.start:7.2f} s on{'':8}  track {one.track}  held  {one.label}")
                 continue
             self.count += 1
-            self.events += [one] if self.keep else []
+            if self.keep:
+                self.events.append(one)
             self.terminal.emit({"path": self.name, **asdict(one), "label": str(one.label)})
             when = f"{one.start:7.2f} to {one.end:7.2f} s"
             self.terminal.say(f"{self.name}  {when}  track {one.track}  {one.confidence:4.0%}  {one.label}")
