@@ -16,13 +16,14 @@ from body4d.learning.splits import make_splits
 for name in [word for word in sys.argv[1:] if not word.startswith("-")] or ["n-ucla"]:
     start = time.process_time()
     data = load_dataset(Path(os.environ["BODY4D_DATA"]) / name)
-    folds = make_splits(data).folds
+    splits = make_splits(data)
     if "--training" in sys.argv:
-        data = data[folds[0][0]]
-        folds = make_splits(data, "subject", 3).folds[:1]
-    result = evaluate(ActionRecognizer("gcn"), data, folds)
+        data = data[splits.folds[0][0]]
+        splits = make_splits(data, make_splits(data, "subject", 3).folds[:1])
+    result = evaluate(ActionRecognizer("gcn"), data, splits)
     low, high = result.interval
     print(
         f"{name}: {result.accuracy:.1%} ({low:.1%} to {high:.1%}) of {len(result.tested)} clips, at a mean confidence "
         f"of {result.confidences.mean():.1%}; {time.process_time() - start:.0f} processor seconds with reading"
     )
+    print(*result.splits.warnings, sep="\n")

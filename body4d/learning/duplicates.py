@@ -24,10 +24,13 @@ _BLOCK = 512
 
 
 def without_leaks(splits: Splits, dataset: SequenceDataset) -> Splits:
-    """The splits, with no fold training on a copy of a row that it tests."""
+    """The splits, with no fold training on a copy of a row that it tests, unless they are official."""
     if splits.checked:
         return splits
     firsts = first_copies(dataset)
+    if splits.official:
+        leaked = [row for train, test in splits.folds for row in test[np.isin(firsts[test], firsts[train])].tolist()]
+        return replace(splits, checked=True, leaked=tuple(leaked))
     folds = [(train[~np.isin(firsts[train], firsts[test])], test) for train, test in splits.folds]
     warnings = splits.warnings
     if len(copies := np.flatnonzero(firsts != np.arange(len(firsts)))):

@@ -1,7 +1,7 @@
 """Cross-validating a classifier on a data set."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import median_low
 from time import perf_counter
@@ -129,7 +129,7 @@ def evaluate(
     predicted, confidences, fitting, predicting = zip(*outcomes, strict=True)
     places = np.concatenate([test for _, test in splits.folds])
     order = np.argsort(places, kind="stable")
-    return Evaluation(
+    result = Evaluation(
         splits,
         dataset[places[order]],
         np.concatenate(predicted)[order],
@@ -137,6 +137,13 @@ def evaluate(
         median_low(fitting),
         median_low(predicting),
     )
+    if not splits.leaked:
+        return result
+    others = result.hits[~np.isin(places[order], splits.leaked)]
+    warning = f"The official split tests {len(splits.leaked)} copies of its training recordings."
+    if len(others):
+        warning += f" Accuracy on the other {len(others)} is {others.mean():.1%}."
+    return replace(result, splits=replace(splits, warnings=(*splits.warnings, warning)))
 
 
 def _labelled(sequences: Sequence[Any], labels: Iterable[Any] | None, groups: Iterable[Any] | None) -> SequenceDataset:

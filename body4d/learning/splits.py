@@ -19,13 +19,16 @@ _MOST_NAMED = 5
 class Splits:
     """(training, test) row indices for each fold, what they are in words, and anything that limits their worth.
 
-    They are `checked` once `without_leaks` has taken the copies of test rows out of training.
+    They are `checked` once `without_leaks` has taken the copies of test rows out of training. An `official` split
+    stays as it was published, so that scores can be compared, and `leaked` lists its test rows that have such a copy.
     """
 
     protocol: str
     folds: list[Fold]
     warnings: tuple[str, ...] = ()
     checked: bool = False
+    official: bool = False
+    leaked: tuple[int, ...] = ()
 
 
 def person_codes(dataset: SequenceDataset) -> Array | None:
@@ -78,7 +81,7 @@ def make_splits(
         notes.append("Some people are in both training and test, so the score can be too high for new people.")
     elif unknown := sum(row.get("subject") is None for row in dataset.rows):
         notes.append(f"{unknown} rows have no subject, and were kept together as one more person.")
-    return Splits(description, pairs, (*notes, *_class_warnings(dataset, pairs)))
+    return Splits(description, pairs, (*notes, *_class_warnings(dataset, pairs)), official=name == "official")
 
 
 def _class_warnings(dataset: SequenceDataset, folds: list[Fold]) -> list[str]:

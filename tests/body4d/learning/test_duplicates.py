@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,7 @@ from body4d.learning.duplicates import first_copies
 from body4d.temporal import DtwClassifier
 from face4d.expression.measurement.reader import measure_face
 from sensors import InputError, SequenceDataset, SurfaceSequence
+from sensors.core.dataset import Protocol
 from sensors.models import free_face
 from sensors.simulation import simulate_action
 
@@ -16,6 +19,14 @@ def test_rounded_copies_do_not_give_their_labels_away():
     result = evaluate(ActionRecognizer("covariance"), copies, labels=np.repeat(list("wxyz"), 3))
     assert result.accuracy == 0 and len(result.tested) == 12
     assert "8 recordings are duplicates" in result.splits.warnings[-1]
+
+
+def test_an_official_split_stays_as_published_and_its_copies_are_scored_apart():
+    clips = [simulate_action(name, seed=seed) for seed in (0, 0, 1) for name in ("kick", "bow")]
+    data = SequenceDataset.from_sequences(clips, label=["kick", "bow"] * 3, camera=list("112222"))
+    result = evaluate(ActionRecognizer("covariance"), replace(data, protocol=Protocol("official", "camera", (("2",),))))
+    assert (len(result.splits.folds[0][0]), len(result.tested), result.splits.leaked) == (2, 4, (2, 3))
+    assert "tests 2 copies" in result.splits.warnings[-1] and "other 2 is 100.0%" in result.splits.warnings[-1]
 
 
 def test_copies_filed_under_other_people_leave_nothing_to_test():
