@@ -17,7 +17,7 @@ from body4d.rehab.repetitions.main_swing import main_swing
 from body4d.rehab.repetitions.template import moves
 from sensors._runtime.batch import outcome_of, try_each
 from sensors._runtime.files import PathLike
-from sensors._runtime.threads import Result
+from sensors._runtime.threads import Result, one_blas_thread
 from sensors._runtime.workers import parallel_map
 from sensors.anatomy.skeleton import SkeletonSequence
 from sensors.core.arrays import Array
@@ -195,6 +195,7 @@ def each_exercise(
             yield result
 
 
+@one_blas_thread()
 def _read_and_work(
     work: Callable[[list[Example]], Result], job: tuple[list[ExampleRow], SequenceDataset]
 ) -> tuple[Result | InputError | None, list[InputError]]:

@@ -1,12 +1,13 @@
 """The Short Physical Performance Battery."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
 from body4d.rehab.mobility.measures import Mobility
+from body4d.rehab.mobility.trials import Stance
 
 # The seconds from which each point is lost.
 _WALK_SECONDS = (4.82, 6.21, 8.71)
@@ -55,13 +56,25 @@ def physical_performance(results: Iterable[Mobility]) -> PhysicalPerformance:
         for test in ("balance", "gait_speed", "sit_to_stand")
     )
     parts: dict[str, Any] = dict.fromkeys(("balance", "gait", "chair"))
-    if stances := [each for each in stances if each.stance not in ("feet_apart", "one_leg")]:
-        held = [p for name, least, p in _BALANCE_POINTS for s in stances if s.stance == name and s.seconds >= least]
-        parts["balance"] = max(held, default=0)
+    reasons = {"gait": "no straight walk was recorded", "chair": "no five-times sit-to-stand was recorded"}
+    parts["balance"], reasons["balance"] = _balance_points(stances)
     if walks:
         parts["gait"] = 4 - int(np.digitize(min(each.seconds_4m or 4 / each.speed for each in walks), _WALK_SECONDS))
     if chairs:
         parts["chair"] = 4 - int(np.digitize(chairs[-1].seconds, _CHAIR_SECONDS))
-    needs = {"balance": "stance with the feet together", "gait": "straight walk", "chair": "five-times sit-to-stand"}
-    absent = {name: f"no {needs[name]} was recorded" for name, points in parts.items() if points is None}
+    absent = {name: reasons[name] for name, points in parts.items() if points is None}
     return PhysicalPerformance(None if absent else sum(parts.values()), **parts, absent=absent)
+
+
+def _balance_points(stances: Sequence[Stance]) -> tuple[int | None, str]:
+    """The points, or None and the reason. A stance fails only if a foot is seen to move."""
+
+    def points(name: str, seconds: float) -> int:
+        return max((p for stance, least, p in _BALANCE_POINTS if stance == name and seconds >= least), default=0)
+
+    earned = max((points(each.stance, each.seconds) for each in stances), default=0)
+    if cut := next((each for each in stances if not each.ended and points(each.stance, np.inf) > earned), None):
+        return None, f"the recording stops {cut.seconds:.1f} s into the {cut.stance.replace('_', '-')} stance"
+    if not earned and not any(each.stance == "side_by_side" for each in stances):
+        return None, "no stance with the feet side by side was recorded"
+    return earned, ""

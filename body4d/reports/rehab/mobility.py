@@ -84,10 +84,10 @@ def measure_records(path: str, result: Mobility) -> list[dict[str, Any]]:
     return [dict(zip(MEASURE_COLUMNS, (path, name, round(v, 2), unit), strict=True)) for name, v, unit in values]
 
 
-def mobility_page(results: Sequence[tuple[str, Mobility]]) -> Page:
-    """The results of each recording, under the battery's score if they hold all its parts."""
+def mobility_page(results: Sequence[tuple[str, Mobility]], one_person: bool = True) -> Page:
+    """The results of each recording, under the battery's score if they are `one_person`'s and hold all its parts."""
     battery, notes = physical_performance(result for _, result in results), []
-    blocks: list[Block] = [] if battery.total is None else [paragraph(battery_words(battery), "lead")]
+    blocks: list[Block] = [paragraph(battery_words(battery), "lead")] if one_person and not battery.absent else []
     for name, result in results:
         blocks += [heading(name), *(paragraph(line, "lead") for line in timings(result))]
         blocks.append(table(RANGE_HEADER, range_rows(result)))

@@ -114,7 +114,8 @@ def _summary(visits: Sequence[Visit]) -> list[Block]:
         words = f"You did {quantity(result.count, 'repetition')}"
         words += "." if result.score is None else f" and scored {result.score:.0f} out of 100."
     faults = [paragraph(f"To work on: your {line}.".replace("your too", "too"), "warning") for line in result.feedback]
-    praise = [paragraph("There is nothing to correct.")] if result.score is not None and not faults else []
+    faultless = result.score is not None and not any(each.faults for each in result.attempts)
+    praise = [paragraph("There is nothing to correct.")] if faultless else []
     leads = (paragraph(line, "lead") for line in (words, progress_words(visits)) if line)
     return [*leads, *faults, *praise, paragraph(" ".join(measures(result))), paragraph(_title(visits[-1]), "quiet")]
 

@@ -256,7 +256,7 @@ def measure(
     ] = None,
     height: Height = None,
     sppb: Annotated[
-        bool, Option("--sppb", help="Also score the Short Physical Performance Battery from all the recordings.")
+        bool, Option("--sppb", help="Also score the Short Physical Performance Battery from one person's recordings.")
     ] = False,
     report: Report = None,
     csv: Csv = None,
@@ -279,11 +279,12 @@ def measure(
         battery = physical_performance(result for _, result in results)
         if sppb:
             terminal.emit({"path": paths[0], "sppb": battery.to_dict()})
-        if sppb or battery.total is not None:
+        # Several recordings may be several patients'.
+        if sppb or (len(results) == 1 and not battery.absent):
             terminal.say(battery_words(battery))
         save_table(csv, (row for each in results for row in measure_records(*each)), terminal, MEASURE_COLUMNS)
         if results:
-            save_report(report, lambda: mobility_page(results), terminal)
+            save_report(report, lambda: mobility_page(results, sppb or len(results) == 1), terminal)
 
 
 @app.command()

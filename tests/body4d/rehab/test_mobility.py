@@ -140,6 +140,16 @@ def test_the_short_physical_performance_battery():
     assert (partial.total, list(partial.absent)) == (None, ["chair"])
 
 
+def test_a_stance_fails_only_where_a_foot_is_seen_to_move():
+    def battery(*takes):
+        return physical_performance(measure_mobility(take) for take in takes)
+
+    assert battery(standing(0, 7)).balance == 0
+    assert "stops" in battery(standing(0, 12).between(0, 7)).absent["balance"]
+    assert "stops" in battery(standing(0, 11), standing(18, 12).between(0, 7)).absent["balance"]
+    assert "side by side" in battery(standing(9, 7)).absent["balance"]
+
+
 def test_real_squats_are_no_chair_test_and_have_no_impossible_range(data):
     for name in ("ex5_p44", "ex5_p63", "ex1_p56"):
         result = measure_mobility(load(data / f"kimore/clips/{name}.csv"))

@@ -148,14 +148,15 @@ def test_chair_stands_count_on_the_way_up(ending, count):
     assert result.count == count and all(each.seconds is None or each.seconds > 1.5 for each in result.attempts)
 
 
-def test_a_heel_raise_is_counted_and_a_low_one_scores_less():
+def test_a_heel_raise_is_counted_and_a_low_one_fails():
     way = np.pad(np.sin(np.linspace(0, 3 * np.pi, 270)) ** 2, 20)
     scorer, results = ExerciseScorer.ready("heel_raise"), []
     for degrees in (28, 12):
         curves = {angle: -degrees * way * angle.endswith("ankle") for angle in ANGLES}
         positions = planted(pose(Person.average(), curves), "left_foot")
         results.append(scorer.score(observe(positions, 30, np.random.default_rng(0), 0.003)))
-    assert [result.count for result in results] == [3, 3] and results[0].score > 90 > results[1].score
+    assert [result.count for result in results] == [3, 3] and results[0].score > 90 and results[1].score < 80
+    assert results[1].faults[0].kind == "range"
 
 
 def later(recording, seconds, track):
