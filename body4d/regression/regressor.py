@@ -12,6 +12,7 @@ import numpy as np
 from body4d.action import ActionRecognizer
 from body4d.learning.model_file import save_model
 from body4d.learning.moments import MomentClassifier, moments
+from body4d.learning.novelty import ranges, untaught_log_odds
 from body4d.learning.recognizer import SequenceRecognizer
 from body4d.learning.scaling import JoinedViews
 from body4d.learning.splits import person_codes
@@ -149,7 +150,7 @@ class SequenceRegressor(Estimator):
         return self.predict(X)[:, None] + [-self.half_width_, self.half_width_]
 
     def answers(self, X: Sequence[Any]) -> list[Estimate | InputError]:
-        """An `Estimate` for each recording, or the error for one that does not fit the model."""
+        """An `Estimate` for each recording, or the error for one that does not fit the model or moves unlike it."""
         self._require("half_width_")
         return list(chain.from_iterable(self.recognizer_._in_batches(self._batch_answers, X)))
 
@@ -217,8 +218,12 @@ def target_values(dataset: SequenceDataset, target: str) -> Array:
 
 
 def _answer(model: SequenceRegressor, sequence: Any) -> Estimate:
-    views = model.recognizer_.views_
-    value = float(model._values([compute_views(views, view_names(model.recognizer_.members_), sequence)])[0])
+    recognizer, views = model.recognizer_, model.recognizer_.views_
+    clip = compute_views(views, recognizer._view_names(), sequence)
+    if recognizer.ranges_ and untaught_log_odds(ranges(clip, views.moving), np.concatenate(recognizer.ranges_)) > 0:
+        reason = f"moves unlike every example, so its {model.target} cannot be estimated; add such recordings"
+        raise InputError(reason, getattr(sequence, "source", None))
+    value = float(model._values([clip])[0])
     notes = [*getattr(sequence, "notes", ()), *views.notes(sequence)]
     return Estimate(value, value - model.half_width_, value + model.half_width_, notes)
 

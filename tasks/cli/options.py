@@ -17,7 +17,8 @@ Model = Annotated[str, Argument(metavar="MODEL", help="A file written by `body4d
 Json = Annotated[bool, Option("--json", help="Print JSON Lines and nothing else.")]
 Method = Annotated[str, Option(help="The temporal model: default, or one family such as dtw or covariance.")]
 Task = Annotated[
-    str | None, Option(help="action, gait, emotion or expression. By default, expression for faces, else action.")
+    str | None,
+    Option(help="action, gait, emotion, expression or surface. By default, from the recordings."),
 ]
 View = Annotated[list[str] | None, Option(help="Views in place of the usual ones, such as bones+velocity. Repeatable.")]
 Target = Annotated[

@@ -36,7 +36,7 @@ def train(
         if target:
             from tasks.cli.recognition.numbers import train_number
 
-            record = train_number(recognizer, without_test_rows(everything, terminal), target, output, terminal)
+            record = train_number(recognizer, given, target, output, terminal)
             terminal.emit({"path": data, "model": output, "task": task, **record})
             return
         dataset = read_labelled(given, recognizer, terminal)

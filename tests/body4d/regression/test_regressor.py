@@ -55,6 +55,12 @@ def test_it_learns_a_number_and_survives_saving(bows, method, tmp_path):
     assert ((low < truth) & (truth < high)).mean() > 0.8
 
 
+def test_another_movement_gets_no_number(bows):
+    bow, kick, still = SequenceRegressor().fit(bows[:18]).answers([bows[20], simulate_action("kick"), bows[20][:3]])
+    assert bow.low < bow.value < bow.high
+    assert "unlike every example" in kick.reason and "unlike every example" in still.reason
+
+
 def test_a_number_that_the_clips_do_not_show_gets_a_wide_interval(bows):
     noise = np.random.default_rng(1).normal(size=len(bows))
     assert SequenceRegressor().fit(bows, noise).half_width_ > 1.5 * noise.std()
