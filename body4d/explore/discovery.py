@@ -23,6 +23,8 @@ _SHORTEST, _SMOOTHING, _LONGEST = 1.2, 0.3, 6.0
 # In body heights: a segment in which no joint moves this far is rest.
 _LEAST_MOVEMENT = 0.08
 _MOST_MOTIFS, _SAMPLE = 40, 3000
+# Groups whose mean vectors are nearer than this differ no more than two people's ways of doing one movement.
+_LEAST_SEPARATION = 0.5
 # What a segment takes from its recording's row: whose it is, and how to read it.
 _INHERITED = ("subject", "track", "_read", *MANIFEST_COLUMNS)
 
@@ -79,7 +81,7 @@ def discover(recordings: Any, motifs: int | None = None, on_error: OnError | Non
 
     Args:
         recordings: skeletons, as a data set or a list.
-        motifs: how many groups to make. By default, the number with the best silhouette, up to 40.
+        motifs: how many groups to make. By default, the number of distinct ones with the best silhouette, up to 40.
         on_error: takes the `InputError` of each recording that cannot be used, which is then left out.
 
     Returns:
@@ -138,18 +140,21 @@ def _cuts(body: Body) -> list[tuple[int, int]]:
 def _clusters(vectors: Array, count: int | None) -> Array:
     """Ward's clusters of a bounded sample. Each other vector joins the cluster with the nearest mean."""
     from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import pdist
     from sklearn.metrics import euclidean_distances, silhouette_score
 
     sample = vectors[:: len(vectors) // _SAMPLE + 1]
     if len(sample) < 3 and (count or 1) == 1:
         return np.zeros(len(vectors), int)
     tree, distances = linkage(sample, "ward"), euclidean_distances(sample)
-    cuts = [
-        fcluster(tree, k, "maxclust") for k in ([count] if count else range(2, min(_MOST_MOTIFS, len(sample) - 1) + 1))
-    ]
-    cuts = [cut for cut in cuts if cut.max() > 1] or [np.ones(len(sample), int)]
-    best = (
-        max(cuts, key=lambda cut: silhouette_score(distances, cut, metric="precomputed")) if len(cuts) > 1 else cuts[0]
-    )
-    means = np.array([sample[best == group].mean(axis=0) for group in np.unique(best)])
+
+    def means_of(cut: Array) -> Array:
+        return np.array([sample[cut == group].mean(axis=0) for group in np.unique(cut)])
+
+    counts = [count] if count else range(2, min(_MOST_MOTIFS, len(sample) - 1) + 1)
+    cuts = [cut for k in counts if (cut := fcluster(tree, k, "maxclust")).max() > 1]
+    cuts = [cut for cut in cuts if count or pdist(means_of(cut)).min() > _LEAST_SEPARATION]
+    if len(cuts) > 1:
+        cuts = [max(cuts, key=lambda cut: silhouette_score(distances, cut, metric="precomputed"))]
+    means = means_of(cuts[0] if cuts else np.zeros(len(sample)))
     return np.unique(euclidean_distances(vectors, means).argmin(axis=1), return_inverse=True)[1]

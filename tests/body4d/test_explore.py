@@ -5,7 +5,7 @@ from sklearn.pipeline import make_pipeline
 
 from body4d.explore import MotionEncoder, MotionIndex, audit, discover, embed
 from sensors import InputError, SequenceDataset, load_dataset, save
-from sensors.simulation import one_after_another, simulate_action
+from sensors.simulation import Person, one_after_another, simulate_action
 from sensors.simulation.body import rotation
 
 NAMES = ["kick", "bow", "clap", "kick", "clap", "bow", "bow", "kick", "clap"]
@@ -56,6 +56,11 @@ def test_discovered_movements_make_a_manifest(cli, stream, tmp_path):
         records[0]["end"] - records[0]["start"], abs=0.1
     )
     assert len(discover(simulate_action("kick")).segments) == 1
+
+
+def test_one_movement_repeated_is_one_motif():
+    kicks = [simulate_action("kick", Person.average(), seed=seed) for seed in range(6)]
+    assert [each.motif for each in discover(kicks).segments] == [0] * 6
 
 
 def test_an_audit_finds_each_planted_fault(gestures):
