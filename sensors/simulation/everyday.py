@@ -12,12 +12,16 @@ from sensors.simulation.actions import ACTIONS, Keys, ease, on_sides
 from sensors.simulation.body import Person, chosen, observe, planted, pose, rotation
 
 _RATE = 30
-# Seconds, and the degrees at even steps. `lift` is metres off the floor, and `topple` turns the whole body.
+# Seconds, and the degrees at even steps. `lift` and `travel` are metres up and ahead; `topple` turns the body.
 Plan = tuple[float, Keys]
 
 
 def _some_sides(rng: Generator) -> tuple[str, ...]:
     return (SIDES[:1], SIDES[1:], SIDES)[rng.choice(3, p=[0.4, 0.4, 0.2])]
+
+
+def _from_rest(angles: dict[str, Array]) -> Keys:
+    return {name: (0, values[0] / 2, *values, values[-1] / 2, 0) for name, values in angles.items()}
 
 
 def _raised_hand(rng: Generator) -> Plan:
@@ -27,27 +31,27 @@ def _raised_hand(rng: Generator) -> Plan:
 
 
 def _wave(rng: Generator) -> Plan:
-    """With the elbow ahead of the body, or out at the side, or with the whole arm."""
-    beats, style = int(rng.integers(2, 4)), rng.random()
-    swings, kept = np.array([1, -1] * beats) * rng.uniform(18, 40), np.ones(2 * beats)
+    """With the elbow ahead of the body, or out at the side, or with the whole arm. A small wave is a quick one."""
+    beats, style, size = int(rng.integers(2, 4)), rng.random(), rng.uniform(12, 40)
+    swings, kept = np.array([1, -1] * beats) * size, np.ones(2 * beats)
     if style < 0.55:
-        forward = rng.uniform(25, 95)
+        forward = rng.uniform(35, 110)
         arm = {
             "arm_forward": forward * kept,
-            "arm_out": rng.uniform(5, 35) * kept + 0.25 * swings,
-            "arm_twist": rng.uniform(0, 35) * kept + swings,
-            "elbow": min(rng.uniform(135, 165) - forward, 120) * kept,
+            "arm_out": rng.uniform(0, 25) * kept + rng.uniform(0.1, 0.6) * swings,
+            "arm_twist": rng.uniform(-15, 25) * kept + swings,
+            "elbow": min(rng.uniform(125, 160) - forward, 120) * kept,
         }
     else:
-        out, share = (rng.uniform(45, 100), rng.uniform(0, 0.5)) if style < 0.8 else (rng.uniform(100, 130), -1)
+        out, share = (rng.uniform(45, 100), rng.uniform(0, 0.5)) if style < 0.75 else (rng.uniform(90, 130), -1.3)
         arm = {
             "arm_out": out * kept - share * swings,
             "arm_forward": rng.uniform(0, 35) * kept,
             "arm_twist": rng.uniform(65, 90) * kept,
             "elbow": min(165 - out, 115) * kept + swings,
         }
-    keys = {name: (0, values[0] / 2, *values, values[-1] / 2, 0) for name, values in arm.items()}
-    return (2 * beats + 3) * rng.uniform(0.2, 0.4), on_sides(_some_sides(rng), **keys)
+    keys = _from_rest(arm)
+    return (2 * beats + 3) * (0.08 + size * rng.uniform(0.004, 0.01)), on_sides(_some_sides(rng), **keys)
 
 
 def _clap(rng: Generator) -> Plan:
@@ -60,16 +64,17 @@ def _clap(rng: Generator) -> Plan:
         "arm_twist": -35 + 40 * apart,
         "arm_out": -0.2 * forward + rng.uniform(5, 25) * apart,
     }
-    keys = {name: (0, values[0] / 2, *values, values[-1] / 2, 0) for name, values in arm.items()}
+    keys = _from_rest(arm)
     return (2 * beats + 4) * rng.uniform(0.15, 0.25), on_sides(SIDES, **keys)
 
 
 def _jump(rng: Generator) -> Plan:
-    bent, arms = np.array([0, 0.6, 1, 0.1, 0.2, 0.2, 0.9, 0.4, 0]) * rng.uniform(0.5, 1.1), rng.uniform(0, 1.5)
+    bent, arms = np.array([0, 0.6, 1, 0.1, 0.2, 0.2, 0.9, 0.4, 0]) * rng.uniform(0.5, 1.3), rng.uniform(0, 1.2) ** 2
     legs = on_sides(SIDES, leg_forward=tuple(55 * bent), knee=tuple(85 * bent), elbow=tuple(30 * bent))
     swing = on_sides(SIDES, arm_forward=tuple(arms * np.array([0, -10, -35, 50, 80, 45, 20, 10, 0])))
     lift = tuple(rng.uniform(0.12, 0.4) * np.array([0, 0, 0, 0.15, 1, 0.15, 0, 0, 0]))
-    return rng.uniform(1.4, 2), legs | swing | {"lean": tuple(30 * bent), "lift": lift}
+    travel = tuple(max(rng.uniform(-0.8, 1.3), 0) * np.array([0, 0, 0, 0.15, 0.55, 0.9, 1, 1, 1]))
+    return rng.uniform(1.3, 2.2), legs | swing | {"lean": tuple(30 * bent), "lift": lift, "travel": travel}
 
 
 def _sit_down(rng: Generator) -> Plan:
@@ -133,6 +138,7 @@ def simulate_everyday(gesture: str, seed: int = 0) -> SkeletonSequence:
     if "topple" in curves:
         positions = _toppled(positions, curves["topple"], rng.uniform(-180, 180))
     positions[..., 1] += np.reshape(curves.get("lift", 0), (-1, 1))
+    positions[..., 2] += np.reshape(curves.get("travel", 0), (-1, 1))
     return observe(positions, _RATE, rng, rng.uniform(0.002, 0.008))
 
 
