@@ -10,9 +10,9 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from body4d.shape.fitting import Model, rig_of
+from body4d.shape.fitting.initialisation import LIMBS
 from body4d.shape.registration import oriented, register_body
 from body4d.shape.scans import as_sequence, at_usual_size, has_true_size, only_surface
-from body4d.shape.segments import LIMBS
 from body4d.surface.normals import vertex_normals
 from body4d.surface.registration.functional_maps import functional_correspondence
 from body4d.surface.repair import edges_of

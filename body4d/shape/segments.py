@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from body4d.shape.fitting.initialisation import LIMBS
 from body4d.surface.repair import edges_of, pieces
 from sensors.anatomy.joints import SIDES
 from sensors.core.arrays import Array
@@ -15,11 +16,6 @@ LIMB_BONES = {"upper_arm": "shoulder", "forearm": "elbow", "thigh": "hip", "shan
 _FIRST_SHARE = {"upper_arm": 0.4, "forearm": 0.0, "thigh": 0.3, "shank": 0.0}
 # Shares of the height, between which each part of the trunk lies.
 _TRUNK_LEVELS = {"chest": (0.67, 0.83), "abdomen": (0.58, 0.67), "pelvis": (0.0, 0.58)}
-LIMBS = [
-    [f"{side}_{bone}" for bone in bones]
-    for bones in (("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle"))
-    for side in SIDES
-]
 
 
 @lru_cache(maxsize=4)

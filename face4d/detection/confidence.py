@@ -7,7 +7,7 @@ import numpy as np
 from body4d.surface.registration.range_image import LEAST_FACING, Matches, RangeImage
 from body4d.surface.registration.rigid import angle_between
 from face4d.detection.proposals import refine_proposals
-from face4d.geometry.mask import RELIEF_DEGREES, Mask
+from face4d.geometry.mask import DETREND_DEGREES, Mask
 from sensors.core.arrays import Array
 
 # A logistic regression on the fields of `FitStatistics`, from tools/fit_face_confidence.py.
@@ -19,14 +19,14 @@ class FitStatistics(NamedTuple):
 
     Attributes:
         odds: the finder's log odds of a face here.
-        dispute: the logarithm of the degrees between its pose and this one.
+        pose_error: the logarithm of the degrees between its pose and this one.
         matched: the share that is there.
         absent: the share through which the camera sees something behind, or nothing. A hand cannot cause that.
         height_correlation: of the local heights with the mean face's. It is 0 for a ball or a bent photograph.
     """
 
     odds: float
-    dispute: float
+    pose_error: float
     matched: float
     absent: float
     height_correlation: float
@@ -41,21 +41,21 @@ def fit_statistics(
 ) -> FitStatistics:
     """For a shape of this `height_map`, which `found` its matches in the pose. `recent` saves running the network."""
     if recent:
-        odds, dispute = recent.odds, recent.dispute
+        odds, pose_error = recent.odds, recent.pose_error
     else:
         (seen,), (odds,) = refine_proposals(image, pose[None])
-        dispute = np.log(10 + angle_between(seen, pose))
+        pose_error = np.log(10 + angle_between(seen, pose))
     expected = mask.stillness * np.where(found.facing > LEAST_FACING, found.facing, 0)
     near = expected * np.minimum(4 * found.weights, 1)
     usual, measured = (
-        values - mask.smoothed(values, near, RELIEF_DEGREES)[0]
+        values - mask.smoothed(values, near, DETREND_DEGREES)[0]
         for values in (mask.height_map, height_map + found.offsets)
     )
     # A face that has mostly left the picture is not borne out by the little that remains.
     total = max(expected.sum(), 0.15 * mask.stillness.sum())
     return FitStatistics(
         odds=max(odds, -10.0),
-        dispute=dispute,
+        pose_error=pose_error,
         matched=expected @ found.weights / total,
         absent=expected @ ~(found.gaps < 0.015) / total,
         height_correlation=near @ (usual * measured) / np.sqrt(near @ usual**2 * (near @ measured**2) + 1e-30),

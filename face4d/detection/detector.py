@@ -137,10 +137,10 @@ def fitted(image: RangeImage, guess: Array) -> tuple[Face, FitStatistics]:
     pose, weights = fit_picture(mask, image, image.register(*_coarse_face(), guess, (0.01, 0.006), 4)[0])
     shape = mask.shaped(weights)
     normals = mask.normals(shape)
-    signs = fit_statistics(
+    statistics = fit_statistics(
         mask, image, pose, mask.local_heights(shape, normals), image.match(shape, normals, pose, 0.005, 0.003)
     )
-    return Face(pose, signs.confidence, image, weights, shape), signs
+    return Face(pose, statistics.confidence, image, weights, shape), statistics
 
 
 def _apart(pose: Array, other: Array) -> float:

@@ -83,7 +83,7 @@ def frontal_picture(scan: Surface, pose: Array) -> RangeImage:
     x, y, z = local[near].T
     turns = np.degrees(np.arctan2(x, z))[(z > 0) & (np.abs(y) < 0.07)]
     yaw = np.percentile(turns, [3, 97]).sum() if len(turns) else 0.0
-    aim = pose @ head_poses(np.array([[np.clip(yaw, -70, 70) * (abs(yaw) > 15), 0, 0]]), np.zeros(3))[0]
+    aim = pose @ head_poses(np.array([[np.clip(yaw, -70, 70) if abs(yaw) > 15 else 0, 0, 0]]), np.zeros(3))[0]
     aim[:3, 3] = moved(_FINE_MIDDLE, pose)
     if not len(scan.triangles):
         scan = Surface(scan.points[near])

@@ -17,7 +17,7 @@ CENTRE = np.array([0.0, 0.015, -0.09])
 # Degrees to either side, and up and down.
 SPAN = (84, 72)
 STEP = 3.0
-RELIEF_DEGREES = 8.0
+DETREND_DEGREES = 8.0
 # How many of its own deviations a real face lies from a model's mean, and the metres by which it bends besides.
 _SPREAD, _BEND = 1.3, 0.0015
 _EXPRESSION_MODES, _USUAL_STRENGTH = 8, 0.2
@@ -97,7 +97,7 @@ class Mask:
 
     def local_heights(self, points: Array, normals: Array) -> Array:
         """The metres by which each point stands out from the smoothed face."""
-        smooth = [self.smoothed(values, np.ones(len(values)), RELIEF_DEGREES)[0] for values in points.T]
+        smooth = [self.smoothed(values, np.ones(len(values)), DETREND_DEGREES)[0] for values in points.T]
         return np.einsum("nc,nc->n", points - np.transpose(smooth), normals)
 
     @cached_property

@@ -25,7 +25,7 @@ class Template:
         self._mask = face_mask()
         self.weights, self._usual_misfit = weights, np.inf
         self._set(self._mask.shaped(weights))
-        self._signs: FitStatistics | None = None
+        self._statistics: FitStatistics | None = None
         self._looks = 0
         self._measured, self._counts = self.points.copy(), np.zeros(len(self.points))
 
@@ -46,11 +46,11 @@ class Template:
 
     def confidence(self, image: RangeImage, pose: Array, found: Matches) -> float:
         self._looks += 1
-        recent = self._signs if self._looks % _ASK_EVERY else None
-        self._signs = fit_statistics(self._mask, image, pose, self._height_map, found, recent)
-        if recent and self._signs.confidence < _PLAIN:
-            self._signs = fit_statistics(self._mask, image, pose, self._height_map, found)
-        return self._signs.confidence
+        recent = self._statistics if self._looks % _ASK_EVERY else None
+        self._statistics = fit_statistics(self._mask, image, pose, self._height_map, found, recent)
+        if recent and self._statistics.confidence < _PLAIN:
+            self._statistics = fit_statistics(self._mask, image, pose, self._height_map, found)
+        return self._statistics.confidence
 
     def is_same_person(self, found: Matches, returning: bool = False) -> bool:
         """Whether the matches miss by little more than they lately have. It tells of a swap, and identifies nobody.

@@ -56,7 +56,7 @@ class FaceTracker(Stream[Face | None]):
         check_recording(sequence)
         time, last = float(sequence.times[frame]), self._last
         if last and self._zoom and 0 <= (elapsed := time - last.time) <= _WAITING:
-            guess = last.pose @ motion(self._velocity * elapsed * (elapsed <= _PREDICTING))
+            guess = last.pose @ motion(self._velocity * (elapsed if elapsed <= _PREDICTING else 0))
             if face := self._followed(picture_at(sequence, frame, self._zoom, guess), guess, last, time):
                 return face
         fresh_loss = last is not None and 0 <= time - last.time <= _PREDICTING
