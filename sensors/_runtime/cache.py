@@ -95,14 +95,15 @@ def store(name: str, value: Any, most_bytes: float = math.inf, sources: Iterable
     global _room_until_trim
     with suppress(OSError, InputError, pickle.PicklingError, AttributeError, TypeError):
         header = json.dumps({os.path.abspath(source): _stamp(source) for source in sources})
-        if len(data := header.encode() + b"\n" + pickle.dumps(value, protocol=5)) > min(most_bytes, limit() / 2):
+        parts = header.encode() + b"\n", pickle.dumps(value, protocol=5)
+        if (size := sum(map(len, parts))) > min(most_bytes, limit() / 2):
             return
         folder().mkdir(0o700, parents=True, exist_ok=True)
-        if (_room_until_trim := _room_until_trim - len(data)) < 0:
+        if (_room_until_trim := _room_until_trim - size) < 0:
             _room_until_trim = limit() / _TRIMS_TO_FILL
-            _trim(limit() - len(data) - _room_until_trim)
-        with atomic_path(_private_folder() / f"{name}{_SUFFIX}") as partial:
-            partial.write_bytes(data)
+            _trim(limit() - size - _room_until_trim)
+        with atomic_path(_private_folder() / f"{name}{_SUFFIX}") as partial, partial.open("wb") as file:
+            file.writelines(parts)
 
 
 def discard(name: str) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from sensors._runtime.threads import one_blas_thread, prefetched
 from sensors.anatomy.proportions import middle
 from sensors.anatomy.skeleton import SkeletonSequence
-from sensors.core.arrays import Array, batches, finite_mean, or_zero
+from sensors.core.arrays import Array, batches, finite_mean, handed_over, or_zero
 from sensors.core.errors import InputError, error_context
 from sensors.models.animation import rotation_vectors
 from sensors.motion.body import AVERAGE_HEIGHT
@@ -77,7 +77,8 @@ def _reconstructed(sequence: SkeletonSequence) -> SkeletonSequence:
         raise InputError(f"never shows {FEWEST_JOINTS} joints of a body at once; check that someone was in view")
     observe, notes = Observer(sequence), outlasting(sequence.notes)
     cuts = observe.cuts(sequence)
-    shots = [_shot(sequence[first:after], observe) for first, after in pairwise([0, *cuts, len(sequence)])]
+    parts = (sequence[first:after] for first, after in pairwise([0, *cuts, len(sequence)])) if cuts else [sequence]
+    shots = [_shot(part, observe) for part in parts]
     fitted = shots[0] if len(shots) == 1 else _without_frames_near(SkeletonSequence.joined(shots), cuts)
     if not fitted.seen.any():
         raise InputError("has a body that leaps about the picture in every frame; check the tracking")
@@ -105,8 +106,8 @@ def _shot(sequence: SkeletonSequence, observe: Observer) -> SkeletonSequence:
             if observe.pictured:
                 viewpoints[frames] = level.viewpoints(observed[frames - first].zoomed(constants.zoom).rotations())
         fields |= level.fields(swaps=int(np.sum(np.diff(swapped, prepend=False) & swapped)))
-    seen_from = viewpoints if observe.pictured else None
-    return sequence.replace(positions=positions, uncertainty=uncertainty, viewpoints=seen_from, **fields)
+    fields |= {"positions": handed_over(positions), "uncertainty": handed_over(uncertainty)}
+    return sequence.replace(viewpoints=viewpoints if observe.pictured else None, **fields)
 
 
 def _chunks(
