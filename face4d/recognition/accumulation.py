@@ -8,7 +8,6 @@ from body4d.learning.identity import Template
 from body4d.surface.raster import blurred, grid_mesh
 from body4d.surface.registration.rigid import inverse, moved
 from face4d.geometry.cleaning import around_head
-from face4d.geometry.curves import facial_curves
 from face4d.geometry.face import Face, face_mask
 from face4d.geometry.mask import CENTRE
 from face4d.recognition.colour import ColourAccumulator
@@ -100,11 +99,11 @@ class TemplateAccumulator:
         self.frames, self.time = self.frames + 1, observation.time
 
     def template(self) -> Template:
-        """The cues so far: the head's `radii`, `facing` and `noise`, the mean `grid`, the `lstm`'s, and the curves."""
+        """The cues so far: the head's `radii`, `facing` and `noise`, the mean `grid`, the `lstm`'s, and `colour`."""
         total, (count, heights) = np.where(self._heads[0] > 1e-4, self._heads[0], np.nan), self._grids
         radii, facing, noise = self._heads[1:] / [total, total, total**2]
         # What few of the frames show is most often the rim of something in the way.
         grid = heights / np.where(count > 0.1 * count.max(), count, np.nan)
         cues = {"radii": radii, "facing": np.nan_to_num(facing), "noise": np.nan_to_num(noise), "grid": grid}
-        cues |= {"lstm": self._lstm.neutral(), **facial_curves(grid), **self.colour.cues()}
+        cues |= {"lstm": self._lstm.neutral(), **self.colour.cues()}
         return {name: cue.astype(np.float32) for name, cue in cues.items()}

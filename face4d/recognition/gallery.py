@@ -15,7 +15,7 @@ from body4d.learning.identity import (
 )
 from body4d.learning.identity.calibration import read_coefficients
 from face4d.recognition.matchers.canonical import CanonicalForms
-from face4d.recognition.matchers.cascade import Cascade, Reordered
+from face4d.recognition.matchers.cascade import SHORT_LIST, Cascade, Reordered
 from face4d.recognition.matchers.colour import ColourDistance, ColourEvidence
 from face4d.recognition.matchers.elastic import CURVE_KINDS, ElasticCurves
 from face4d.recognition.matchers.embedded_hmm import EmbeddedHmm
@@ -89,7 +89,7 @@ class FaceModality(Modality):
 
     def cues(self, method: str) -> dict[str, Comparison]:
         if method == "default":
-            return {name: _alone(name) for name in (*SLOW, *QUICK)}
+            return {name: _alone(name, SHORT_LIST) for name in (*SLOW, *QUICK)}
         return {name: _alone(name) for name in (method, *(CURVE_KINDS if method == "curves" else ()))}
 
     def remarks(self, template: Template) -> list[str]:
@@ -100,14 +100,12 @@ def _weighted(members: Mapping[str, Pairwise], scale: float = 1) -> list[tuple[f
     return [(scale * read_coefficients(FUSION)[name], member) for name, member in members.items()]
 
 
-def _alone(method: str) -> Comparison:
+def _alone(method: str, kept: int = _MOST_COMPARED) -> Comparison:
     if method not in MATCHERS:
         raise InputError(f"there is no method {method!r} for faces; choose from default, {', '.join(MATCHERS)}")
     if isinstance(matcher := MATCHERS[method], Subspace | LearnedFeatures | ColourDistance):
         return matcher
-    return Cascade(
-        _weighted({name: QUICK[name] for name in ("lda", "led3d")}, _SIFTING), [(1.0, matcher)], _MOST_COMPARED
-    )
+    return Cascade(_weighted({name: QUICK[name] for name in ("lda", "led3d")}, _SIFTING), [(1.0, matcher)], kept)
 
 
 class FaceGallery(TemplateGallery):

@@ -2,6 +2,7 @@
 
 Run `python -m tools.face_networks.train NETWORK`. It takes about ten minutes on one core. Every batch has two
 recordings each of new people, and the loss is the cross-entropy of matching them (van den Oord et al., 2018).
+Run `tools/fit_identity.py` afterwards. Its new coefficients also make galleries compute their vectors again.
 """
 
 import argparse

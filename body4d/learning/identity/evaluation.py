@@ -9,7 +9,7 @@ import numpy as np
 
 from body4d.learning.identity.matcher import UNCALIBRATED, Matcher, subset
 from body4d.learning.identity.metrics import Trials
-from body4d.learning.identity.modality import Comparison, Modality, Template, person_key
+from body4d.learning.identity.modality import Comparison, Modality, ReusedTemplate, Template, person_key
 from body4d.learning.identity.splits import gallery_splits, recording_codes
 from body4d.learning.identity.templates import Refusal, make_templates
 from body4d.learning.metrics import share_interval
@@ -108,7 +108,7 @@ def evaluate_identity(
     notes: list[str] = []
     if templates is None:
         dataset, templates, notes = _read(modality, dataset, on_error)
-    subjects = dataset.column("subject").astype(str)
+    templates, subjects = list(map(ReusedTemplate, templates)), dataset.column("subject").astype(str)
     _, firsts, people = np.unique(list(map(person_key, subjects)), return_index=True, return_inverse=True)
     splits = gallery_splits(dataset, people, recording_codes(dataset, templates), protocol)
     usable = np.array([bool(template) for template in templates])

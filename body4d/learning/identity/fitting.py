@@ -7,7 +7,7 @@ import numpy as np
 
 from body4d.learning.identity.calibration import FALSE_ACCEPT_RATE, Evidence, log_odds, terms
 from body4d.learning.identity.matcher import Matcher, subset
-from body4d.learning.identity.modality import Modality, Template
+from body4d.learning.identity.modality import Modality, ReusedTemplate, Template
 from sensors.core.arrays import Array
 
 # The people in a gallery, and how many such galleries are drawn.
@@ -54,7 +54,11 @@ def random_searches(modality: Modality, population: Population, sizes: Mapping[i
 
     A quarter of the galleries hold up to three recordings of a person, and the rest one.
     """
-    templates, people, enrollable = population
+    templates, people, enrollable = (
+        list(map(ReusedTemplate, population.templates)),
+        population.people,
+        population.enrollable,
+    )
     rng, usable = np.random.default_rng(0), np.array([bool(template) for template in templates])
     everyone, probes = np.unique(people[enrollable & usable]), enrollable.all() | ~enrollable
     for size, draw in ((size, draw) for size, draws in sizes.items() for draw in range(draws)):

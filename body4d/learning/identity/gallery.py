@@ -192,9 +192,8 @@ class TemplateGallery:
         return Matcher.of(self.modality, self.method or usual_method).fit(templates, people)
 
     def _recipe(self, method: str) -> str:
-        """What was learned from templates of an earlier version has another recipe, and so is learned again."""
-        version = f" version {self.modality.version}" if self.modality.version > 1 else ""
-        return stored_repr(Matcher.of(self.modality, method)) + version
+        """What was learned with other settings, or from templates of an earlier version, is learned again."""
+        return f"{stored_repr(Matcher.of(self.modality, method))} version {self.modality.version}"
 
 
 def read_templates(

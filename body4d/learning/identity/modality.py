@@ -19,6 +19,19 @@ from sensors.tracking.choice import require_alone
 Template = Mapping[str, Array]
 
 
+class ReusedTemplate(dict[str, Array]):
+    """A template that meets many galleries, as in an evaluation, and so keeps what comparisons computed from it."""
+
+    def __init__(self, template: Template) -> None:
+        super().__init__(template)
+        self.memos: dict[type, dict[Any, Any]] = {}
+
+
+def memo_of(template: Template, comparison: type) -> dict[Any, Any]:
+    """Where a class of comparison may keep its results for a template. Only a `ReusedTemplate` keeps them."""
+    return template.memos.setdefault(comparison, {}) if isinstance(template, ReusedTemplate) else {}
+
+
 class Comparison(Estimator, ABC):
     """Scores probes against enrolled people. It is cached in the gallery as a model file would keep it."""
 

@@ -12,7 +12,7 @@ from face4d.recognition.matchers.region_icp import cell_weights
 from sensors._runtime.threads import thread_map
 from sensors.core.arrays import Array
 
-_TEMPLATES_EACH = 2
+SHORT_LIST, _TEMPLATES_EACH = 20, 2
 # The summed trust of the cells of a frontal view.
 _FULL_VIEW = 1300
 _TIE = 1e-3
@@ -28,7 +28,10 @@ class Cascade(Comparison):
     """
 
     def __init__(
-        self, quick: Sequence[tuple[float, Pairwise]], slow: Sequence[tuple[float, Pairwise]] = (), kept: int = 20
+        self,
+        quick: Sequence[tuple[float, Pairwise]],
+        slow: Sequence[tuple[float, Pairwise]] = (),
+        kept: int = SHORT_LIST,
     ) -> None:
         self.quick = quick
         self.slow = slow

@@ -6,6 +6,7 @@ import numpy as np
 
 from body4d.learning.identity import Template
 from body4d.temporal.srvf.distances import srvf_partial_distances
+from face4d.geometry.curves import facial_curves
 from face4d.recognition.matchers.pairwise import Pairwise, weighted_mean
 from sensors.core.arrays import Array
 
@@ -22,11 +23,15 @@ class ElasticCurves(Pairwise):
         self.kinds = kinds
 
     def features(self, template: Template) -> Array:
-        return np.concatenate([template[kind].reshape(-1, 3) for kind in self.kinds])
+        return np.concatenate([curves.reshape(-1, 3) for curves in self._curves(template)])
+
+    def _curves(self, template: Template) -> list[Array]:
+        curves = facial_curves(template["grid"].astype(float))
+        return [curves[kind].astype(np.float32) for kind in self.kinds]
 
     def likeness(self, probe: Template, places: Array) -> Array:
         enrolled, start, logs, shares = self.features_[places], 0, [], []
-        for own in (probe[kind] for kind in self.kinds):
+        for own in self._curves(probe):
             others = enrolled[:, start : (start := start + own.size // 3)].reshape(-1, *own.shape)
             distances, share = srvf_partial_distances(own, others)
             logs.append(np.log(distances / np.sqrt(np.maximum(share, 1e-9)) + 0.005))

@@ -6,7 +6,6 @@ All transitions are equally likely, and all states share one variance, since one
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import dctn
 
 from body4d.learning.identity import Template
 from face4d.recognition.grid import LEAST_SHARED, interpolated, usual_grid
@@ -41,6 +40,8 @@ class EmbeddedHmm(Pairwise):
 
 def _blocks(grid: Array) -> tuple[Array, Array]:
     """Each block's low DCT coefficients but the mean, as a unit vector, and how much the block counts."""
+    from scipy.fft import dctn
+
     usual = usual_grid()
     heights, trust = (
         sliding_window_view(picture, (_BLOCK, _BLOCK))[::_STRIDE, ::_STRIDE]

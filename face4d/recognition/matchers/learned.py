@@ -1,6 +1,7 @@
 """Comparing heads by the vectors that a trained network gives them."""
 
 from body4d.learning.identity import Template
+from body4d.learning.identity.modality import memo_of
 from face4d.recognition.matchers.pairwise import Pairwise
 from face4d.recognition.networks import embedding
 from sensors.core.arrays import Array
@@ -13,7 +14,9 @@ class LearnedFeatures(Pairwise):
         self.network = network
 
     def features(self, template: Template) -> Array:
-        return embedding(self.network, template)
+        if self.network not in (known := memo_of(template, type(self))):
+            known[self.network] = embedding(self.network, template)
+        return known[self.network]
 
     def likeness(self, probe: Template, places: Array) -> Array:
         return self.features_[places] @ self.features(probe)

@@ -1,11 +1,13 @@
 """Comparing heads by the gaps that remain after ICP, where the rigid regions count most."""
 
 from collections.abc import Sequence
+from hashlib import sha256
 from typing import Self
 
 import numpy as np
 
 from body4d.learning.identity import Template
+from body4d.learning.identity.modality import memo_of
 from body4d.surface.raster import blurred
 from body4d.surface.registration.point_to_plane import residual_rows, solve_step
 from body4d.surface.registration.rigid import motion
@@ -136,6 +138,7 @@ class RegionIcp(Pairwise):
         self.people_, usual = people, usual_head()
         heads = [*templates, {"radii": usual.radii, "facing": usual.compared}]
         self.features_ = np.array([self.features(head) for head in heads], np.float32)
+        self.keys_ = np.frombuffer(b"".join(sha256(head).digest()[:8] for head in self.features_), np.int64)
         last = np.array([len(templates)])
         self.unusual_ = np.nan_to_num(np.concatenate(thread_map(lambda t: self._log_misfits(t, last), templates)))
         return self
@@ -150,6 +153,12 @@ class RegionIcp(Pairwise):
 
     def _log_misfits(self, probe: Template, places: Array) -> Array:
         radii, own = probe["radii"], cell_weights(probe, self._rigid)
+        known, keys = memo_of(probe, type(self)), self.keys_[places].tolist()
+        if new := [place for place, key in zip(places, keys, strict=True) if key not in known]:
+            known.update(zip(self.keys_[new].tolist(), self._registered(radii, own, np.array(new)), strict=True))
+        return np.array([known[key] for key in keys])
+
+    def _registered(self, radii: Array, own: Array, places: Array) -> Array:
         misfits, trust = self._misfits(radii, own, places)
         if not self._rigid:
             mirrored, mirrored_trust = self._misfits(radii[:, ::-1], own[:, ::-1], places)
