@@ -8,7 +8,7 @@ import weakref
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,8 @@ _FACE_OUTPUTS = {"output_face_blendshapes": True, "output_facial_transformation_
 _COUNT_MILLISECONDS = 250
 # MediaPipe smooths a lone body's path, which makes it lag. Between pictures this far apart, its filter does nothing.
 _UNSMOOTHED_MILLISECONDS = 600_000
+# It also low-passes a lone body's visibility, whatever the clock says. Each picture gets this weight.
+_VISIBILITY_WEIGHT = 0.1
 # Places among the outputs of the pose network.
 _MASK, _HEAT_MAP = 2, 3
 _BLANK = np.zeros((64, 64, 3), np.uint8)
@@ -62,6 +64,7 @@ class Landmarker:
         self._model = model
         self._clock = 0
         self._time: float | None = None
+        self._visibility: Array | None = None
         weights = read_bundle(model, bundle)
         if model == "pose":
             weights = _without_segmentation(weights)
@@ -116,10 +119,18 @@ class Landmarker:
             found.append(
                 Detection(points[:, :2] - 0.5, shape * HALF_TURN, confidence, side, blendshapes, rotation, score)
             )
-        return found
+        return self._without_lag(found) if self._model == "pose" and self._most == 1 else found
 
     def close(self) -> None:
         self._close()
+
+    def _without_lag(self, found: list[Detection]) -> list[Detection]:
+        """The lone body with this picture's own visibility, by inverting MediaPipe's filter."""
+        before, self._visibility = self._visibility, found[0].confidence if found else None
+        if before is None or not found:
+            return found
+        own = before + (found[0].confidence - before) / _VISIBILITY_WEIGHT
+        return [replace(found[0], confidence=own.clip(0, 1))]
 
     def _start(self, most: int) -> None:
         self._task = self._create(self._weights, most)

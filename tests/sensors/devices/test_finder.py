@@ -78,6 +78,18 @@ def test_the_network_without_its_mask_finds_the_same_body(squat, monkeypatch):
     np.testing.assert_array_equal(pruned, pixels())
 
 
+def test_a_lone_bodys_visibility_falls_at_once_when_its_legs_are_hidden(squat):
+    hidden = squat[0].copy()
+    hidden[int(0.6 * len(hidden)) :] = 0
+    ankles = []
+    for most in (1, 2):
+        with closing(landmarker.Landmarker("pose", most)) as one:
+            bodies = [one.detect(picture, 0)[0] for picture in (squat[0], hidden, hidden)]
+        ankles.append([body.confidence[27:29].mean() for body in bodies])
+    assert ankles[1][2] < ankles[1][0] - 0.4
+    np.testing.assert_allclose(*ankles, atol=0.2)
+
+
 def test_odd_times_and_padded_rows_work_and_what_is_out_of_view_is_missing(squat, capfd):
     with PeopleFinder(people=1) as finder:
         for time in (-1, -1, -0.9999, 0):
