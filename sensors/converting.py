@@ -75,7 +75,7 @@ def convert(
             _stream(source, _watched(source, notes, on_progress), output, overwrite)
             return Converted([Path(output)], (*notes, *source.notes))
         with counting_frames(lambda done: on_progress(_share(source, done))):
-            tracks = load_tracks(path, kind=source.kind, **options) if source.pictured else source.tracks()
+            tracks: list[Any] = load_tracks(path, kind=source.kind, **options) if source.pictured else source.tracks()
     if not colour:
         tracks = [track.replace(colours=None) if _has_colour(track) else track for track in tracks]
     if height is not None:
