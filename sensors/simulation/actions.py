@@ -9,7 +9,7 @@ from sensors.anatomy.joints import SIDES
 from sensors.anatomy.skeleton import SkeletonSequence
 from sensors.core.arrays import Array
 from sensors.core.dataset import SequenceDataset
-from sensors.simulation.body import Person, chosen, observe, planted, pose
+from sensors.simulation.body import Person, chosen, observe, planted, pose, smoothstep
 
 Keys = dict[str, tuple[float, ...]]
 _HOLD = (0, 1, 1, 1, 1, 1, 0)
@@ -90,7 +90,7 @@ def simulate_action(
 def ease(keys: Array, progress: Array) -> Array:
     place = progress * (len(keys) - 1)
     within = place % 1
-    return np.interp(np.floor(place) + within**2 * (3 - 2 * within), np.arange(len(keys)), keys)
+    return np.interp(np.floor(place) + smoothstep(within), np.arange(len(keys)), keys)
 
 
 def simulate_actions(people: int = 8, takes: int = 3, seed: int = 0, **sensor: Any) -> SequenceDataset:

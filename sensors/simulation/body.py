@@ -68,6 +68,11 @@ def chosen(choices: Mapping[str, Choice], name: str) -> Choice:
     return choices[name]
 
 
+def smoothstep(share: Array) -> Array:
+    """From 0 to 1 as `share` goes from 0 to 1, starting and ending at rest."""
+    return share**2 * (3 - 2 * share)
+
+
 def rotation(axis: int, degrees: Array) -> Array:
     """(frames, 3, 3) right-handed rotations about axis 0, 1 or 2."""
     radians = np.radians(degrees)

@@ -9,7 +9,7 @@ import numpy as np
 from sensors.core.arrays import Array
 from sensors.core.dataset import SequenceDataset
 from sensors.models import FaceModel, free_face
-from sensors.simulation.body import chosen
+from sensors.simulation.body import chosen, smoothstep
 from sensors.simulation.depth_camera import DepthCamera
 from sensors.simulation.faces import FaceTake, film_face, head_motion
 
@@ -101,7 +101,7 @@ def perform(
             own = times[:, None] - rng.normal(0, 0.04, len(person.actions))
             shares = np.interp(own, (start, risen, falling, end), (0, 1, 1, 0))
             strengths = np.minimum(chosen(peaks, label) * np.exp(rng.normal(0, 0.12, len(person.actions))), 1)
-            actions = actions + intensity * strengths * shares**2 * (3 - 2 * shares)
+            actions = actions + intensity * strengths * smoothstep(shares)
     take = int(rng.integers(2**31))
     poses = head_motion(times, take, tuple(restlessness * _TURN_DEGREES), distance)
     filmed = film_face(person, seed=take, poses=poses, actions=actions, **{"wall": None, "sensor": CLOSE_UP, **filming})
@@ -131,7 +131,7 @@ def perform_tasks(
     actions = np.zeros((len(times), len(person.actions)))
     for task, start, end in spans:
         shares = np.interp(times, (start, start + 0.3, end - 0.3, end), (0, 1, 1, 0))[:, None]
-        actions += rng.uniform(0.75, 1) * person.weights(TASKS[task]) * shares**2 * (3 - 2 * shares)
+        actions += rng.uniform(0.75, 1) * person.weights(TASKS[task]) * smoothstep(shares)
     # From 0 on the right to 1 on the left, across the middle 2 cm of the face.
     leftness, gains = np.interp(person.neutral[:, 0], (-0.01, 0.01), (0, 1)), np.ones(person.actions.shape[:2])
     for strengths in TASKS.values():

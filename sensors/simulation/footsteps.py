@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensors.core.arrays import Array, lengths, unit
-from sensors.simulation.body import rotation
+from sensors.simulation.body import rotation, smoothstep
 
 # Points of a flat foot from the tip of its toes, in foot lengths: to the left, up and ahead.
 FOOT = {"heel": (0, 0.12, -1.0), "ankle": (0, 0.26, -0.75), "foot": (0, 0.1, -0.25)}
@@ -74,7 +74,7 @@ def foot_paths(times: Array, prints: list[Footprint], roll: Roll, size: float, s
 
 
 def _hermite(share: Array, start: Array, leaving: Array, end: Array, landing: Array) -> Array:
-    blend = share**2 * (3 - 2 * share)
+    blend = smoothstep(share)
     return start + blend * (end - start) + share * (1 - share) * ((1 - share) * leaving - share * landing)
 
 

@@ -11,7 +11,7 @@ from sensors.core.arrays import Array, lengths
 from sensors.core.dataset import SequenceDataset
 from sensors.core.errors import InputError
 from sensors.simulation.actions import population
-from sensors.simulation.body import JOINTS, Person, chosen, observe, pose, rotation
+from sensors.simulation.body import JOINTS, Person, chosen, observe, pose, rotation, smoothstep
 from sensors.simulation.footsteps import Footprint, Roll, foot_paths, knee_between
 
 _FINE_RATE = 120
@@ -186,7 +186,7 @@ class _Plan:
             self.strikes[:2] = -1.0
         self._along = np.linspace(-1, self.arcs[-1] + 1, 4000)
         share = np.clip((self._along - np.interp(seconds / 2, *self.passings)) / _TURN_METRES + 0.5, 0, 1)
-        self._headings = turn * share**2 * (3 - 2 * share)
+        self._headings = turn * smoothstep(share)
         self._path = np.cumsum(rotation(1, self._headings)[..., 2], axis=0) * (self._along[1] - self._along[0])
 
     def place(self, arcs: Array, leftward: Array | float) -> tuple[Array, Array]:
