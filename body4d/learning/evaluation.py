@@ -93,7 +93,8 @@ def evaluate(
 ) -> Evaluation:
     """Cross-validate a classifier: train a fresh copy on each fold, and test it on the rest.
 
-    No fold trains on a copy of a recording that it tests.
+    No fold trains on a copy of a recording that it tests. Only an official split stays as it was published, and a
+    warning then gives the accuracy without its copies.
 
     Args:
         classifier: a recogniser, or a classifier of `body4d.temporal`.

@@ -6,7 +6,7 @@ once, on people and classes that were left out, by `tools/fit_open_set.py`.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from body4d.temporal.clips import resize, squared_distances
 from body4d.temporal.dtw.references import DtwReferences
 from body4d.temporal.estimator import Estimator
 from body4d.temporal.representation import balanced_sample
+from body4d.temporal.spd.geometry import flatten, matrix_function
 from sensors.core.arrays import Array, finite_mean, or_zero
 
 VIEWS = ("posture", "movement")
@@ -150,13 +151,4 @@ def _log_distances(squares: Sequence[float]) -> Array:
 
 def flat_roots(covariances: Array) -> Array:
     """The matrix square roots as vectors, between which distances are those of the Frobenius norm."""
-    values, axes = np.linalg.eigh(covariances)
-    roots = (axes * np.sqrt(np.maximum(values, 0))[..., None, :]) @ axes.mT
-    rows, columns, weights = _triangle(values.shape[-1])
-    return roots[..., rows, columns] * weights
-
-
-@cache
-def _triangle(size: int) -> tuple[Array, Array, Array]:
-    rows, columns = np.triu_indices(size)
-    return rows, columns, np.where(rows == columns, 1, np.sqrt(2))
+    return flatten(matrix_function(covariances, lambda values: np.sqrt(np.maximum(values, 0))))

@@ -7,8 +7,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from body4d.temporal.gcn.network import EPSILON, Weights, forward
+from body4d.temporal.torch_device import torch_device
 from sensors.core.arrays import Array
-from sensors.core.errors import InputError, require
+from sensors.core.errors import require
 
 _LEARNING_RATE, _WEIGHT_DECAY, _WARM_UP = 6e-3, 0.1, 0.1
 
@@ -18,11 +19,8 @@ class Trainer:
 
     def __init__(self, weights: Weights, steps: int, device: str) -> None:
         self._torch = torch = require("torch", "lstm")
-        self._device = ("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device
-        try:
-            self._tensors = {name: torch.tensor(array, device=self._device) for name, array in weights.items()}
-        except (RuntimeError, AssertionError) as error:
-            raise InputError(f"torch cannot use the device {device!r}; give 'cpu' or 'auto'") from error
+        self._device = torch_device(device)
+        self._tensors = {name: torch.tensor(array, device=self._device) for name, array in weights.items()}
         learned = [
             each.requires_grad_() for name, each in self._tensors.items() if not name.endswith(("mean", "variance"))
         ]

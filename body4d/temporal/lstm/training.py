@@ -8,8 +8,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from body4d.temporal.lstm.network import Weights, padded
+from body4d.temporal.torch_device import torch_device
 from sensors.core.arrays import Array
-from sensors.core.errors import InputError, require
+from sensors.core.errors import require
 
 # Clips of any lengths, and what the loss compares the outputs with.
 Batch = tuple[list[Array], Array]
@@ -105,11 +106,6 @@ def _network(torch: Any, weights: Weights, device: str) -> Any:
         "lstm": torch.nn.LSTM(channels, hidden, device="meta"),
         "readout": torch.nn.Linear(hidden, outputs, device="meta"),
     }
-    if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        network = torch.nn.ModuleDict(layers).to_empty(device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise InputError(f"torch cannot use the device {device!r}; give 'cpu' or 'auto'") from error
+    network = torch.nn.ModuleDict(layers).to_empty(device=torch_device(device))
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     return network

@@ -1,6 +1,7 @@
 """Geometry of symmetric positive definite (SPD) matrices. Functions take stacks of shape (..., size, size)."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,8 +22,14 @@ def matrix_function(matrices: Array, function: Callable[[Array], Array]) -> Arra
 
 def flatten(matrices: Array) -> Array:
     """The upper triangles of symmetric matrices, as vectors whose Euclidean norm is the Frobenius norm."""
-    rows, columns = np.triu_indices(matrices.shape[-1])
-    return matrices[..., rows, columns] * np.where(rows == columns, 1, np.sqrt(2))
+    rows, columns, weights = _triangle(matrices.shape[-1])
+    return matrices[..., rows, columns] * weights
+
+
+@cache
+def _triangle(size: int) -> tuple[Array, Array, Array]:
+    rows, columns = np.triu_indices(size)
+    return rows, columns, np.where(rows == columns, 1, np.sqrt(2))
 
 
 def log_euclidean(others: Array) -> Distances:
