@@ -5,6 +5,7 @@ import numpy as np
 from sensors.anatomy.layouts import Layout
 from sensors.anatomy.proportions import middle
 from sensors.core.arrays import Array, finite_median, lengths, unit
+from sensors.core.rotations import turn_between
 
 # The line is this share of the way through the knees and hips in a straight body, and less in one that sits or bows.
 _STRAIGHT = 0.96
@@ -27,6 +28,4 @@ def levelling_rotation(positions: Array, layout: Layout) -> Array:
         return np.eye(3)
     up = unit(finite_median(standing))
     share = np.interp(np.degrees(np.arccos(min(up[1], 1))), _MOST_TILT_DEGREES, [1, 0])
-    halfway = unit(unit(share * up + (1 - share) * _UP) + _UP)
-    # Two reflections make the least rotation from one direction to another.
-    return (np.eye(3) - 2 * np.outer(halfway, halfway)) * [1, -1, 1]
+    return turn_between(_UP, unit(share * up + (1 - share) * _UP))

@@ -4,11 +4,11 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sensors._runtime.compiling import njit
 from sensors.anatomy.joints import SIDES, both_sides
 from sensors.core.arrays import Array, unit
+from sensors.core.rotations import turn_between
 from sensors.models.body import BodyModel, free_body
 from sensors.models.normals import vertex_normals
 
@@ -125,13 +125,6 @@ def free_rig() -> Rig:
     return Rig(free_body())
 
 
-def shortest_turn(start: Array, end: ArrayLike) -> Array:
-    """The least rotation from one direction to another, which is not its opposite."""
-    start, end = unit(start), unit(np.asarray(end, float))
-    skew = np.outer(end, start) - np.outer(start, end)
-    return np.eye(3) + skew + skew @ skew / (1 + start @ end)
-
-
 def _straightening(joints: Array) -> Array:
     turns = np.tile(np.eye(3), (len(BONES), 1, 1))
     for side, outward in zip(SIDES, (1, -1), strict=True):
@@ -139,7 +132,8 @@ def _straightening(joints: Array) -> Array:
         for first, direction in ((shoulder, (outward, 0, 0)), (hip, (0, -1, 0))):
             turn = np.eye(3)
             for bone in (first, first + 1):
-                turns[bone] = turn = shortest_turn(turn @ (joints[bone + 1] - joints[bone]), direction) @ turn
+                along = unit(turn @ (joints[bone + 1] - joints[bone]))
+                turns[bone] = turn = turn_between(along, np.array(direction)) @ turn
         turns[shoulder + 2] = turns[shoulder + 1]
     return turns
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from sensors.anatomy.skeleton import SkeletonSequence
 from sensors.core.arrays import Array, lengths, unit
+from sensors.core.rotations import turn_between
 from sensors.core.stream import Frame, Stream, as_frames
 from sensors.models.animation import rotation_vectors
 from sensors.motion.body import AVERAGE_HEIGHT, LINK_OPPOSITES, SOLES, TO_BONES, TO_LINKS, standing_height
@@ -20,7 +21,6 @@ from sensors.motion.notes import ESTIMATED_SIZE, outlasting
 from sensors.motion.prior.lifting import Lifted, predicted, reordered, swapped_order
 from sensors.motion.prior.network import MIDDLE, OFFSETS
 from sensors.motion.prior.observations import Observations, Observer, in_view
-from sensors.motion.rotations import turn_between
 from sensors.motion.size import check_height
 
 DELAY = float(OFFSETS[MIDDLE + 1])

@@ -32,16 +32,27 @@ def swapped_frames(times: Array, points: Array, log_odds: Array | float = 0.0) -
     gains = (odds[frames].clip(-_SUREST, _SUREST) - _RELUCTANCE) * finite_median(steps) / _EVIDENCE_SECONDS
     if switches.min() >= 0 and gains.max() <= 0:
         return swapped
-    # With two states, only the lead of the exchanged one over the other need be carried forward.
+    swapped[frames] = viterbi_of_two(gains, switches, _SWITCH)
+    return swapped
+
+
+def viterbi_of_two(gains: Array, switches: Array, at_ends: float = 0.0) -> Array:
+    """(frames,) where the best path through two states is in the second.
+
+    Args:
+        gains: (frames,) what the second state gains over the first.
+        switches: (frames - 1,) the cost of a change of state after each frame.
+        at_ends: the cost of beginning in the second state, and that of ending in it.
+    """
+    # Only the lead of one state over the other need be carried forward.
     leads, costs = gains.tolist(), switches.tolist()
-    leads[0] -= _SWITCH
+    leads[0] -= at_ends
     for frame, cost in enumerate(costs):
         leads[frame + 1] += max(leads[frame], -cost) - max(leads[frame] - cost, 0)
-    states = [leads[-1] > _SWITCH]
+    states = [leads[-1] > at_ends]
     for lead, cost in zip(leads[-2::-1], costs[::-1], strict=True):
         states.append(lead > (-cost if states[-1] else cost))
-    swapped[frames] = states[::-1]
-    return swapped
+    return np.array(states[::-1])
 
 
 def _added_acceleration(across: Array, steps: Array) -> Array:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensors.core.arrays import Array, finite_median, lengths, unit
+from sensors.core.rotations import turn_between
 from sensors.motion.body import LINK_OPPOSITES, SOLES, TO_BONES, TO_LINKS, standing_height
 from sensors.motion.fit.evidence import Evidence, evidence_of, foot_odometry, hip_path, units_per_metre
 from sensors.motion.prior.lifting import Lifted
 from sensors.motion.prior.network import Depth
-from sensors.motion.rotations import turn_between
 
 UP = np.array([0.0, 1, 0])
 # Metres: how far a heel or toe is above the floor that it rests on, and how well that is known for one footfall.

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from sensors.anatomy.joints import both_sides, opposite
-from sensors.core.arrays import Array, finite_mean, lengths, radius
+from sensors.core.arrays import finite_mean, lengths, radius
+from sensors.motion.swaps import viterbi_of_two
 
 # What a second of flipped frames costs, in leaps of every joint by the body's radius.
 _COST_A_SECOND = 0.3
@@ -28,7 +29,7 @@ def without_flips(track: Any) -> Any:
     )
     left, right = track.layout.indices(both_sides("shoulder"))
     is_wide = lengths(pixels[:, left] - pixels[:, right]) > _NARROW * radius(pixels)
-    flipped = _cheapest_states(change - stay, np.where(is_wide, _COST_A_SECOND / (track.rate or 1), 0.1))[:, None]
+    flipped = viterbi_of_two(-np.where(is_wide, _COST_A_SECOND / (track.rate or 1), 0.1), change - stay)[:, None]
     if not flipped.any():
         return track
     return track.replace(
@@ -38,15 +39,3 @@ def without_flips(track: Any) -> Any:
         if track.confidence is None
         else np.where(flipped, track.confidence[:, mirror], track.confidence),
     )
-
-
-def _cheapest_states(changes: Array, costs: Array) -> Array:
-    """Which frames are in the state that has these costs, when a change after each frame costs `changes`."""
-    off, on, switched = 0.0, float(costs[0]), []
-    for change, cost in zip(changes.tolist(), costs[1:].tolist(), strict=True):
-        switched.append((on + change < off, off + change < on))
-        off, on = min(off, on + change), min(on, off + change) + cost
-    states = [on < off]
-    for step in reversed(switched):
-        states.append(states[-1] != step[states[-1]])
-    return np.array(states[::-1])

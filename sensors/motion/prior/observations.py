@@ -12,9 +12,9 @@ from sensors.anatomy.proportions import stature
 from sensors.anatomy.skeleton import SkeletonSequence
 from sensors.core.arrays import Array, batches, finite_mean, finite_median, lengths, or_zero, radius, unit
 from sensors.core.camera import Camera
+from sensors.core.rotations import rotation_matrices, turn_between
 from sensors.motion.body import JOINTS, TO_BONES, bones, joints
 from sensors.motion.prior.network import Depth, centres
-from sensors.motion.rotations import rotation_matrices, turn_between
 
 FEWEST_JOINTS = 4
 # Points in a picture whose lens is unknown are taken to be this many body heights away.

@@ -7,10 +7,10 @@ from scipy.spatial.transform import Rotation
 from sensors import Camera, InputError, SkeletonSequence
 from sensors.anatomy.joints import both_sides
 from sensors.core.arrays import lengths, unit
+from sensors.core.rotations import rotation_matrices, turn_between
 from sensors.core.stream import Frame
 from sensors.motion import ESTIMATED_SIZE, TRAVEL_UNKNOWN, LiveReconstruction, project, reconstruct
 from sensors.motion.fit.banded import solve_path
-from sensors.motion.rotations import rotation_matrices, turn_between
 from sensors.motion.size import height_of
 from sensors.simulation import simulate_action, simulate_walk
 
