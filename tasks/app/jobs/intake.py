@@ -76,14 +76,16 @@ def staged_together(job: Job, recordings: list[Dropped], item: Item) -> Iterator
     views = [each for each in recordings if is_video(each.path) or each.path.suffix.lower() == ".b4d"]
     if len(views) < 2:
         raise InputError("several phones need two videos or more; drop them together")
-    with _waiting(job, item.changed(name=f"{views[0].parts[-1]} and {len(views) - 1} more")) as item:
+    with _waiting(
+        job, item.changed(name=f"{views[0].parts[-1]} and {len(views) - 1} more", cameras=len(views))
+    ) as item:
         found = [view.path.with_suffix(".b4d") for view in views]
         for view, path in zip(views, found, strict=True):
             if path != view.path:
                 find_skeletons(job, view, path, "skeleton")
         job.reach("Joining the videos")
         try:
-            body = triangulate(found, [each.path for each in recordings if each not in views], item.height)
+            body = triangulate(found, [each.path for each in recordings if each not in views])
         except InputError as error:
             about = (each for each in recordings if error.path in map(str, (each.path, each.path.with_suffix(".b4d"))))
             raise InputError(next((f"“{each.name}”: " for each in about), "") + error.reason) from error

@@ -13,6 +13,8 @@ from body4d.gait.study import stated_height
 from sensors import InputError, load_tracks
 from sensors.formats.options import MANIFEST_COLUMNS
 from sensors.formats.tables.manifest import locate
+from sensors.motion.notes import ESTIMATED_SIZE
+from sensors.motion.size import resized
 from sensors.tracking.main_person import as_one_track
 
 Row = dict[str, Any]
@@ -117,6 +119,9 @@ class Item:
     def _tracks(self) -> list[Any]:
         with self.blamed():
             tracks = load_tracks(self.path, **self.reading)
+            # Joined videos are stored at an average size, so that their height can be corrected like any other.
+            if self.row.get("cameras") and self.height and ESTIMATED_SIZE in tracks[0].notes:
+                tracks = [resized(tracks[0], self.height)]
             if self.row.get("start") is not None:
                 tracks = [as_one_track(tracks[0]).between(self.row["start"], self.row["end"]).replace(others=())]
         return [track.replace(source=self.name) for track in tracks]

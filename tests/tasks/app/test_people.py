@@ -2,11 +2,13 @@
 
 from datetime import datetime
 
+import numpy as np
 import pytest
 
 from sensors import InputError, save
 from sensors.simulation import simulate_walk
 from sensors.simulation.exercises import SimulatedFault, simulate_exercise, simulate_sit_to_stand
+from sensors.simulation.filming import camera_facing, filmed
 
 GOOD = simulate_exercise("squat", 3, seconds=2)
 SHALLOW = simulate_exercise("squat", 3, [SimulatedFault("left_knee", -40)], seconds=2, seed=1)
@@ -177,3 +179,18 @@ def test_an_earlier_visit_whose_file_is_gone_does_not_block_the_report(app, ana)
     report = app.text(app.do("report", id=app.add("add_to_history", GOOD, person=ana, activity="visits:squat")))
     assert "3 repetitions" in report
     assert gone.row["path"] not in report
+
+
+def test_the_height_of_a_walk_from_two_phones_can_be_corrected(app):
+    walk = simulate_walk(seconds=5, noise=0)
+    walk = walk.replace(positions=walk.positions - walk.positions.mean(axis=(0, 1)) * [1, 0, 1])
+    views = {f"{turn}.b4d": filmed(walk, camera_facing(np.array([0, 1, 0]), turn, 9), turn) for turn in (40, 110)}
+    (added,) = app.do("add_to_history", views, activity="walks", together=True, height=150)["kept"]
+    before = app.item(added)["result"]["values"]["speed, m/s"]
+    app.do("edit", id=added, height=180)
+    assert app.item(added)["result"]["values"]["speed, m/s"] == pytest.approx(1.2 * before, rel=0.01)
+
+    (refusal,) = app.do("add_to_history", views | {"110.b4d": views["110.b4d"][:9]}, activity="walks", together=True)[
+        "refused"
+    ]
+    assert refusal["reason"].startswith("“110.b4d”: shows the person for under a second")
