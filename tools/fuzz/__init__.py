@@ -4,7 +4,7 @@
 
 With no files, it makes one of each format but `.bag` and SMPL, and also takes the stored fixtures.
 Some kinds are known by their names: `smpl`, `pictures` (a video), `photograph`, `calibration` (of two cameras),
-`events`, `reference` (of gait), `people` (of the app) and `face-model`.
+`events`, `reference` (of gait), `people` (of the app), `shapes` (a gallery by `d2`) and `face-model`.
 It exits with 1 after any finding.
 """
 
@@ -26,9 +26,10 @@ from typing import Any
 
 import numpy as np
 
-from body4d import ActionRecognizer, Gallery, analyse_gait, load_model
+from body4d import ExerciseScorer, Gallery, analyse_gait, load_model
 from body4d.gait.norms.reference import GaitReference
 from body4d.rehab.visits import load_visit
+from body4d.shape import ShapeGallery
 from body4d.summaries import summarise
 from sensors import InputError, load_dataset, load_tracks
 from sensors.core.colour import Texture
@@ -61,9 +62,9 @@ def use(path: Path) -> None:
     """Open a file as the commands do, and read what is left until it is asked for. Some are known by their names."""
     if path.suffix == ".model":
         model, clip = load_model(path), simulate_action("bow")
-        model.predict([clip]) if isinstance(model, ActionRecognizer) else model.score(clip)
+        model.score(clip) if isinstance(model, ExerciseScorer) else model.predict([clip])
     elif path.suffix == ".gallery":
-        gallery = Gallery(path)
+        gallery = ShapeGallery(path, "d2") if path.stem == "shapes" else Gallery(path)
         for person in gallery.people():
             gallery.search(gallery.templates(person.subject)[0])
     elif path.suffix == ".visit":

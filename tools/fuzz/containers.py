@@ -14,6 +14,7 @@ import openpyxl
 import trimesh
 from PIL import ExifTags, Image
 from scipy.io import savemat
+from trimesh.exchange.gltf import export_gltf
 
 from sensors.formats.meshes.gltf import write_animation
 from sensors.models.animation import Animation
@@ -29,6 +30,10 @@ def write_containers(root: Path) -> Iterator[tuple[Path, Path]]:
     depth, colour = rng.integers(500, 3000, (3, 16, 20), np.uint16), rng.integers(0, 255, (32, 48, 3), np.uint8)
     for name, kind in {"a.stl": "stl", "text.stl": "stl_ascii", "a.off": "off", "a.glb": "glb"}.items():
         box.export(root / name, kind)
+    skinned = box.copy()
+    skinned.visual = trimesh.visual.TextureVisuals(rng.random((8, 2)), image=Image.fromarray(colour[:4, :4]))
+    skinned.export(root / "textured.glb")
+    (root / "textured.gltf").write_bytes(export_gltf(skinned, embed_buffers=True)["model.gltf"])
     for suffix in ("tif", "pgm"):
         Image.fromarray(depth[0]).save(root / f"depth.{suffix}")
     Image.fromarray(colour[..., 0]).save(root / "Clean_0001_001_20050913115022_Range.png")
@@ -47,7 +52,7 @@ def write_containers(root: Path) -> Iterator[tuple[Path, Path]]:
             container.metadata["com.apple.quicktime.camera.focal_length.35mm_equivalent"] = "26"
             _add_stream(container, codec, "yuvj420p" if codec == "mjpeg" else "yuv420p", colour, "rgb24")
     (turned := Image.Exif())[ExifTags.Base.Orientation] = 6
-    for suffix in ("jpg", "png", "webp", "tif"):
+    for suffix in ("jpg", "png", "webp", "tif", "bmp"):
         Image.fromarray(colour).save(root / f"photograph.{suffix}", exif=turned)
     book = openpyxl.Workbook()
     for row in (["time", "head_x", "head_y", "head_z"], [0, 1, 2, 3], [0.1, 2, 3, 5]):

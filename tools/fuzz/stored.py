@@ -9,11 +9,13 @@ from PIL import Image
 
 from body4d import ExerciseScorer, analyse_gait
 from body4d.gait.norms.controls import build_reference
+from body4d.regression import SequenceRegressor
 from body4d.rehab.visits import Visit
+from body4d.shape import ShapeGallery
 from sensors import Camera, DepthSequence, SkeletonSequence, Surface, SurfaceSequence, save
 from sensors.anatomy.laboratory import GaitEvent, Laboratory
 from sensors.core.colour import ColourPicture
-from sensors.simulation import simulate_walk
+from sensors.simulation import simulate_action, simulate_walk
 from sensors.simulation.exercises import simulate_exercise
 from tasks.app.storage.people import Person, write_people
 
@@ -51,6 +53,11 @@ def write_stored(root: Path) -> Iterator[tuple[Path, Path]]:
     build_reference([analyse_gait(fitted_walk(seed)) for seed in range(5)]).save(root / "reference.json")
     scorer = ExerciseScorer().fit(squats := simulate_exercise("squat", 2))
     Visit("squats", scorer.score(squats), scorer=scorer).save(root / "a.visit")
+    bows = [simulate_action("bow", seed=seed) for seed in range(8)]
+    SequenceRegressor().fit(bows, range(8)).save(root / "numbers.model")
+    shapes = ShapeGallery(root / "shapes.gallery", "d2")
+    for name, vector in enumerate(np.random.default_rng(0).random((3, 16))):
+        shapes.enroll(str(name), vector)
     write_people(root / "people.json", [Person("sim01", 1.7, id="a"), Person("sim02", None, ["b"], id="c")])
     yield from ((path, path) for path in sorted(root.iterdir()))
     save(depth, take := root / "take")
