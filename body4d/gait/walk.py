@@ -148,7 +148,7 @@ def _towards(lines: Array, hints: Array) -> Array:
 def foot_parts(sequence: SkeletonSequence) -> tuple[str, ...]:
     """Which of `heel`, `ankle` and `foot` both feet have. A recording with none is an error."""
     if not isinstance(sequence, SkeletonSequence):
-        raise InputError(f"gait analysis takes a skeleton, not a {type(sequence).__name__}")
+        raise InputError("gait analysis takes a skeleton; give a video, markers or a tracker's joints")
     shares = dict(zip(sequence.joints, sequence.seen.mean(axis=0).tolist(), strict=True))
     seen = {part: min(shares.get(f"{side}_{part}", 0) for side in SIDES) for part in ("heel", "ankle", "foot")}
     if not any(seen.values()):

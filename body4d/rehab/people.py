@@ -22,7 +22,7 @@ def people_of(recording: SkeletonSequence, track: int | None = None) -> list[Ske
     build are therefore joined, under the number of the earliest.
     """
     if not isinstance(recording, SkeletonSequence):
-        raise InputError(f"exercises are measured on skeletons, not on a {type(recording).__name__}")
+        raise InputError("exercises are measured on skeletons; give a video, markers or a tracker's joints")
     tracks, groups = [recording, *recording.others], list[list[SkeletonSequence]]()
     for each in sorted(tracks, key=lambda each: each.times[0]):
         if group := next((group for group in reversed(groups) if returns(group[-1], each)), None):

@@ -20,7 +20,7 @@ _NEARLY_UP = 0.82
 def steady_positions(sequence: SkeletonSequence) -> tuple[Array, Array, Array]:
     """Times on the recording's clock at `RATE`, the positions then, and the same without spikes and jitter."""
     if not isinstance(sequence, SkeletonSequence):
-        raise InputError(f"exercises are measured on skeletons, not on a {type(sequence).__name__}")
+        raise InputError("exercises are measured on skeletons; give a video, markers or a tracker's joints")
     trusted = sequence if sequence.reconstructed else filter_by_confidence(sequence)
     positions, times = trusted.positions, trusted.times
     # A long absence becomes a short one with nobody in it, so its length costs nothing and nothing is invented.
