@@ -28,6 +28,8 @@ PARTS = ("hip", "knee", "ankle", "shoulder", "elbow", "wrist", "heel", "foot")
 NAMES = [joint for part in PARTS for joint in both_sides(part)]
 HIP, KNEE, ANKLE, SHOULDER, _, _, HEEL, FOOT = (slice(2 * n, 2 * n + 2) for n in range(len(PARTS)))
 COLUMNS = ("Knee, degrees", "Hip", "Ankle", "Pose, cm", "Path, cm")
+# A held-out walk, its first second, and the azimuth of a camera at its side.
+WALKS = (("07_01", 0, 90), ("35_01", 0, 270), ("49_01", 0, 90), ("70_01", 1, 270), ("91_02", 3, 90))
 Pairs = list[tuple[SkeletonSequence, SkeletonSequence]]
 
 
@@ -126,15 +128,18 @@ def lab() -> None:
     )
 
 
-def rendered() -> None:
-    truths, raw = [], []
+def rendered_scene(scene: tuple, pans: bool = False) -> tuple[SkeletonSequence, SkeletonSequence]:
+    """What MediaPipe finds in a rendered video of the scene, and the truth."""
+    clip, start, azimuth, field_of_view, stiffening = scene
+    truth = true_motion(clip, start, 3.2, stiffening)
+    camera = camera_for(truth, azimuth, field_of_view)
     with tempfile.TemporaryDirectory() as folder:
-        for number, (clip, start, azimuth, field_of_view, stiffening) in enumerate([*SCENES, SCENES[3]]):
-            truths.append(truth := true_motion(clip, start, 3.2, stiffening))
-            camera = camera_for(truth, azimuth, field_of_view)
-            cameras = panning(truth, camera) if number == len(SCENES) else [camera] * len(truth)
-            film(truth, cameras, path := Path(folder) / "scene.mp4")
-            raw.append(tracked(path)[0])
+        film(truth, panning(truth, camera) if pans else [camera] * len(truth), path := Path(folder) / "scene.mp4")
+        return tracked(path)[0], truth
+
+
+def rendered() -> None:
+    raw, truths = map(list, zip(*map(rendered_scene, SCENES), rendered_scene(SCENES[3], pans=True), strict=True))
     pairs = list(zip(map(reconstruct, raw), truths, strict=True))
     print_header("Rendered videos", *COLUMNS)
     print_video(pairs, raw)
@@ -144,13 +149,15 @@ def rendered() -> None:
     )
     print_errors("body4d, the panning camera", pairs[-1:])
     print_coverage(pairs)
-    print()
-    print_header("A stiffened left knee", "True deficit, degrees", "In MediaPipe's pixels", "Found")
-    for place in (number for number, scene in enumerate(SCENES) if scene[4]):
-        both = slice(place - 1, place + 1)
-        flat = [one.replace(positions=one.pixels @ np.eye(2, 3)) for one in raw[both]]
-        found = (deficit(*each) for each in (truths[both], flat, [fitted for fitted, _ in pairs[both]]))
-        print_row(SCENES[place][0], *(f"{degrees:.1f}" for degrees in found))
+
+
+def stiff_knee() -> None:
+    print_header("A stiffened left knee", "Side", "True deficit, degrees", "In MediaPipe's pixels", "Found")
+    for view in (SCENES[0][:4], *((clip, start, 270, 60) for clip, start, _ in WALKS)):
+        raw, truths = zip(*(rendered_scene((*view, stiffening)) for stiffening in (0, 20)), strict=True)
+        flat = [one.replace(positions=one.pixels @ np.eye(2, 3)) for one in raw]
+        found = (deficit(*each) for each in (truths, flat, map(reconstruct, raw)))
+        print_row(view[0], "near" if view[2] < 180 else "far", *(f"{degrees:.1f}" for degrees in found))
 
 
 def deficit(normal: SkeletonSequence, stiff: SkeletonSequence) -> float:
@@ -167,13 +174,7 @@ def simulated() -> None:
     print_errors("A 3D tracker, as it is", solid)
     print_errors("A 3D tracker, fitted", [(reconstruct(one), truth) for one, truth in solid])
     deficits = []
-    for clip, start, azimuth in (
-        ("07_01", 0, 90),
-        ("35_01", 0, 270),
-        ("49_01", 0, 90),
-        ("70_01", 1, 270),
-        ("91_02", 3, 90),
-    ):
+    for clip, start, azimuth in WALKS:
         walks = [true_motion(clip, start, 3.2, stiffening) for stiffening in (0, 20)]
         deficits.append(deficit(*(reconstruct(keypoints(walk, camera_for(walks[0], azimuth), 1)) for walk in walks)))
     print("\nDegrees found of a knee's 20-degree deficit, in 2D keypoints from the side:", np.round(deficits, 1))
@@ -202,7 +203,7 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    for section in (lab, rendered, simulated, markers, memory):
+    for section in (lab, rendered, stiff_knee, simulated, markers, memory):
         if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
             section()
             print()
