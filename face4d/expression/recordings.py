@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sensors import InputError, load, load_tracks
 from sensors._runtime.files import PathLike
 from sensors.core.errors import error_context
-from sensors.formats import candidates
+from sensors.formats import candidates, is_video
 
 _DEPTH_CAMERAS = ("Azure Kinect", "RealSense")
 
@@ -40,13 +40,6 @@ def picture_source(path: Path) -> str | None:
     formats = {entry.name: entry for entry in candidates(path)} if path.is_file() and path.stat().st_size else {}
     if "photograph" in formats:
         return "photograph" if formats["photograph"].load().is_photograph(path) else None
-    if "video" in formats and not _has_depth(path):
+    if "video" in formats and is_video(path):
         return "video"
     return next((name for name in _DEPTH_CAMERAS if name in formats), None)
-
-
-def _has_depth(video: Path) -> bool:
-    from sensors.formats.options import ReadOptions
-    from sensors.formats.video.reader import captures
-
-    return captures(video, ReadOptions()) is None

@@ -65,18 +65,18 @@ def shows_faces(dataset: SequenceDataset, as_faces: Callable[[], SequenceDataset
 
 def holds_video(dataset: SequenceDataset) -> bool:
     """Whether some rows are colour video, which must be read as faces to give any."""
-    named = any(is_colour_video(row["path"]) for row in dataset.rows)
+    named = any(_is_named_as_video(row["path"]) for row in dataset.rows)
     return named or any(_is_video(dataset, place) for place in even_places(len(dataset), 1))
 
 
-def is_colour_video(path: str) -> bool:
+def _is_named_as_video(path: str) -> bool:
     """Whether a file's name is that of a video, and cannot be that of a depth camera's recording."""
     return _formats(path) == ["video"]
 
 
 def _is_video(dataset: SequenceDataset, place: int) -> bool:
     path = dataset.rows[place]["path"]
-    if "video" in _formats(path) and not is_colour_video(path):
+    if "video" in _formats(path) and not _is_named_as_video(path):
         with suppress(InputError):
             return dataset[place].kind != "depth"
     return "video" in _formats(path)

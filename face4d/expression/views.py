@@ -99,7 +99,6 @@ class FaceViews(Views):
         return {name: view.reshape(len(view), -1) for name, view in found.items()}
 
     def live(self) -> LiveViews:
-
         return LiveFaceViews(self)
 
 

@@ -217,6 +217,11 @@ def is_recording(path: Path) -> bool:
     return not _COMPANIONS.fullmatch(path.name) and any(not entry.named_only for entry in candidates(path))
 
 
+def is_video(path: Path) -> bool:
+    """Whether a file is plain colour video. It is opened, since a depth camera's file can have the same suffix."""
+    return any(entry.name == "video" and entry.load().captures(path, ReadOptions()) for entry in candidates(path))
+
+
 def frame_files(folder: Path, *suffixes: str) -> list[Path]:
     """A folder's files with these lower-case suffixes, in the order of their numbers."""
     names = [n for n in visible_names(folder) if n.lower().endswith(suffixes) and not _COMPANIONS.fullmatch(n)]

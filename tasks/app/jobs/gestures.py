@@ -20,9 +20,10 @@ from body4d.reports.recognition.timeline import timeline_page
 from body4d.skeleton.matching import source_kind
 from face4d.expression.task_inference import shows_hands
 from sensors import InputError, SequenceDataset, load, open_source
+from sensors.formats import is_video
 from sensors.simulation import simulate_action
 from tasks.app.form import Form, spelled_as_before
-from tasks.app.jobs.intake import dropped_recordings, each_dropped, find_skeletons, is_video, keep, new_item, staged
+from tasks.app.jobs.intake import dropped_recordings, each_dropped, find_skeletons, keep, new_item, staged
 from tasks.app.jobs.running import Job, Outcome
 from tasks.app.storage.drops import Dropped
 from tasks.app.storage.item import Item

@@ -14,10 +14,8 @@ import av
 
 from sensors import InputError, open_source, save
 from sensors.converting import convert
-from sensors.formats import candidates
+from sensors.formats import is_video
 from sensors.formats.common import description
-from sensors.formats.options import ReadOptions
-from sensors.formats.video import reader
 from sensors.triangulating import triangulate
 from tasks.app.jobs.running import Job, Outcome
 from tasks.app.storage.drops import Dropped
@@ -117,11 +115,6 @@ def find_skeletons(job: Job, dropped: Dropped, output: Path, kind: str | None) -
     convert(
         dropped.path, output, on_progress=lambda done: job.reach(step, done or None), kind=kind, **job.form.reading()
     )
-
-
-def is_video(path: Path) -> bool:
-    """Whether it is plain colour video, which takes long to read. A depth camera's file has the same suffix."""
-    return any(entry.name == "video" for entry in candidates(path)) and bool(reader.captures(path, ReadOptions()))
 
 
 def date_of(dropped: Dropped) -> datetime:

@@ -10,10 +10,11 @@ from body4d.reports.page import Page, heading
 from body4d.reports.recording import recording_page
 from body4d.reports.video import annotate_video
 from sensors import InputError, load_tracks
+from sensors.formats import is_video
 from sensors.motion import ESTIMATED_SIZE
 from sensors.motion.size import resized
 from tasks.app.form import Form
-from tasks.app.jobs.intake import each_dropped, find_skeletons, is_video
+from tasks.app.jobs.intake import each_dropped, find_skeletons
 from tasks.app.jobs.running import Job, Outcome
 from tasks.app.storage.drops import Dropped
 from tasks.app.storage.item import Item
