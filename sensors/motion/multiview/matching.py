@@ -20,8 +20,8 @@ from sensors.motion.multiview.views import KEY_JOINTS, sampled, steadied
 # Reprojection errors, as shares of the body's radius. Two real views of one movement leave 0.01 to 0.017. A given
 # calibration leaves more, since it cannot absorb the tracker's own bias.
 _SAME_MOVEMENT, _RIGHT_CALIBRATION = 0.023, 0.08
-# Two views of one take gain up to 0.07 from warping time. Views that agree almost exactly are not asked.
-_SAME_TIMING, _EXACT = 0.09, 0.005
+# Two views of one take gain up to 0.07 from warping time, if each lasts these seconds and do not agree almost exactly.
+_SAME_TIMING, _RHYTHM_SECONDS, _EXACT = 0.09, 2.5, 0.005
 # A match needs movement: limbs that clearly move together, or frames that fit much worse in random order.
 _AMPLE_EVIDENCE, _LEAST_GAIN_OVER_CHANCE = 1.0, 1.5
 _CLEARLY = 1.3
@@ -106,7 +106,7 @@ def _best_match(first: SkeletonSequence, candidates: list[SkeletonSequence], giv
             raise InputError(_SAME_LINE, track.source)
         rig = adjusted(rig, pair, lenses)
         error = rig.error(pair)
-        if error > _SAME_MOVEMENT or (error > _EXACT and rig.gain_from_warping(pair) > _SAME_TIMING):
+        if error > _SAME_MOVEMENT or (error > _EXACT and _rhythms_differ(rig, pair, lenses)):
             continue
         if given:
             matches.append((replace(given, offsets=rig.offsets).error(pair), _Match(track, rig)))
@@ -123,6 +123,14 @@ def _best_match(first: SkeletonSequence, candidates: list[SkeletonSequence], giv
     else:
         reason = "does not show the same movement as the first video; give videos of one event, from still cameras"
     raise InputError(reason, candidates[0].source)
+
+
+def _rhythms_differ(rig: Rig, pair: list[SkeletonSequence], lenses: bool) -> bool:
+    """Whether two views run ahead of each other and behind. `lenses` says whether the rig's were adjusted."""
+    if min(track.duration for track in pair) < _RHYTHM_SECONDS:
+        return False
+    # A stated lens cannot absorb the tracker's bias, which changes along a walk and would pass for a change of timing.
+    return (rig if lenses else adjusted(rig, pair, lenses=True)).gain_from_warping(pair) > _SAME_TIMING
 
 
 def _calibrated(rig: Rig, tracks: list[SkeletonSequence]) -> Rig:
