@@ -90,3 +90,8 @@ def test_episodes_of_a_known_curve():
     curve = np.interp(times, [1, 2, 3, 5, 5.5, 7, 8, 8.05, 8.1], [0, 4, 0, 0, 2, 0, 0, 3, 0])
     np.testing.assert_allclose(episodes(times, curve, 0.1), [(1.1, 2, 2.9, 4), (5.05, 5.5, 6.85, 2)], atol=0.05)
     assert episodes(times, curve / 50, 0.1) == []
+
+
+def test_a_real_head_that_is_first_seen_in_profile_is_not_fitted_with_a_smile(data):
+    motion = measure_face(load(data / "mannequin/depth")[:56:2])
+    assert motion.actions[-6:, motion.action_names.index("mouthSmileLeft")].max() < 0.25
