@@ -18,7 +18,7 @@ def solve_path(
 
     Args:
         times: (frames,) seconds, strictly increasing.
-        blocks: (frames, n, n), symmetric.
+        blocks: (frames, n, n), symmetric. Only the upper triangle is read.
         sides: (frames, n).
         smoothness: (n,).
         stillness: (frames - 1, n).

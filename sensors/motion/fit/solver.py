@@ -132,10 +132,12 @@ class _System:
         frames, count = start.shape[:2]
         self.add(np.eye(count), np.broadcast_to(1e-2 * np.eye(3), (frames, count, 3, 3)), start)
         rows, precisions = np.concatenate([rows for rows, _ in self._terms]), [each for _, each in self._terms]
-        pairs = (rows[:, :, None] * rows[:, None]).reshape(len(rows), -1).T
-        blocks = pairs @ np.concatenate(precisions, axis=1).reshape(frames, len(rows), 9)
-        blocks = blocks.reshape(frames, count, count, 3, 3).swapaxes(2, 3).reshape(frames, 3 * count, 3 * count)
-        if self._shared is not None:
-            blocks -= self._shared[0] @ self._shared[1].mT
+        size = 3 * count
+        blocks = np.zeros((frames, size, size)) if self._shared is None else -self._shared[0] @ self._shared[1].mT
+        # Few pairs of joints share a term, and only the upper triangle is read.
+        first, second = np.nonzero(np.triu(np.abs(rows.T) @ np.abs(rows)))
+        sums = (rows[:, first] * rows[:, second]).T @ np.concatenate(precisions, axis=1).reshape(frames, len(rows), 9)
+        places = np.arange(size**2).reshape(count, 3, count, 3)[first, :, second].ravel()
+        blocks.reshape(frames, -1)[:, places] += sums.reshape(frames, -1)
         smoothness, stillness = _ACCELERATIONS.repeat(3) ** -2, stillness.repeat(3, axis=1)
         return solve_path(times, blocks, self._sides.reshape(frames, -1), smoothness, stillness).reshape(start.shape)
