@@ -12,10 +12,10 @@ LARGEST = 1e15
 _BATCH = 256
 
 
-def frozen(values: ArrayLike) -> Array:
-    """A read-only float64 copy. An array that is one already, and is no view of another, is shared."""
+def frozen(values: ArrayLike, dtype: type = np.float64) -> Array:
+    """A read-only copy. An array that is one already, and is no view of another, is shared."""
     shared = isinstance(values, np.ndarray) and values.flags.owndata and not values.flags.writeable
-    return handed_over(np.array(values, dtype=np.float64, order="C", copy=None if shared else True))
+    return handed_over(np.array(values, dtype=dtype, order="C", copy=None if shared else True))
 
 
 def handed_over(array: Array) -> Array:

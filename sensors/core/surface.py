@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sensors.core.arrays import LARGEST, Array
+from sensors.core.arrays import LARGEST, Array, frozen
 from sensors.core.colour import ColouredSequence, Texture
 from sensors.core.errors import InputError, error_context
 from sensors.core.sequence import LazyFrames, clock_faults, frame_times
@@ -30,7 +30,7 @@ class Surface:
     triangles: Array
 
     def __init__(self, points: ArrayLike, triangles: ArrayLike = ()) -> None:
-        points, triangles = _owned(points, np.float64), _owned(triangles, np.int64)
+        points, triangles = frozen(points), frozen(triangles, np.int64)
         if points.ndim != 2 or points.shape[1] != 3 or (triangles.size and triangles.shape[1:] != (3,)):
             raise InputError(f"points and triangles must have three columns, not {points.shape} and {triangles.shape}")
         if len(points) > MAX_POINTS:
@@ -163,11 +163,3 @@ class SurfaceSequence(ColouredSequence):
             if (values := vars(self)[name]) is not None and values.shape != (counts[0], *shape):
                 faults.append(f"{name} must have the shape {(counts[0], *shape)}, not {values.shape}")
         return faults
-
-
-def _owned(values: ArrayLike, dtype: type) -> Array:
-    """A read-only array: a copy, unless it is one already and no view of another."""
-    shared = isinstance(values, np.ndarray) and not values.flags.writeable and values.base is None
-    array: Array = np.array(values, dtype=dtype, order="C", copy=None if shared else True)
-    array.flags.writeable = False
-    return array

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensors.anatomy.joints import SIDES, both_sides
+from sensors.anatomy.joints import SIDES, both_sides, side_of, unsided
 from sensors.anatomy.markers import skin_markers
 from sensors.anatomy.proportions import stature
 from sensors.anatomy.skeleton import SkeletonSequence
@@ -194,17 +194,12 @@ def _is_in_view(name: str, view: str | None) -> bool:
     return not view or (name.endswith(_IN_PICTURE[view]) and (view == "front" or "lateral" not in name))
 
 
-def _split(name: str) -> tuple[str, str]:
-    side, _, rest = name.partition("_")
-    return (side, rest) if side in SIDES else ("", name)
-
-
 def _ends(name: str, body: Segments) -> list[list[str]]:
     """The two joints of each segment of an angle. Of alternatives it is the first that the body has, or the last."""
-    side, angle = _split(name)
+    side, angle = side_of(name), unsided(name)
 
     def chosen(alternatives: str) -> str:
-        joints = [each if _split(each)[0] else f"{side}_{each}" for each in alternatives.split("|")]
+        joints = [each if side_of(each) else f"{side}_{each}" for each in alternatives.split("|")]
         return next((joint for joint in joints if body.point(joint) is not None), joints[-1])
 
     return [[chosen(end) for end in segment] for segment in _SEGMENTS[angle]]
@@ -233,10 +228,10 @@ def _propagated(name: str, body: Segments, errors: Array | float) -> Array:
 def _why_absent(name: str, body: Segments) -> str:
     if not _is_in_view(name, body.view):
         return f"a picture from the {body.view} does not show it"
-    if (angle := _split(name)[1]) in _NEEDS_MARKERS:
+    if (angle := unsided(name)) in _NEEDS_MARKERS:
         return _NEEDS_MARKERS[angle]
     if lacking := next((end for ends in _ends(name, body) for end in ends if body.point(end) is None), None):
-        part = _split(lacking)[1]
+        part = unsided(lacking)
         neither = all(body.point(joint) is None for joint in both_sides(part))
         return f"the recording has no {part}" if neither else f"the recording has no {lacking.replace('_', ' ')}"
     return (
