@@ -186,7 +186,7 @@ def batch(size):
             yield f"{space}_exp", call(getattr(temporal, f"{space}_exp"), log(), stack[0])
     yield "grassmann_kernel", call(temporal.grassmann_kernel, stacks["grassmann"])
     yield "principal_angles, one pair", call(temporal.principal_angles, *stacks["grassmann"][:2])
-    for name in (name for name in temporal.__all__ if name.endswith("Classifier")):
+    for name in sorted({name for name in temporal.__all__ if name.endswith("Classifier")} - {"PrototypeClassifier"}):
         yield f"{name}.fit", call((model := getattr(temporal, name)()).fit, clips, labels)
         yield f"{name}.predict", call(model.predict, clips)
 

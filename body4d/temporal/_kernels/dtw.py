@@ -32,7 +32,7 @@ class PackedClips:
         order = np.argsort(self.lengths, kind="stable")
         # Within one list a block meets only the clips up to its own, so the one with spare lanes comes first.
         ends = range(len(order) % LANES or LANES, len(order) + 1, LANES)
-        self.blocks = [self._pack(order[max(end - LANES, 0) : end], order[: end - 1]) for end in ends]
+        self.blocks = [self._pack(order[max(end - LANES, 0) : end], order[:end]) for end in ends]
 
     def _scaled(self, centred: Array) -> Array:
         frames = np.zeros((len(centred) + _ROWS, centred.shape[1]), np.float32)
@@ -58,10 +58,15 @@ class PackedClips:
 
         def fill(share: int) -> None:
             for block in self.blocks:
-                queries = (block.earlier if same else np.arange(len(clips)))[share::shares]
-                rows, costs = aligned_zeros((_ROWS + 1, len(block.frames) + 1, LANES)), np.empty((len(queries), LANES))
-                _sweep(frames, starts[queries], lengths[queries], block.frames, block.widths, reach, rows, costs)
-                result[queries[:, None], block.members] = costs[:, : len(block.members)]
+                queries, count = block.earlier if same else np.arange(len(clips)), len(block.members)
+                lanes = np.full(len(queries), count)
+                if same:
+                    # A member meets only the shorter members, so its sweep can stop where the longest of those ends.
+                    lanes[-count:] = np.arange(count)
+                queries, lanes = queries[share::shares], lanes[share::shares].copy()
+                rows, costs = aligned_zeros((_ROWS + 1, len(block.frames) + 1, LANES)), np.zeros((len(queries), LANES))
+                _sweep(frames, starts[queries], lengths[queries], lanes, block.frames, block.widths, reach, rows, costs)
+                result[queries[:, None], block.members] = costs[:, :count]
 
         run_side_by_side(fill, shares)
         return (np.maximum(result, result.T) if same else result) * self.scale**2
@@ -84,17 +89,27 @@ def _joined(clips: Sequence[Array] | Array) -> tuple[Array, Array, Array]:
 
 @njit(nogil=True, cache=True)
 def _sweep(
-    frames: Array, starts: Array, lengths: Array, block: Array, widths: Array, band: int, rows: Array, costs: Array
+    frames: Array,
+    starts: Array,
+    lengths: Array,
+    lanes: Array,
+    block: Array,
+    widths: Array,
+    band: int,
+    rows: Array,
+    costs: Array,
 ) -> None:
-    """Fill `costs[query, lane]`. `rows[0]` holds the row of totals above the tile, and the rest the tile's own."""
-    longest, stride = block.shape[0] - 1, rows.shape[1]
-    shortest = longest
-    for lane in range(LANES):
-        shortest = min(shortest, widths[lane])
+    """Fill `costs[query, :lanes[query]]`. `widths` do not decrease.
+
+    `rows[0]` holds the row of totals above the tile, and the rest the tile's own.
+    """
+    shortest, stride = widths[0], rows.shape[1]
     limits = np.empty((2, LANES), np.float32)
     never = splat(np.inf)
     for query in range(len(starts)):
-        length = lengths[query]
+        if lanes[query] == 0:
+            continue
+        length, longest = lengths[query], widths[lanes[query] - 1]
         for lane in range(LANES):
             limits[0, lane] = min(0, widths[lane] - length) - band
             limits[1, lane] = max(0, widths[lane] - length) + band
@@ -113,7 +128,7 @@ def _sweep(
             if band >= 0:
                 _bar_outside_band(rows, limits, top, first, last)
             _accumulate(rows, first, last)
-        for lane in range(LANES):
+        for lane in range(lanes[query]):
             costs[query, lane] = rows[(length - 1) % _ROWS + 1, widths[lane], lane]
 
 
