@@ -85,8 +85,9 @@ def staged_together(job: Job, recordings: list[Dropped], item: Item) -> Iterator
         try:
             body = triangulate(found, [each.path for each in recordings if each not in views])
         except InputError as error:
-            about = (each for each in recordings if error.path in map(str, (each.path, each.path.with_suffix(".b4d"))))
-            raise InputError(next((f"“{each.name}”: " for each in about), "") + error.reason) from error
+            given = zip([*(each.path for each in recordings), *found], [*recordings, *views], strict=True)
+            name = next((each.name for path, each in given if str(path) == error.path), None)
+            raise InputError(f"“{name}”: {error.reason}" if name else error.reason) from error
         save(body, item.path)
         yield _with_video(job, item, views[0])
 

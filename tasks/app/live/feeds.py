@@ -25,7 +25,7 @@ _PICTURE_SIDE = 640
 _STAGE = np.array([640, 480])
 # Longer than the gap that ends a person's run, so that no event spans the seam of a replay.
 _PAUSE_AT_END = 1.0
-_ONLY_A_HAND = "Only a hand is in view. Step back, or to teach hand gestures, choose the hands under “Made with”."
+_ONLY_A_HAND = "Only a hand is in view. Step back, or choose the hands if you are teaching a gesture."
 
 
 class BrowserFeed:

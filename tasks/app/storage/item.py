@@ -118,7 +118,7 @@ class Item:
     @cached_property
     def _tracks(self) -> list[Any]:
         with self.blamed():
-            tracks = load_tracks(self.path, **self.reading)
+            tracks: list[Any] = load_tracks(self.path, **self.reading)
             # Joined videos are stored at an average size, so that their height can be corrected like any other.
             if self.row.get("cameras") and self.height and ESTIMATED_SIZE in tracks[0].notes:
                 tracks = [resized(tracks[0], self.height)]
