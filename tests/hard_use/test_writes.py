@@ -210,6 +210,9 @@ def test_view_replaces_its_own_page_unasked_and_no_other(cli, gestures, tmp_path
     monkeypatch.chdir(tmp_path)
     save(gestures[0], "index.csv")
     assert cli("view", "index.csv").exit_code == cli("view", "index.csv").exit_code == 0
+    Page("Gait report", []).save("index.html")
+    assert "another page" in cli("view", "index.csv").stderr
+    assert cli("view", "index.csv", "--force").exit_code == 0
     Path("index.html").write_text("<p>Mine")
     assert (cli("view", "index.csv").exit_code, Path("index.html").read_text()) == (1, "<p>Mine")
 

@@ -1,11 +1,13 @@
 """`body4d view`."""
 
+import html
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from body4d.reports.files import check_page
+from body4d.reports.files import check_page, first_bytes
 from tasks.cli.analysis.shape import fitted
 from tasks.cli.options import Force, Height, Json, Reading, reads_recordings
 from tasks.cli.terminal import Terminal
@@ -50,6 +52,8 @@ def view(
             return
         page = output or f"{Path(path).resolve().stem}.html"
         check_page(page)
+        if not output and not force:
+            _check_is_view(page)
         if animation := read_animation(path):
             body_page(animation, path).save(page)
         elif body:
@@ -60,3 +64,12 @@ def view(
             recording_page([reconstruct(tracks[0], height) if height else tracks[0], *tracks[1:]], path).save(page)
         terminal.say(f"Wrote {page}")
         terminal.emit({"path": path, "page": page})
+
+
+def _check_is_view(page: str) -> None:
+    """A name that the user did not give must not replace a report. A view has its recording's path as its title."""
+    from sensors import InputError
+
+    title = re.search(r"<title>([^<\0]*)</title>", first_bytes(page).decode(errors="replace"))
+    if title and Path(html.unescape(title[1])).resolve().stem != Path(page).stem:
+        raise InputError("already exists and is another page; name the new one with -o, or give --force", page)
