@@ -27,6 +27,7 @@ from sensors.anatomy.joints import words
 from sensors.core.arrays import Array
 from sensors.core.dataset import SequenceDataset
 from sensors.core.errors import InputError
+from sensors.motion.notes import apart_from_size
 
 _FEWEST_CLIPS = 6
 _MOST_RANKS, _PEOPLE_A_RANK = 8, 4
@@ -224,7 +225,7 @@ def _answer(model: SequenceRegressor, sequence: Any) -> Estimate:
         reason = f"moves unlike every example, so its {model.target} cannot be estimated; add such recordings"
         raise InputError(reason, getattr(sequence, "source", None))
     value = float(model._values([clip])[0])
-    notes = [*getattr(sequence, "notes", ()), *views.notes(sequence)]
+    notes = apart_from_size([*getattr(sequence, "notes", ()), *views.notes(sequence)])
     return Estimate(value, value - model.half_width_, value + model.half_width_, notes)
 
 

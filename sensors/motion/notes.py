@@ -1,5 +1,7 @@
 """The notes by which a reconstructed sequence says what is not known. Tasks look for them."""
 
+from collections.abc import Iterable
+
 from sensors.motion.body import AVERAGE_HEIGHT
 
 ESTIMATED_SIZE = f"lengths are estimates for an adult of {AVERAGE_HEIGHT:.2f} m; give --height for the true scale"
@@ -11,6 +13,11 @@ SWAPPED = "left and right legs were swapped"
 CUT = "the picture jumps, as at a cut"
 # How the note of `tracking.finder` on a video's raw track begins.
 _TRACKED = "estimated from one camera: centred on the hips"
+
+
+def apart_from_size(notes: Iterable[str]) -> list[str]:
+    """The notes for a result that does not depend on the estimate of the person's size."""
+    return [note for note in notes if note != ESTIMATED_SIZE]
 
 
 def outlasting(notes: tuple[str, ...]) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from sensors import DepthSequence, SkeletonSequence, SurfaceSequence, load, load
 from sensors._runtime import cache
 from sensors.formats.tables.table import write_table
 from sensors.models import free_face
+from sensors.motion.notes import ESTIMATED_SIZE
 from sensors.simulation import Figure, perform_tasks, simulate_walk, simulate_walks
 from sensors.simulation.exercises import SimulatedFault, simulate_exercise
 from sensors.simulation.faces import film_face
@@ -269,3 +270,11 @@ def test_the_names_of_joints_stay_text(gestures, tmp_path, suffix):
 def test_a_file_name_in_another_encoding_can_stand_in_a_table(tmp_path):
     write_table(tmp_path / "a.csv", ["path"], [[b"caf\xe9".decode(errors="surrogateescape")]])
     assert (tmp_path / "a.csv").read_text().split() == ["path", "caf\\udce9"]
+
+
+@pytest.mark.parametrize("command", ["predict", "detect"])
+def test_a_command_that_takes_no_height_does_not_ask_for_one(cli, model, gestures, tmp_path, command):
+    model.save(tmp_path / "model")
+    save(gestures[0].replace(notes=(ESTIMATED_SIZE, "blurred")), tmp_path / "take.b4d")
+    said = cli(command, tmp_path / "model", tmp_path / "take.b4d", "--json").output
+    assert "blurred" in said and "--height" not in said

@@ -21,7 +21,7 @@ from sensors.formats.mocap.amass import Z_UP_TO_OURS, Parameters, read_parameter
 from sensors.models.animation import chained, rotation_vectors
 from sensors.models.body import BodyModel
 from sensors.models.rig import BONES, Rig, free_rig
-from sensors.motion.notes import ESTIMATED_SIZE
+from sensors.motion.notes import apart_from_size
 from sensors.motion.size import check_height
 from sensors.pairing import depth_of
 from sensors.tracking.choice import whom
@@ -59,7 +59,7 @@ def fit_body(
         recording = load(recording, **reading)
     with error_context(recording.source):
         fit = _fit(rig, recording, height, tick, reading.get("kind") == recording.kind == "skeleton")
-    notes = [*(note for note in recording.notes if note != ESTIMATED_SIZE), *fit.notes]
+    notes = [*apart_from_size(recording.notes), *fit.notes]
     if chosen := whom(recording):
         notes.append(chosen)
     return replace(fit, notes=tuple(dict.fromkeys(notes)))

@@ -14,7 +14,7 @@ from sensors.anatomy.skeleton import SkeletonSequence
 from sensors.core.arrays import Array, best_rotation, lengths
 from sensors.core.errors import InputError
 from sensors.models.rig import BONES, USUAL, Rig
-from sensors.motion.notes import ESTIMATED_SIZE, GUESSED_SD
+from sensors.motion.notes import ESTIMATED_SIZE, GUESSED_SD, apart_from_size
 
 _KEY_FRAMES, _EFFECTIVE_FRAMES = 32, 4.0
 # The share of a joint's spread that is left once its offset is known.
@@ -52,7 +52,7 @@ def fit_skeleton(rig: Rig, sequence: SkeletonSequence, height: float | None = No
             skin, shape, poses, [Targets(key, spreads) for key in keys], 2, _EFFECTIVE_FRAMES
         )
     if height:
-        notes = [note for note in notes if note != ESTIMATED_SIZE]
+        notes = apart_from_size(notes)
     elif not sequence.metric:
         notes.append(f"has no true size, so the body is made about {_ASSUMED_HEIGHT} m tall; give --height")
     if sequence.centred:

@@ -12,6 +12,7 @@ from body4d.learning.online.events import Event, Onset, OscSender
 from body4d.learning.online.recognizer import OnlineRecognizer
 from sensors.core.errors import InputError
 from sensors.devices.source import Source, nobody_in
+from sensors.motion.notes import apart_from_size
 from tasks.cli.terminal import Terminal
 
 _CUT_OFF = "part of the person was mostly out of view, so actions may be missed; frame them as in the takes"
@@ -47,7 +48,7 @@ class Watch:
             raise nobody_in(source)
         if first and not followed and not self.online.zone and not self.interrupted:
             raise InputError(unseen)
-        notes = [*(first.notes if first else ()), *source.notes]
+        notes = apart_from_size([*(first.notes if first else ()), *source.notes])
         notes += ["nobody was seen in the zone"] if self.online.zone and not followed else []
         notes += [_CUT_OFF] if self.online.frames["part"] > followed / 2 else []
         for note in notes:

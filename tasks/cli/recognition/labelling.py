@@ -12,6 +12,7 @@ from sensors import InputError, load_tracks
 from sensors._runtime.batch import try_each
 from sensors._runtime.brief import brief_job
 from sensors._runtime.workers import parallel_map
+from sensors.motion.notes import apart_from_size
 from tasks.cli.recognition.models import reading_for
 
 # Small files are labelled together, which is twice as quick. No answer waits for a large one.
@@ -97,7 +98,7 @@ def _gathered(
             # The last digits come from the order of sums, which differs with the size of the batch.
             label, confidence = str(answer.label), round(answer.confidence, 6)
             result.answers.append(
-                {"label": label, "confidence": confidence, "track": track.track, "notes": answer.notes}
+                {"label": label, "confidence": confidence, "track": track.track, "notes": apart_from_size(answer.notes)}
             )
     if explainer:
         from body4d.reports.recognition.explanation import in_words
@@ -105,9 +106,9 @@ def _gathered(
         try:
             why = explainer.explain(tracks[0], main.label)
         except InputError as error:
-            main.notes.append(f"no explanation: {error.reason}")
+            result.answers[0]["notes"].append(f"no explanation: {error.reason}")
         else:
-            main.notes.append(in_words(why))
+            result.answers[0]["notes"].append(in_words(why))
             nearest = {"label": str(why.label), "number": why.number, "start": why.interval[0], "end": why.interval[1]}
             result.answers[0] |= {"nearest": nearest, "differences": why.differences}
             result.shown.append((tracks[0], main.confidence, why))
