@@ -66,7 +66,8 @@ def use(path: Path) -> None:
     elif path.suffix == ".gallery":
         gallery = ShapeGallery(path, "d2") if path.stem == "shapes" else Gallery(path)
         for person in gallery.people():
-            gallery.search(gallery.templates(person.subject)[0])
+            for template in gallery.templates(person.subject)[:1]:
+                gallery.search(template)
     elif path.suffix == ".visit":
         load_visit(path).assessment.to_records()
     elif path.stem == "reference":

@@ -23,6 +23,8 @@ _COLOURED = re.compile(rb'"(baseColorTexture|diffuseTexture|COLOR_0)"')
 def parse(path: Path) -> Scan:
     if not (parts := _parts(path, with_materials=False)):
         return Scan(np.empty((0, 3)))
+    if any(np.shape(part.vertices)[1:] != (3,) for part in parts):
+        raise ValueError("its points are not 3D")
     starts = np.cumsum([0, *(len(part.vertices) for part in parts)])
     triangles = np.concatenate([_triangles(part) + starts[n] for n, part in enumerate(parts)])
     colour = partial(_colour, path) if _COLOURED.search(_document(path)) else None

@@ -99,7 +99,7 @@ def _qualisys(lines: list[str]) -> _Export | None:
     if (f"{names[0]} Y", f"{names[0]} X") in pairwise(_cells(lines[first - 1], separator)):
         raise InputError(_REORDERED)
     header = next((["Frame", *cells] for key, cells in facts.items() if key == "frame"), None)
-    if header is None or f"{names[0]} X" not in header:
+    if header is None or f"{names[0]} X" not in header[:-2]:
         width = len(lines[first].rstrip(separator).split(separator))
         leading = ["Frame", "Time", "SMPTE"][: max(width - 3 * len(names), 0)]
         header = leading + [f"{name} {axis}" for name in names for axis in "XYZ"]
