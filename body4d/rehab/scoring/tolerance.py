@@ -82,7 +82,8 @@ def limits_of(
     between[DROOP:] = [[model.droop], [model.bend], [model.shaking]]
     between *= realism * people**-model.people * (model.picture if flat else 1)
     least = _LIMIT_IN_SPREADS * LEAST_SPREADS[[0, 1, 1, 1, 0, 0, 1]]
-    least[SHORT], least[SHAKING] = np.minimum(least[SHORT], np.maximum(_MOST_SHORT * ranges, 1)), 1
+    least[SHORT] = np.minimum(least[SHORT], _MOST_SHORT * ranges.max(initial=1, where=roles == MAIN))
+    least[SHAKING] = 1
     limits = np.sqrt(least**2 + (model.own * own) ** 2 + between**2)
     limits[POSTURE, roles == ELSEWHERE] = np.inf
     limits[np.ix_([SHORT, BEYOND, SHAKING], roles != MAIN)] = np.inf
