@@ -93,7 +93,7 @@ def conventions_of(scan: Scan, options: ReadOptions) -> ScanConventions:
     if not len(points):
         raise InputError("holds no points; export the scan again")
     reach = lengths(points - finite_median(points))
-    points = points[reach <= _STRAY * np.sort(reach)[len(reach) * 95 // 100]]
+    points = points[reach <= _STRAY * np.sort(reach)[len(reach) * 9 // 10]]
     centred = points - points.mean(axis=0)
     spreads, axes = np.linalg.eigh(centred.T @ centred)
     slender, size = spreads[0] < _SLENDER**2 * spreads[2], float(np.ptp(points, axis=0).max())

@@ -81,6 +81,12 @@ def test_a_far_scrap_does_not_change_the_units(tmp_path):
     assert np.ptp(load(tmp_path / "a.ply").surface().points[:, 1]) == pytest.approx(1.7)
 
 
+def test_stray_pieces_with_a_twelfth_of_the_points_do_not_change_the_units(tmp_path):
+    head = BALL.vertices * (800, 1100, 950)
+    trimesh.PointCloud([*head, *head[::12] / 10 + (0, 0, -900)]).export(tmp_path / "a.ply")
+    assert np.ptp(load(tmp_path / "a.ply").surface().points[: len(head), 1]) == pytest.approx(0.22)
+
+
 def test_written_scans_come_back_unguessed(tmp_path):
     meshes = SurfaceSequence([Surface(BALL.vertices * size, BALL.faces) for size in (200, 300)], times=[1, 1.04])
     save(meshes, tmp_path / "take")
