@@ -20,6 +20,8 @@ from body4d.learning.identity.fitting import Population
 from body4d.reid import GaitModality
 from body4d.shape.search import ShapeModality
 from face4d.recognition.gallery import FaceModality
+from face4d.recognition.spherical_map import DIRECTIONS
+from face4d.recognition.templates import checked
 from sensors import Camera, InputError, load_dataset
 from sensors.models.rig import HIGHEST, LOWEST, USUAL
 from sensors.simulation import DepthCamera, Figure, simulate_walks
@@ -102,6 +104,23 @@ def without_colour(faces):
     return faces._replace(templates=[{name: t[name] for name in t if name != "colour"} for t in faces.templates])
 
 
+def partly_hidden(faces):
+    """A straight edge hides a third to two thirds of each probe's head."""
+    rng, templates = np.random.default_rng(0), []
+    for template, enrolled in zip(faces.templates, faces.enrollable, strict=True):
+        if template and not enrolled:
+            across, seen = DIRECTIONS[..., :2] @ rng.normal(size=2), template["facing"] > 0
+            kept = seen & (across > np.quantile(across[seen], rng.uniform(1 / 3, 2 / 3)))
+            template = template | {
+                "radii": np.where(kept, template["radii"], np.nan),
+                "facing": template["facing"] * kept,
+            }
+        templates.append({})
+        with suppress(InputError):
+            templates[-1] = template and checked(template)
+    return faces._replace(templates=templates)
+
+
 @cached
 def smiling_meshes(test):
     scans = face_meshes.pairs(seeds(100, test))
@@ -169,6 +188,7 @@ POPULATIONS = {
             "RAP3DF v2": partial(rap3df, version="v2"),
             "v1 without colour": lambda test: without_colour(rap3df(test, "v1")),
             "v2 without colour": lambda test: without_colour(rap3df(test, "v2")),
+            "v1 without colour, partly hidden": lambda test: partly_hidden(without_colour(rap3df(test, "v1"))),
             "Simulated smiling meshes": smiling_meshes,
             "Simulated takes": simulated_faces,
         },

@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from body4d.learning.identity import Population, fit_calibration, random_searches
-from body4d.learning.identity.calibration import read_coefficients
+from body4d.learning.identity.calibration import FALSE_ACCEPT_RATE, read_coefficients
 from body4d.learning.identity.matcher import subset
 from body4d.reid import gallery as gait
 from body4d.shape import search as shape
@@ -35,7 +35,7 @@ def matcher_scores(faces: Population) -> tuple[Array, Array]:
     rows = np.flatnonzero(usable & ~enrollable & np.isin(people, names))
     probes = [templates[row] for row in rows]
     scores = np.dstack([clone(matcher).fit(enrolled, codes).scores(probes) for matcher in MATCHERS.values()])
-    lowest = np.nanmin(scores, axis=1, keepdims=True)
+    lowest = np.nan_to_num(np.fmin.reduce(scores, axis=1, keepdims=True))
     return np.where(np.isnan(scores), lowest, scores), np.searchsorted(names, people[rows])
 
 
@@ -64,7 +64,9 @@ def main(name: str) -> None:
     populations = [make(False) for make in makers.values()]
     if name == "face":
         write(face.FUSION, fit_fusion(populations))
-    write(TARGETS[name], fit_calibration([list(random_searches(modality, each)) for each in populations]))
+    searches = [list(random_searches(modality, each)) for each in populations]
+    # The real faces are of only 16 and 20 people, who show the strangers' tail badly.
+    write(TARGETS[name], fit_calibration(searches, FALSE_ACCEPT_RATE / 2 if name == "face" else FALSE_ACCEPT_RATE))
 
 
 if __name__ == "__main__":

@@ -55,6 +55,7 @@ CLASSES = {
     "Shortlist": "face4d.recognition.matchers.cascade:Cascade",
     "ElasticCurves": "face4d.recognition.matchers.elastic:ElasticCurves",
     "GridDistance": "face4d.recognition.matchers.grid_distance:GridDistance",
+    "ColourCascade": "face4d.recognition.matchers.cascade:ColourCascade",
     "Reordered": "face4d.recognition.matchers.cascade:Reordered",
     "LearnedFeatures": "face4d.recognition.matchers.learned:LearnedFeatures",
     "ColourDistance": "face4d.recognition.matchers.colour:ColourDistance",

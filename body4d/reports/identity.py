@@ -53,14 +53,17 @@ def identity_page(result: IdentityEvaluation, more: tuple[Block, ...] = ()) -> P
     if result.open_set:
         blocks += [
             heading("Strangers"),
-            paragraph("A fifth of the people at a time were left out of the gallery and searched for.", "quiet"),
+            paragraph("Each of up to five groups of people was left out of the gallery and searched for.", "quiet"),
             columns(_margins(result.open_set), _open_set_curve(result.open_set)),
         ]
-    return Page(f"Identification: {result.probes.name}", [*blocks, heading("Misses"), _misses(result), *more])
+    return Page(
+        f"Identification: {result.probes.name}",
+        [*blocks, heading("Searches in which another person came first"), _misses(result), *more],
+    )
 
 
 def _curves(result: IdentityEvaluation) -> dict[str, Trials]:
-    return {"together": result.trials, **result.cues}
+    return {"all cues": result.trials, **result.cues}
 
 
 def _lines(curves: dict[str, tuple[Array, Array]]) -> list[dict[str, Any]]:
@@ -97,7 +100,7 @@ def _cmc(result: IdentityEvaluation) -> Block:
     curves = {name: (np.arange(1, count + 1), trials.cmc(count)) for name, trials in _curves(result).items()}
     rank = {
         "title": {"text": "Rank (CMC)"},
-        "tickvals": [1, *range(5, count + 1, 5)] if count > 10 else curves["together"][0],
+        "tickvals": [1, *range(5, count + 1, 5)] if count > 10 else curves["all cues"][0],
     }
     return figure(_lines(curves), {"xaxis": rank, "yaxis": _shares("Found by this rank"), "legend": _LEGEND})
 

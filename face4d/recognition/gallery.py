@@ -15,7 +15,7 @@ from body4d.learning.identity import (
 )
 from body4d.learning.identity.calibration import read_coefficients
 from face4d.recognition.matchers.canonical import CanonicalForms
-from face4d.recognition.matchers.cascade import SHORT_LIST, Cascade, Reordered
+from face4d.recognition.matchers.cascade import SHORT_LIST, Cascade, ColourCascade, Reordered
 from face4d.recognition.matchers.colour import ColourDistance, ColourEvidence
 from face4d.recognition.matchers.elastic import CURVE_KINDS, ElasticCurves
 from face4d.recognition.matchers.embedded_hmm import EmbeddedHmm
@@ -58,7 +58,7 @@ QUICK = {"lda": MATCHERS["lda"], "led3d": MATCHERS["led3d"], "colour": ColourEvi
 SLOW = {"icp": MATCHERS["icp"], "rigid": MATCHERS["rigid"]}
 FUSION, CALIBRATION = (Path(__file__).with_name(f"{name}.json") for name in ("fusion", "calibration"))
 # Alone, a slow matcher is given at most this many people, whom the default's quick ones pick with a weight this small.
-_MOST_COMPARED, _SIFTING = 50, 1e-6
+_MOST_COMPARED, _NOMINATING_WEIGHT = 50, 1e-6
 
 
 class FaceModality(Modality):
@@ -81,7 +81,7 @@ class FaceModality(Modality):
         return template
 
     def comparison(self, method: str) -> Comparison:
-        fused = Cascade(_weighted(QUICK), _weighted(SLOW))
+        fused = ColourCascade(_weighted(QUICK), _weighted(SLOW))
         return fused if method == "default" else Reordered(fused, _alone(method))
 
     def calibration(self, method: str) -> Mapping[str, float]:
@@ -105,7 +105,9 @@ def _alone(method: str, kept: int = _MOST_COMPARED) -> Comparison:
         raise InputError(f"there is no method {method!r} for faces; choose from default, {', '.join(MATCHERS)}")
     if isinstance(matcher := MATCHERS[method], Subspace | LearnedFeatures | ColourDistance):
         return matcher
-    return Cascade(_weighted({name: QUICK[name] for name in ("lda", "led3d")}, _SIFTING), [(1.0, matcher)], kept)
+    return Cascade(
+        _weighted({name: QUICK[name] for name in ("lda", "led3d")}, _NOMINATING_WEIGHT), [(1.0, matcher)], kept
+    )
 
 
 class FaceGallery(TemplateGallery):

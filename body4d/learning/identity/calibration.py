@@ -19,8 +19,8 @@ import numpy as np
 from sensors.core.arrays import Array, finite_mean
 
 FALSE_ACCEPT_RATE = 0.01
-# In a gallery of this many people, the cohort counts for half.
-_HALF_COHORT = 11
+# A cohort of this many people counts for half.
+_HALF_COHORT = 10
 _NEAREST, _NEAR = 3, 10
 
 
@@ -32,6 +32,7 @@ class Evidence(NamedTuple):
         absolute: scores that mean the same in any gallery.
         probe_quality: (searches,) how much each of a search's recordings shows.
         enrolled_quality: (people,) how much all of a person's recordings show.
+        complete: whether both the probe and the person have every cue.
         recordings: (searches,) how many recordings each had.
     """
 
@@ -39,14 +40,14 @@ class Evidence(NamedTuple):
     absolute: Array
     probe_quality: Array
     enrolled_quality: Array
+    complete: Array
     recordings: Array
 
 
 def terms(evidence: Evidence) -> dict[str, Array]:
     """The inputs of the logistic model by name, each of which broadcasts to (searches, people)."""
-    people = evidence.learned.shape[1]
-    share = (people - 1) / (people + _HALF_COHORT - 2)
     cohort = -np.sort(-evidence.learned)[:, 1:]
+    share = cohort.shape[1] / (cohort.shape[1] + _HALF_COHORT)
     return {
         "constant": np.ones(1),
         "size": np.full(1, share),
@@ -57,6 +58,7 @@ def terms(evidence: Evidence) -> dict[str, Array]:
         "spread": share * _spread(cohort),
         "probe_quality": np.log(evidence.probe_quality)[:, None],
         "enrolled_quality": np.log(evidence.enrolled_quality),
+        "incomplete": 1.0 - evidence.complete,
         "recordings": 1 - 1 / evidence.recordings[:, None],
     }
 

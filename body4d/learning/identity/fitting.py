@@ -18,7 +18,7 @@ _STRANGER_WEIGHT = 10
 # Aiming lower leaves room for people unlike those who were seen.
 _AIM = 0.5
 # The terms that are the same for everyone in a search.
-_CONDITIONS = ("constant", "size", "probe_quality", "enrolled_quality", "recordings")
+_CONDITIONS = ("constant", "size", "probe_quality", "enrolled_quality", "incomplete", "recordings")
 _SHARPNESS, _RIDGE = 4, 1e-6
 
 
@@ -79,14 +79,16 @@ def random_searches(modality: Modality, population: Population, sizes: Mapping[i
             yield Searches(evidence, truth[np.array(together)[:, 0]], most)
 
 
-def fit_calibration(searches: Sequence[Sequence[Searches]]) -> dict[str, float]:
+def fit_calibration(searches: Sequence[Sequence[Searches]], rate: float = FALSE_ACCEPT_RATE) -> dict[str, float]:
     """Fit the open-set decision of a modality.
 
     Args:
         searches: the `random_searches` of each of some populations.
+        rate: the share of strangers to accept at most, in every population. Few people show the tail of the
+            strangers' scores badly, so give less than you need if the populations are small.
 
     Returns:
-        The coefficients for `Modality.calibration`. They accept under 1% of the strangers in every population.
+        The coefficients for `Modality.calibration`.
     """
     names = list(terms(searches[0][0].evidence))
     inputs, sizes, right, strangers, groups = _best_candidates(searches)
@@ -95,11 +97,11 @@ def fit_calibration(searches: Sequence[Sequence[Searches]]) -> dict[str, float]:
     fitted = _logistic(inputs, -np.log(sizes), right, weights)
     # That fit places the middle of the strangers' scores. Their tail must lie alike under all conditions.
     odds, conditions = (inputs @ fitted - np.log(sizes))[strangers], np.isin(names, _CONDITIONS)
-    rate = np.full(len(odds), _AIM * FALSE_ACCEPT_RATE)
-    tail = _logistic(_SHARPNESS * inputs[strangers][:, conditions], _SHARPNESS * odds, rate, weights[strangers])
+    aims = np.full(len(odds), _AIM * rate)
+    tail = _logistic(_SHARPNESS * inputs[strangers][:, conditions], _SHARPNESS * odds, aims, weights[strangers])
     fitted[conditions] += tail
     coefficients = dict(zip(names, fitted.tolist(), strict=True))
-    coefficients["constant"] -= max(0, *(_tail(own, coefficients) for own in searches))
+    coefficients["constant"] -= max(0, *(_tail(own, coefficients, rate) for own in searches))
     return {name: round(value, 3) for name, value in coefficients.items()}
 
 
@@ -135,9 +137,9 @@ def _best_candidates(searches: Sequence[Sequence[Searches]]) -> list[Array]:
     return [np.concatenate(part) for part in zip(*parts, strict=True)]
 
 
-def _tail(searches: Sequence[Searches], coefficients: Mapping[str, float]) -> float:
-    """The score that `FALSE_ACCEPT_RATE` of the strangers pass, with each size of gallery counting alike."""
+def _tail(searches: Sequence[Searches], coefficients: Mapping[str, float], rate: float) -> float:
+    """The score that this share of the strangers pass, with each size of gallery counting alike."""
     best = [log_odds(evidence, coefficients)[truth < 0].max(axis=1) for evidence, truth, _ in searches]
     sizes = np.repeat([each.evidence.learned.shape[1] for each in searches], list(map(len, best)))
     weights = 1 / np.bincount(sizes)[sizes]
-    return float(np.quantile(np.concatenate(best), 1 - FALSE_ACCEPT_RATE, weights=weights, method="inverted_cdf"))
+    return float(np.quantile(np.concatenate(best), 1 - rate, weights=weights, method="inverted_cdf"))

@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -132,10 +133,14 @@ class TemplateGallery:
         best = np.argsort(-scores, kind="stable")[: max(top, 1) if top else None]
         places, threshold = (best, 0.0) if claimed is None else ([self._place(claimed, names)], matcher.claim_threshold)
         ranking = [(names[place], float(scores[place])) for place in places if np.isfinite(scores[place])]
+        remarks, total = Counter(remark for each in templates for remark in self.modality.remarks(each)), len(templates)
+        notes = [
+            text if count == total else f"in {count} of {total} recordings, {text}" for text, count in remarks.items()
+        ]
         if not ranking:
-            raise InputError("has too few cues in common with the enrolled recordings; record it as they were")
+            causes = ["has too few cues in common with the enrolled recordings", *notes, "record it as they were"]
+            raise InputError("; ".join(causes))
         (name, score), calibrated = ranking[0], matcher.calibration is not None
-        notes = list(dict.fromkeys(remark for each in templates for remark in self.modality.remarks(each)))
         return Match(name if score > threshold else None, score, threshold, calibrated, ranking, notes)
 
     def _templates_of(self, recording: Any) -> list[Template]:

@@ -36,21 +36,26 @@ class Matcher(Estimator):
         self.comparison_ = clone(first).fit(templates, people)
         self.open_set_ = clone(self.open_set).fit(templates, people) if self.open_set and people.any() else None
         self.quality_ = np.bincount(people, self._qualities(templates))
+        self.complete_ = np.bincount(people, list(map(self.comparison.is_complete, templates))) > 0
         return self
 
     @one_blas_thread()
     def evidence(self, probes: Sequence[Template]) -> Evidence:
         learned = self.comparison_.scores(probes)
         absolute = self.open_set_.scores(probes) if self.open_set_ else learned
-        return Evidence(learned, absolute, self._qualities(probes), self.quality_, np.ones(len(probes)))
+        return self._evidence(learned, absolute, [[probe] for probe in probes])
 
     @one_blas_thread()
     def joint_evidence(self, groups: Sequence[Sequence[Template]]) -> Evidence:
         """One search for each group of recordings of one person."""
         learned = np.array([self.comparison_.joint_scores(group) for group in groups])
         absolute = np.array([self.open_set_.joint_scores(group) for group in groups]) if self.open_set_ else learned
+        return self._evidence(learned, absolute, groups)
+
+    def _evidence(self, learned: Array, absolute: Array, groups: Sequence[Sequence[Template]]) -> Evidence:
         quality = np.array([self._qualities(group).mean() for group in groups])
-        return Evidence(learned, absolute, quality, self.quality_, np.array([len(group) for group in groups]))
+        complete = np.outer([all(map(self.comparison.is_complete, group)) for group in groups], self.complete_)
+        return Evidence(learned, absolute, quality, self.quality_, complete, np.array(list(map(len, groups))))
 
     def scores(self, probes: Sequence[Template], together: bool = False) -> Array:
         """(probes, people) log odds, or one row for probes `together`; minus infinity where no cue is shared."""
@@ -59,7 +64,7 @@ class Matcher(Estimator):
     @property
     def claim_threshold(self) -> float:
         """A search needs a score above 0. A claim is one chance for a stranger and not many, so it needs less."""
-        return -float(np.log(len(self.quality_))) + 0.0 if self.calibration else 0.0
+        return float(np.log(1 / len(self.quality_))) if self.calibration else 0.0
 
     def _qualities(self, templates: Sequence[Template]) -> Array:
         return np.array([(self.open_set or self.comparison).quality(t) if t else 1.0 for t in templates])

@@ -51,6 +51,10 @@ class Comparison(Estimator, ABC):
         """How much a template shows, as a positive amount that adds up over recordings, such as seconds."""
         return 1.0
 
+    def is_complete(self, template: Template) -> bool:
+        """False where a template lacks a cue that only some recordings give, such as colour."""
+        return True
+
 
 class Modality(ABC):
     """Turns recordings into templates, and says how templates are compared.

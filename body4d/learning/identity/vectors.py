@@ -59,8 +59,10 @@ class _VectorComparison(Comparison):
             owners = groups[sources]
             vectors = _means(windows := windows[:, self.seen_], owners)
             if len(usable := np.flatnonzero(_usable(vectors))):
-                residuals = np.split(np.nan_to_num(windows - vectors[owners]), np.bincount(owners).cumsum())
-                scores[np.ix_(usable, self.known_)] = self._scores(vectors[usable], [residuals[n] for n in usable])
+                # How the recordings of a group differ is not forgiven, since they may show different people.
+                residuals = np.nan_to_num(windows - _means(windows, sources)[sources])
+                parts = np.split(residuals, np.bincount(owners).cumsum())
+                scores[np.ix_(usable, self.known_)] = self._scores(vectors[usable], [parts[n] for n in usable])
         return scores
 
     def quality(self, template: Template) -> float:

@@ -53,16 +53,16 @@ class Cascade(Comparison):
 
     def _scores(self, probe: Template) -> Array:
         each = [member.each(probe) for _, member in self.quick_]
-        quick = np.sum([weight * own for (weight, _), own in zip(self.quick_, each, strict=True)], axis=0)
+        quick = np.sum([weight * part for (weight, _), part in zip(self.quick_, each, strict=True)], axis=0)
         scores = best_of_each(quick, self.people_)
         if self.slow_ and probe:
             # A smile misleads one matcher and noise another, so each nominates. Equal scores nominate nobody.
-            descending = -np.array([best_of_each(own, self.people_) for own in each])
-            ranks = np.min([np.searchsorted(np.sort(own), own, "right") for own in descending], axis=0)
+            descending = -np.array([best_of_each(part, self.people_) for part in each])
+            ranks = np.min([np.searchsorted(np.sort(row), row, "right") for row in descending], axis=0)
             chosen, rest = np.split(np.lexsort((-scores, ranks)), [self.kept])
             own = (np.flatnonzero(self.people_ == person) for person in chosen)
             places = np.concatenate([p[np.argsort(-quick[p], kind="stable")[:_TEMPLATES_EACH]] for p in own])
-            slow = _summed([weight * member.likeness(probe, places) for weight, member in self.slow_])
+            slow = _pessimistic_sum([weight * member.likeness(probe, places) for weight, member in self.slow_])
             closer = np.full(len(quick), np.nan)
             closer[places] = quick[places] + slow
             closer = best_of_each(closer, self.people_)[chosen]
@@ -71,29 +71,55 @@ class Cascade(Comparison):
         return scores
 
 
-def _summed(parts: list[Array]) -> Array:
+def _pessimistic_sum(parts: list[Array]) -> Array:
     """Where a member cannot compare a pair, it gives its lowest score. Where none can, the sum is NaN."""
     lowest = np.nan_to_num(np.fmin.reduce(parts, axis=1, keepdims=True))
     return np.where(np.isnan(parts).all(axis=0), np.nan, np.where(np.isnan(parts), lowest, parts).sum(axis=0))
 
 
-class Reordered(Comparison):
-    """The scores of a `calibrated` comparison, each lowered as far as it takes to put people in `another`'s order."""
+class ColourCascade(Cascade):
+    """A cascade in which colour speaks against most people, and so would favour anyone who was enrolled without it.
 
-    def __init__(self, calibrated: Comparison, another: Comparison) -> None:
-        self.calibrated = calibrated
-        self.another = another
+    Where such a person comes first, the search is made again by shape alone.
+    """
 
     def fit(self, templates: Sequence[Template], people: Array) -> Self:
-        self.calibrated_, self.another_ = (clone(c).fit(templates, people) for c in (self.calibrated, self.another))
+        self.coloured_ = np.bincount(people, list(map(self.is_complete, templates))) > 0
+        return super().fit(templates, people)
+
+    def is_complete(self, template: Template) -> bool:
+        return "colour" in template
+
+    def _scores(self, probe: Template) -> Array:
+        scores = super()._scores(probe)
+        if self.is_complete(probe) and self.coloured_.any() and not self.coloured_[np.argsort(-scores)[0]]:
+            return super()._scores({cue: probe[cue] for cue in probe if cue != "colour"})
+        return scores
+
+
+class Reordered(Comparison):
+    """The scores of the `default` comparison, handed out in the order of a `chosen` one.
+
+    Where both put the same person first, the decision is therefore the default's. Otherwise it is a tie.
+    """
+
+    def __init__(self, default: Comparison, chosen: Comparison) -> None:
+        self.default = default
+        self.chosen = chosen
+
+    def fit(self, templates: Sequence[Template], people: Array) -> Self:
+        self.default_, self.chosen_ = (clone(c).fit(templates, people) for c in (self.default, self.chosen))
         return self
 
     def scores(self, probes: Sequence[Template]) -> Array:
-        scores, others = self.calibrated_.scores(probes), self.another_.scores(probes)
+        scores, others = self.default_.scores(probes), self.chosen_.scores(probes)
         order = np.argsort(-others, axis=1, kind="stable")
-        lowered = np.fmin.accumulate(np.take_along_axis(scores, order, 1), axis=1) - _TIE * np.arange(scores.shape[1])
-        np.put_along_axis(scores, order, lowered, 1)
+        ranked = np.minimum(-np.sort(-scores), np.take_along_axis(scores, order[:, :1], 1))
+        np.put_along_axis(scores, order, ranked - _TIE * np.arange(scores.shape[1]), 1)
         return np.where(np.isnan(others), np.nan, scores)
 
     def quality(self, template: Template) -> float:
-        return self.calibrated.quality(template)
+        return self.default.quality(template)
+
+    def is_complete(self, template: Template) -> bool:
+        return self.default.is_complete(template)

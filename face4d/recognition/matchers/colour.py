@@ -28,8 +28,8 @@ class ColourEvidence(ColourDistance):
     def likeness(self, probe: Template, places: Array) -> Array:
         everyone = super().likeness(probe, np.arange(len(self.people_)))
         likeness = np.nan_to_num(best_of_each(everyone, self.people_)[self.people_[places]])
-        # A profile is often unlike its owner, so it says little against anyone. A likeness is bounded, so that a
-        # photograph over a stranger's face cannot make up for the shape.
+        # A profile is often unlike its owner, so it says little against anyone. A likeness is bounded, so that it
+        # cannot make up for a clearly different shape.
         return np.where(likeness > 0, np.tanh(likeness), likeness * _both_sides_seen(probe))
 
 

@@ -34,6 +34,11 @@ def test_one_walk_each_is_enough(gallery, walks):
     assert [gallery.identify(walk).subject for walk in walks[1::2]] == [*walks.subjects[:8:2], None]
 
 
+def test_a_stranger_is_not_named_together_with_one_walk_of_someone_enrolled(gallery, walks):
+    assert [gallery.identify([walk, walks[8], walks[9]]).subject for walk in walks[1:8:2]] == [None] * 4
+    assert "in 1 of 2 recordings, the walk is too short" in gallery.identify([walks[1], walks[1][:60]]).notes[0]
+
+
 def test_units_heading_place_and_side_do_not_matter(walks):
     walk = walks[0]
     moved = SkeletonSequence(1000 * (walk.positions @ rotation(1, np.array([130]))[0] + [3, 0, 2]), walk.joints, 30)

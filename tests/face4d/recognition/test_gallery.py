@@ -88,6 +88,11 @@ def test_nobody_is_verified_on_the_strength_of_anothers_likeness(enrolled, film)
     assert np.delete(scores, 2).max() < matcher.claim_threshold < 0 < scores[2]
 
 
+def test_another_method_never_raises_the_best_score(gallery, enrolled):
+    for template in enrolled[2:]:
+        assert FaceGallery(gallery.path, "grid").search(template).score < gallery.search(template).score + 0.01
+
+
 def test_watching_learns_the_known_and_never_a_stranger_who_takes_their_place(gallery, film):
     stream = joined(film(0, np.r_[[0] * 6, 5:50:5, [45] * 8], 7), film(4, np.r_[45:-45:-6], 8))
     events = watched(FaceWatcher(gallery, learn=True), stream)
