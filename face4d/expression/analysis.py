@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from body4d.learning.online.events import Event
-from body4d.surface.registration.rigid import angle_between
 from body4d.temporal.signals import interpolate_gaps, runs, smooth
 from face4d.expression.clip import LONG, FaceClip, clip_of
 from face4d.expression.coding.events import FaceEvents
@@ -19,6 +18,7 @@ from face4d.expression.measurement.schemes import DENSE
 from face4d.geometry.face import head_angles
 from sensors.core.arrays import Array, finite_mean
 from sensors.core.reporting import Reportable
+from sensors.motion.angles.segments import angle_between
 
 _SMOOTHING_SECONDS, _MARGIN = 0.05, 0.25
 # An episode rises by this multiple of the noise and this share of the strongest, and lasts these seconds.
@@ -28,7 +28,7 @@ _FOOT = 0.1
 # What a face and head do later in a long episode says less of which it is than its beginning does.
 _LABELLED_SECONDS = 3.0
 # The degrees by which a head may turn before the drift counts.
-_FREE_TURN = 15.0
+_FREE_TURN = 5.0
 
 
 class Episode(NamedTuple):
@@ -215,10 +215,11 @@ def _unread_notes(coding: FaceCoding, motion: FaceMotion) -> list[str]:
 
 
 def _turn_from_rest(clip: FaceClip) -> Array | float:
-    """The degrees between each frame's pose and the usual one of the neutral face, less those that are free."""
+    """The degrees between the directions from which each frame and the neutral face were seen, less the free ones."""
     if clip.at_rest is None or clip.at_rest.pose is None or clip.motion.pose is None:
         return 0.0
-    return (angle_between(clip.motion.pose[clip.seen], finite_mean(clip.at_rest.pose)) - _FREE_TURN).clip(min=0)
+    turns = angle_between(clip.motion.pose[clip.seen, 2, :3], finite_mean(clip.at_rest.pose)[2, :3])
+    return (turns - _FREE_TURN).clip(min=0)
 
 
 def episodes(times: Array, intensity: Array, noise: float, drift: Array | float = 0.0) -> list[Episode]:

@@ -27,29 +27,34 @@ class DenseReader:
 
     def __init__(self, reference: Array | None = None) -> None:
         self._given, self._tracker = reference, FaceTracker()
-        self._fitters: dict[int, tuple[ExpressionFitter, Array]] = {}
+        # The tracker's number for the person in each fit of the features so far.
+        self._people: list[int] = []
+        self._turn, self._from_profile = 0.0, False
 
     def read(self, recording: Recording) -> tuple[FaceMotion, Array]:
-        """The next frames, and the tracker's number for the person in each; -1 for nobody."""
+        """The next frames, and the number of the fit of a person's features that measured each; -1 for nobody."""
         names = face_mask().model.action_names
         heights, poses, actions = (
             np.full((len(recording), *shape), np.nan) for shape in ((len(cell_places()), 1), (4, 4), (len(names),))
         )
-        people, references = np.full(len(recording), -1), {}
+        fits, references = np.full(len(recording), -1), {}
         for frame in range(len(recording)):
             if face := self._tracker.update(recording, frame):
-                fitter, references[face.track] = self._fitter(face)
-                actions[frame], poses[frame], people[frame] = fitter(face), fitter.pose, face.track
+                fitter = self._fitter_for(face, recording, frame)
+                actions[frame], poses[frame], fits[frame] = fitter(face), fitter.pose, len(self._people) - 1
                 heights[frame, :, 0] = measure_heights(face.image, fitter.pose, heights_of(fitter.points))
+                references[face.track] = self._reference
         actions[np.ix_(_mouth_hidden(heights), np.array([bool(_MOUTH_ACTION.match(name)) for name in names]))] = np.nan
-        fields = {"points": heights, "pose": poses, "actions": actions, "reference": references.get(_longest(people))}
-        return FaceMotion.of(recording, scheme=DENSE, action_names=names, **fields), people
+        reference = references.get(_longest(self._people_of(fits)))
+        fields = {"points": heights, "pose": poses, "actions": actions, "reference": reference}
+        return FaceMotion.of(recording, scheme=DENSE, action_names=names, **fields), fits
 
     def read_one_person(self, recording: Recording) -> FaceMotion:
-        """The frames of whoever is seen longest, and NaN for the rest."""
-        motion, people = self.read(recording)
-        if self._given is None and (reference := _frontal_reference(recording, motion, people)) is not None:
-            motion, people = DenseReader(reference).read(recording)
+        """The frames of whoever is seen longest, all measured by one fit, and NaN for the rest."""
+        motion, fits = self.read(recording)
+        people = self._people_of(fits)
+        if self._people.count(_longest(people)) > 1 and self._given is None:
+            return DenseReader(motion.reference).read_one_person(recording)
         kept = np.where(people == _longest(people), 1, np.nan)[:, None, None]
         motion = motion.replace(
             points=motion.points * kept, pose=motion.pose * kept, actions=motion.actions * kept[:, 0]
@@ -60,30 +65,34 @@ class DenseReader:
         notes = [f"the mouth was hidden in {hidden} of {len(motion)} frames"] if hidden else []
         return motion.replace(notes=(*motion.notes, *notes))
 
-    def _fitter(self, face: Face) -> tuple[ExpressionFitter, Array]:
-        if face.track not in self._fitters:
-            reference = _at_rest(face) if self._given is None else self._given
-            self._fitters = {face.track: (ExpressionFitter(replace(face, shape=reference)), reference)}
-        return self._fitters[face.track]
+    def _people_of(self, fits: Array) -> Array:
+        return np.array([*self._people, -1])[fits]
+
+    def _fitter_for(self, face: Face, recording: Recording, frame: int) -> ExpressionFitter:
+        """A profile does not show the features, so a face that is first seen so is fitted anew as it comes round."""
+        if [face.track] != self._people[-1:]:
+            self._fit(face, _at_rest(face) if self._given is None else self._given)
+            self._from_profile = self._given is None and self._turn > _PROFILE
+        elif self._from_profile and _turn(face) < max(self._turn - _FRONTAL, _FRONTAL):
+            place, self._from_profile = face.pose[:3, 3], _turn(face) >= _FRONTAL
+            same = (each for each in find_faces(recording, frame) if lengths(each.pose[:3, 3] - place) < _SAME_HEAD)
+            if found := next(same, None):
+                self._fit(replace(found, track=face.track), _at_rest(found))
+            self._turn = _turn(face)
+        return self._fitter
+
+    def _fit(self, face: Face, reference: Array) -> None:
+        self._people.append(face.track)
+        self._fitter, self._reference = ExpressionFitter(replace(face, shape=reference)), reference
+        self._turn = _turn(face)
 
 
 def _at_rest(face: Face) -> Array:
     return face_mask().shaped(face.weights[: len(face_mask().shapes)])
 
 
-def _frontal_reference(recording: Recording, motion: FaceMotion, people: Array) -> Array | None:
-    """The model of a person who was first seen in profile, from where they first face the camera.
-
-    A profile does not show the features, and the actions would be spent on making up for that.
-    """
-    assert motion.pose is not None
-    own = np.flatnonzero(people == _longest(people))
-    turns = np.degrees(np.arccos(motion.pose[own, 2, 2].clip(-1, 1)))
-    if not len(frontal := own[turns < _FRONTAL]) or turns[0] < _PROFILE:
-        return None
-    place = motion.pose[frontal[0], :3, 3]
-    faces = (face for face in find_faces(recording, frontal[0]) if lengths(face.pose[:3, 3] - place) < _SAME_HEAD)
-    return next(map(_at_rest, faces), None)
+def _turn(face: Face) -> float:
+    return float(np.degrees(np.arccos(face.pose[2, 2].clip(-1, 1))))
 
 
 def _longest(people: Array) -> int:

@@ -54,7 +54,7 @@ class FaceReader:
         self._dense: Any = None
 
     def read(self, recording: Any) -> tuple[FaceMotion, Array]:
-        """The frames, and for each a number that changes when someone else is taken up."""
+        """The frames, and for each a number that changes when someone else is taken up, or a face is fitted anew."""
         if isinstance(recording, FaceMotion):
             return recording, np.zeros(len(recording), int)
         if scheme_of(recording) != DENSE:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from body4d import OnlineRecognizer
-from face4d import ExpressionRecognizer, analyse_expression, measure_face
+from face4d import ExpressionRecognizer, FaceEventDetector, analyse_expression, measure_face
 from face4d.expression.analysis import episodes
 from face4d.expression.geometry.dense import dense_geometry
 from face4d.expression.measurement.height_map import cell_places, mean_heights, used_cells
@@ -95,3 +95,9 @@ def test_episodes_of_a_known_curve():
 def test_a_real_head_that_is_first_seen_in_profile_is_not_fitted_with_a_smile(data):
     motion = measure_face(load(data / "mannequin/depth")[:56:2])
     assert motion.actions[-6:, motion.action_names.index("mouthSmileLeft")].max() < 0.25
+    assert list(FaceEventDetector().follow(load(data / "mannequin/depth")[:56:2])) == []
+
+
+@pytest.mark.parametrize("frames", [slice(0, 40), slice(30, 90)])
+def test_a_real_head_that_only_turns_has_no_episode(data, frames):
+    assert analyse_expression(load(data / "mannequin/depth")[frames]).episodes == []
