@@ -32,7 +32,7 @@ class Evidence(NamedTuple):
         absolute: scores that mean the same in any gallery.
         probe_quality: (searches,) how much each of a search's recordings shows.
         enrolled_quality: (people,) how much all of a person's recordings show.
-        complete: whether both the probe and the person have every cue.
+        complete: (searches,) whether the probe and the likeliest person both have every cue.
         recordings: (searches,) how many recordings each had.
     """
 
@@ -58,7 +58,7 @@ def terms(evidence: Evidence) -> dict[str, Array]:
         "spread": share * _spread(cohort),
         "probe_quality": np.log(evidence.probe_quality)[:, None],
         "enrolled_quality": np.log(evidence.enrolled_quality),
-        "incomplete": 1.0 - evidence.complete,
+        "incomplete": 1.0 - evidence.complete[:, None],
         "recordings": 1 - 1 / evidence.recordings[:, None],
     }
 

@@ -54,7 +54,8 @@ class Matcher(Estimator):
 
     def _evidence(self, learned: Array, absolute: Array, groups: Sequence[Sequence[Template]]) -> Evidence:
         quality = np.array([self._qualities(group).mean() for group in groups])
-        complete = np.outer([all(map(self.comparison.is_complete, group)) for group in groups], self.complete_)
+        complete = np.array([all(map(self.comparison.is_complete, group)) for group in groups])
+        complete &= self.complete_[np.argsort(-learned)[:, 0]]
         return Evidence(learned, absolute, quality, self.quality_, complete, np.array(list(map(len, groups))))
 
     def scores(self, probes: Sequence[Template], together: bool = False) -> Array:

@@ -80,7 +80,8 @@ def _pessimistic_sum(parts: list[Array]) -> Array:
 class ColourCascade(Cascade):
     """A cascade in which colour speaks against most people, and so would favour anyone who was enrolled without it.
 
-    Where such a person comes first, the search is made again by shape alone.
+    Where such a person comes first, the search is made again by shape alone. Those whom colour put behind that
+    person can then tie with them, but not pass them.
     """
 
     def fit(self, templates: Sequence[Template], people: Array) -> Self:
@@ -92,8 +93,10 @@ class ColourCascade(Cascade):
 
     def _scores(self, probe: Template) -> Array:
         scores = super()._scores(probe)
-        if self.is_complete(probe) and self.coloured_.any() and not self.coloured_[np.argsort(-scores)[0]]:
-            return super()._scores({cue: probe[cue] for cue in probe if cue != "colour"})
+        first = np.argsort(-scores)[0]
+        if self.is_complete(probe) and self.coloured_.any() and not self.coloured_[first]:
+            scores = super()._scores({cue: probe[cue] for cue in probe if cue != "colour"})
+            return np.where(self.coloured_, np.minimum(scores, scores[first] - _TIE), scores)
         return scores
 
 

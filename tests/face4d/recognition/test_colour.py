@@ -48,7 +48,7 @@ def test_someone_who_was_enrolled_without_colour_is_judged_by_shape_alone(takes,
     mixed, probe = FaceGallery(tmp_path / "mixed.gallery"), load(takes["p04"][1])
     mixed.enroll("p04", load(takes["p04"][0]).replace(colours=None))
     mixed.add((name, mixed.modality.enrolment(takes[name][0])) for name in ("p00", "p08"))
-    assert mixed.identify(probe).ranking[0] == mixed.identify(probe.replace(colours=None)).ranking[0]
+    assert mixed.identify(probe).ranking == mixed.identify(probe.replace(colours=None)).ranking
 
 
 def test_colour_may_be_finer_than_the_depth(gallery, takes):

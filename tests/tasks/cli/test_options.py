@@ -4,6 +4,8 @@ from collections import defaultdict
 OWN_HELP = {"--output", "--method", "--model", "--protocol", "--subject", "--neutral"}
 # Each field has its own use for this word: a number to learn, or an angle to reach.
 TWO_MEANINGS = {"--target"}
+# `convert` keeps what a file has, but `record` saves pictures of a person only when asked.
+OWN_DEFAULT = {"--colour"}
 
 
 def test_an_option_is_spelled_and_described_alike_in_every_command(commands):
@@ -14,7 +16,7 @@ def test_an_option_is_spelled_and_described_alike_in_every_command(commands):
                 spellings[name].add(tuple(option.opts))
             meanings[option.opts[0]].add((option.help, option.default))
     assert {name for name, found in spellings.items() if len(found) > 1} == set()
-    assert {name for name, found in meanings.items() if len(found) > 1} <= OWN_HELP | TWO_MEANINGS
+    assert {name for name, found in meanings.items() if len(found) > 1} <= OWN_HELP | TWO_MEANINGS | OWN_DEFAULT
     assert all(len(meanings[name]) == 2 for name in TWO_MEANINGS)
 
 

@@ -11,7 +11,7 @@ from body4d.reid import GaitModality
 
 def evidence(scores):
     searches, people = scores.shape
-    return Evidence(scores, scores, np.ones(searches), np.ones(people), np.ones(scores.shape), np.ones(searches))
+    return Evidence(scores, scores, np.ones(searches), np.ones(people), np.ones(searches), np.ones(searches))
 
 
 @pytest.mark.parametrize("people", [1, 5, 40, 300])
