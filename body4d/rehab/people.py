@@ -1,6 +1,7 @@
 """Which tracks of a recording are one person, and which person is the patient."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from sensors.tracking.choice import no_such_track
 
 # The root mean square share by which one person's limbs differ between two tracks. A picture gives no true size.
 _SAME_LENGTHS, _SAME_PROPORTIONS = 0.05, 0.08
+# Seconds for which someone at the edge of a picture may be tracked twice.
+_LONGEST_DUPLICATE = 1.0
 
 
 def people_of(recording: SkeletonSequence, track: int | None = None) -> list[SkeletonSequence]:
@@ -38,7 +41,7 @@ def people_of(recording: SkeletonSequence, track: int | None = None) -> list[Ske
 def _joined(parts: list[SkeletonSequence]) -> SkeletonSequence:
     if len(parts) == 1:
         return parts[0].replace(others=())
-    whole = SkeletonSequence.joined(parts)
+    whole = SkeletonSequence.joined([parts[0], *(b[b.times > a.times[-1]] for a, b in pairwise(parts))])
     numbers = " and ".join(str(part.track) for part in parts)
     note = f"tracks {numbers} were taken for one person who left the view and came back"
     return whole.replace(others=(), notes=(*whole.notes, note))
@@ -46,7 +49,7 @@ def _joined(parts: list[SkeletonSequence]) -> SkeletonSequence:
 
 def returns(earlier: SkeletonSequence, later: SkeletonSequence) -> bool:
     """Whether `later` can be the person of `earlier`, back in view."""
-    if earlier.times[-1] >= later.times[0] or earlier.layout != later.layout:
+    if earlier.layout != later.layout or _seen_together(earlier, later):
         return False
     ratios = np.log(_limbs(later) / _limbs(earlier))
     if not len(ratios := ratios[np.isfinite(ratios)]):
@@ -54,6 +57,18 @@ def returns(earlier: SkeletonSequence, later: SkeletonSequence) -> bool:
     if earlier.metric and not earlier.filmed:
         return bool(np.sqrt(np.mean(ratios**2)) < _SAME_LENGTHS)
     return bool(ratios.std() < _SAME_PROPORTIONS)
+
+
+def _seen_together(earlier: SkeletonSequence, later: SkeletonSequence) -> bool:
+    """Whether both are in view at once, other than for a moment and in the same place of a picture."""
+    start, end = later.times[0], earlier.times[-1]
+    if start > end:
+        return False
+    if earlier.pixels is None or later.pixels is None or end - start > _LONGEST_DUPLICATE or later.times[-1] <= end:
+        return True
+    box = earlier.pixels[earlier.times >= start].reshape(-1, 2)
+    middle = finite_median(later.pixels[later.times <= end].reshape(-1, 2))
+    return not ((np.fmin.reduce(box) <= middle) & (middle <= np.fmax.reduce(box))).all()
 
 
 def _limbs(track: SkeletonSequence) -> Array:

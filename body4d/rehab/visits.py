@@ -5,7 +5,7 @@ import hashlib
 import re
 from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
 
@@ -111,12 +111,19 @@ class History:
         return self.folder / f"{digest.hexdigest()[:16]}.visit"
 
 
-def date_of(path: PathLike) -> datetime:
-    """When a recording was made: a date such as 2025-03-14 in its path, or else when its file was last written."""
+def date_of(path: PathLike, after: datetime | None = None) -> datetime:
+    """When a recording was made: a date such as 2025-03-14 in its path, or else when its file was last written.
+
+    Copying changes a file's time, so that time must agree with `after`, the date of a recording said to be earlier.
+    """
     for text in reversed(re.findall(r"(?<!\d)(?:19|20)\d\d-\d\d-\d\d(?!\d)", str(path))):
         with suppress(ValueError):
             return datetime.fromisoformat(text)
-    return datetime.fromtimestamp(round(Path(path).stat().st_mtime)) if Path(path).exists() else datetime.now()
+    written = datetime.fromtimestamp(round(Path(path).stat().st_mtime)) if Path(path).exists() else datetime.now()
+    if after and written.date() < after.date():
+        reason = "is listed after a recording whose file is newer, so their order is unclear"
+        raise InputError(f"{reason}; list the oldest first, or put a date such as 2025-03-14 in each name", path)
+    return max(written, after + timedelta(seconds=1)) if after else written
 
 
 def _plain(value: Any) -> Any:

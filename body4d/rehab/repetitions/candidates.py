@@ -103,6 +103,10 @@ def weight_behind_feet(pose: Array) -> Array:
     return _LEG_SEGMENT * (ahead[:, THIGHS] + ahead[:, THIGHS + 1]).min(axis=1) - _UPPER_BODY * ahead[:, _TRUNK]
 
 
+def starts_seated(pose: Array) -> bool:
+    return bool(thigh_slope(pose[:1])[0] > _LOW and weight_behind_feet(pose[:1])[0] > _BEHIND_THE_FEET)
+
+
 def support(pose: Array) -> str | None:
     """`SITS` or `CROUCHES`, for the (frames, segments, 3) of one repetition; None where it shows neither."""
     slope = thigh_slope(pose)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from body4d.rehab.kinematics import REGIONS, SEGMENT_WEIGHTS, Motion
-from body4d.rehab.repetitions.candidates import SITS, support
+from body4d.rehab.repetitions.candidates import SITS, starts_seated, support
 from body4d.rehab.repetitions.cycles import find_cycles
 from body4d.rehab.repetitions.template import cosine, rest_and_swing
 from body4d.temporal.signals import smooth
@@ -54,4 +54,5 @@ def _is_upside_down(pose: Array, progress: Array, swing: Array) -> bool:
         and effort < -0.1 * np.nansum(lengths(swing) * SEGMENT_WEIGHTS)
         and (lingering > _LEAST_LINGERING or max(progress[0], progress[-1]) > 0.7)
         and all(support(pose[peak.frames]) != SITS for peak in cycles)
+        and not starts_seated(pose)
     )

@@ -148,7 +148,7 @@ def score(
             scorer = scorer.prescribed(**_settings(side, joints, targets, tempo))
         elif joints or targets or tempo:
             raise InputError("--joint, --target and --tempo need something to score by; give a model or --exercise")
-        exercise, stored, visits = exercise if model else None, History(history) if history else None, []
+        exercise, stored, visits = exercise if model else None, History(history) if history else None, list[Visit]()
         assess, keep = assessor_of(scorer, exercise, side).recording, bool(report or history)
 
         def followed(some: list[str]) -> Iterator[tuple[str, Any]]:
@@ -163,16 +163,18 @@ def score(
         scored = partial(_each_recording, partial(_score, assess, keep), reading, terminal)
         for is_live, some in groupby(sources, lambda path: live or realtime or is_camera(path)):
             for path, (result, recording) in (followed if is_live else scored)(list(some)):
-                date = datetime.now() if is_camera(path) else date_of((recording and recording.source) or path)
-                visit = Visit(path, result, recording, date, scorer)
-                if stored and recording is not None:
-                    if earlier := None if rescore else stored.find(recording):
+                with terminal.attempt(path):
+                    visit = stored.find(recording) if stored and recording is not None and not rescore else None
+                    if visit:
                         terminal.note(f"{path} keeps its stored result; --rescore scores it again.")
                     else:
-                        stored.add(visit)
-                    visit = earlier or visit
-                show_assessment(path, visit.assessment, terminal)
-                visits.append(visit)
+                        file, after = (recording and recording.source) or path, visits[-1].date if visits else None
+                        date = datetime.now() if is_camera(path) else date_of(file, after if stored else None)
+                        visit = Visit(path, result, recording, date, scorer)
+                        if stored and recording is not None:
+                            stored.add(visit)
+                    show_assessment(path, visit.assessment, terminal)
+                    visits.append(visit)
         save_table(csv, (row for each in visits for row in repetition_records(each.name, each.assessment)), terminal)
         if stored:
             recordings = {(visit.name, visit.date): visit.recording for visit in visits}

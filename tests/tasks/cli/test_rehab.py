@@ -1,6 +1,9 @@
 import csv
+import os
+import shutil
 import subprocess
 import sys
+from datetime import datetime
 
 import pytest
 
@@ -91,6 +94,20 @@ def test_a_history_keeps_its_scores_until_asked(cli, clinic, tmp_path):
     assert first == again < 80 < anew
     assert cli("rehab", "score", *kept, "--report", tmp_path / "r.html").exit_code == 0
     assert f"scored {anew:.0f} out of 100" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("age", [60, 3 * 86400])
+def test_a_history_never_turns_a_decline_into_progress(cli, clinic, tmp_path, age):
+    first = shutil.copy(clinic / "takes/Correct/1.csv", tmp_path / "visit.csv")
+    second = shutil.copy(clinic / "takes/incorrect/1.csv", tmp_path / "follow-up.csv")
+    noon = datetime(2025, 3, 14, 12).timestamp()
+    os.utime(first, (noon, noon))
+    os.utime(second, (noon - age, noon - age))
+    result = cli("rehab", "score", clinic / "model", first, second, "--history", tmp_path / "visits")
+    if age < 3600:
+        assert "Not as good as" in result.stdout
+    else:
+        assert "order is unclear" in result.stderr and len(list((tmp_path / "visits").iterdir())) == 1
 
 
 def test_an_export_never_replaces_a_recording(cli, clinic):
