@@ -99,6 +99,8 @@ def _dropped(tracks: list[Any], suffix: str) -> tuple[str, ...]:
     ]
     if suffix == ".bvh" and getattr(tracks[0], "reconstructed", False):
         lost.append("the uncertainty")
+    if suffix != ".b4d" and getattr(tracks[0], "tracked", None) is not None:
+        lost.append("the tracker's own joints, which a gallery of walks compares")
     return (f"not written to {suffix}: {', '.join(lost)}; keep the original file",) if lost else ()
 
 

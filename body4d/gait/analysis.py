@@ -15,6 +15,7 @@ from body4d.gait.measures import LENGTHS, Stride, local_divergence, measure
 from body4d.gait.norms.reference import VIDEO, GaitReference
 from body4d.gait.results import GaitAnalysis
 from body4d.gait.strides import StrideInterval, find_stride_intervals
+from body4d.gait.visits import OTHER_HEIGHT
 from body4d.gait.walk import Walk
 from body4d.skeleton.cleaning import describe_gaps
 from sensors._runtime.threads import one_blas_thread
@@ -102,8 +103,11 @@ def analyse_gait(
         unavailable |= dict.fromkeys(("step_width", "divergence"), "the hips are pinned, which hides their sway")
     legs = fitted.select(joint for joint in fitted.joints if not any(part in joint for part in _OF_THE_ARMS_AND_FACE))
     notes = [note for note in (*fitted.notes, *describe_gaps(legs)) if note != ESTIMATED_SIZE]
+    own_height = height_of(fitted) or walk.leg / 0.5
     if height and not rough:
         notes.append("the height did not scale the recording, which has a true scale")
+        if not 1 / OTHER_HEIGHT < height / own_height < OTHER_HEIGHT:
+            notes.append(f"the legs and trunk suggest {own_height:.2f} m; typical ranges are for the height given")
     return GaitAnalysis(
         source=sequence.source,
         events=used,
@@ -114,7 +118,7 @@ def analyse_gait(
         divergences=local_divergence(walk, intervals),
         notes=tuple(dict.fromkeys(notes)),
         sensor=sensor,
-        height=height or height_of(fitted) or walk.leg / 0.5,
+        height=height or own_height,
         controls=reference,
         event_source=source,
         event_checks=check_events(recorded, detected),

@@ -11,6 +11,9 @@ from body4d.gait.results import Estimate, GaitAnalysis
 from sensors.anatomy.joints import SIDES
 from sensors.core.errors import InputError
 
+# The ratio of two heights beyond which trackers' errors do not explain the difference.
+OTHER_HEIGHT = 1.15
+
 
 @dataclass(frozen=True)
 class Change:
@@ -57,6 +60,9 @@ def pool(analyses: Sequence[GaitAnalysis]) -> GaitAnalysis:
     if len(sensors := dict.fromkeys(analysis.sensor for analysis in counted)) > 1:
         strides = [replace(stride, curves={}) for stride in strides]
         notes.append("the walks are from different kinds of sensor, whose angles differ, so no curves were pooled")
+    heights = [analysis.height for analysis in counted]
+    if max(heights) > OTHER_HEIGHT * min(heights):
+        notes.append(f"the walkers are from {min(heights):.2f} to {max(heights):.2f} m tall, so may not be one person")
     return replace(
         counted[0],
         source=", ".join(analysis.source for analysis in analyses if analysis.source) or None,
@@ -68,7 +74,7 @@ def pool(analyses: Sequence[GaitAnalysis]) -> GaitAnalysis:
         divergences=[value for analysis in analyses for value in analysis.divergences],
         notes=tuple(dict.fromkeys(notes)),
         sensor=" and ".join(sensors),
-        height=float(np.median([analysis.height for analysis in counted])),
+        height=float(np.median(heights)),
         event_checks=[check for analysis in analyses for check in analysis.event_checks],
     )
 

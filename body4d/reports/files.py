@@ -8,6 +8,7 @@ from typing import Any
 # A browser draws only so many 3D scenes on one page.
 MOST_SCENES = 12
 PDF_CREATOR = "body4d"
+_OTHER_DOCUMENTS = (".doc", ".docx", ".odt", ".xlsx", ".pptx", ".png", ".jpg")
 _PAGE_MARK = b"default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'"
 
 
@@ -15,6 +16,8 @@ def check_page(path: str | Path | None) -> None:
     """Refuse any file but a page of ours: HTML with our security policy at its top, or a PDF that we made."""
     from sensors.core.errors import InputError
 
+    if path and Path(path).suffix.lower() in _OTHER_DOCUMENTS:
+        raise InputError("cannot be written, since a report is a page or a PDF; end its name in .html or .pdf", path)
     if not path or not (start := first_bytes(path)):
         return
     ours_as_pdf = start.startswith(b"%PDF") and f"/Creator ({PDF_CREATOR})".encode() in Path(path).read_bytes()

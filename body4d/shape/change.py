@@ -115,7 +115,8 @@ def _registered_together(scans: list[Any], model: Model) -> list[Registration]:
     for scan in scans:
         only_surface(scan)
         if not has_true_size(scan):
-            raise InputError("has no true size, so no change can be measured; give scans in known units", scan.source)
+            why = "was scaled to a side or an area of 1" if scan.metric else "is in unknown units"
+            raise InputError(f"{why}, so no change can be measured; give scans with their true size", scan.source)
     fits = [fit_body(scan, model) for scan in scans]
     rig = fits[0].rig
     heights = [np.ptp(rig.model.rest(fit.shape)[0][:, 1]) for fit in fits]

@@ -33,10 +33,11 @@ def repair_swaps(sequence: SkeletonSequence, longest: float = LONGEST_SWAP) -> S
         places = sequence.layout.indices(both_sides(*parts))
         order[first:after, places] = np.roll(places, len(parts))
     frames, confidence = np.arange(len(sequence))[:, None], sequence.confidence
+    times = "once" if len(swaps) == 1 else f"{len(swaps)} times"
     return sequence.replace(
         positions=sequence.positions[frames, order],
         confidence=None if confidence is None else confidence[frames, order],
-        notes=(*sequence.notes, f"left and right legs were swapped {len(swaps)} times, and put back"),
+        notes=(*sequence.notes, f"left and right legs were swapped {times}, and put back"),
     )
 
 

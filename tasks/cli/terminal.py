@@ -204,3 +204,7 @@ def save_report(path: str | Path | None, content: Any, terminal: Terminal, remar
     else:
         content.report(path)
     terminal.say(f"Report: {path} ({remark})" if remark else f"Report: {path}")
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    return f"{number} {one if number == 1 else many or one + 's'}"

@@ -74,9 +74,8 @@ def _symmetry(analysis: GaitAnalysis) -> str:
         sentence = _UNEVEN[name].format(SIDES[value > 0], f"{abs(value):.0f}%")
         return f"{sentence} (between {least:.0f}% and {most:.0f}%)."
     hidden = max(max(abs(each.low), abs(each.high)) for each in found.values())
-    return (
-        f"The left and right steps do not clearly differ, though a difference of up to {hidden:.0f}% could be hidden."
-    )
+    usual = f"The left and right steps do not clearly differ by more than the usual {_USUAL_ASYMMETRY}%"
+    return f"{usual}, though a difference of up to {hidden:.0f}% could be hidden."
 
 
 def _angles(analysis: GaitAnalysis) -> str:
@@ -100,4 +99,5 @@ def _angles(analysis: GaitAnalysis) -> str:
         else ""
     )
     what = PEAKS[key].label.lower()
-    return f"The {what} is {found.value:z.0f}° on the {side}, where {typical.mean:z.0f}° is typical{rest}."
+    chance = f" Of {len(distances)} peaks, a healthy walk often has one or two outside." if others < 2 else ""
+    return f"The {what} is {found.value:z.0f}° on the {side}, where {typical.mean:z.0f}° is typical{rest}.{chance}"

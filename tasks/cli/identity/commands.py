@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from body4d.reports.files import check_page, check_table
 from tasks.cli.options import Csv, Json, Paths, Reading, Report, Scheduler, Top, reads_recordings
-from tasks.cli.terminal import Terminal, save_report, save_table
+from tasks.cli.terminal import Terminal, counted, save_report, save_table
 from tasks.cli.working import without_test_rows, workers_of
 
 GalleryPath = Annotated[str, Argument(metavar="GALLERY", help="The file of enrolled people.")]
@@ -256,7 +256,3 @@ def _candidates(match: Any) -> str:
 
 def _notes_header(rows: list[list[str]]) -> str:
     return "Notes" if any(row[-1] for row in rows) else ""
-
-
-def counted(number: int, one: str, many: str | None = None) -> str:
-    return f"{number} {one if number == 1 else many or one + 's'}"

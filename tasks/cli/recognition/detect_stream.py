@@ -15,7 +15,7 @@ from sensors.devices.source import Source, nobody_in
 from sensors.motion.notes import apart_from_size
 from tasks.cli.terminal import Terminal
 
-_CUT_OFF = "part of the person was mostly out of view, so actions may be missed; frame them as in the takes"
+_CUT_OFF = "part of the person was mostly out of view, so actions may be missed; keep more of the body in view"
 
 
 class Watch:

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from tasks.cli.options import Data, Json, Method, NewModel, Reading, Scheduler, Target, Task, View, reads_recordings
-from tasks.cli.terminal import Terminal
+from tasks.cli.terminal import Terminal, counted
 from tasks.cli.working import without_test_rows, working
 
 
@@ -42,7 +42,8 @@ def train(
         dataset = read_labelled(given, recognizer, terminal)
         with terminal.progress("Training"):
             recognizer.fit(dataset).save(output, examples)
-        terminal.say(f"Trained on {len(dataset)} clips of {len(recognizer.classes_)} classes. Saved {output}")
+        clips, classes = counted(len(dataset), "clip"), counted(len(recognizer.classes_), "class", "classes")
+        terminal.say(f"Trained on {clips} of {classes}. Saved {output}")
         if refused := refused_share(given, dataset):
             terminal.note(f"{refused:.1%} of the files were refused, and the model did not learn from them.")
         terminal.emit(

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -225,6 +227,12 @@ def test_visits_pool_their_walks_and_only_real_changes_are_clear(expected):
     assert len(halves.used) >= 8
     assert changes["stride_length"].clear and not changes["step_width"].clear
     assert changes["stride_length"].difference == pytest.approx(-0.16 * 0.834, abs=0.03)
+
+
+def test_heights_that_cannot_be_one_persons_are_told(expected):
+    assert "may not be one person" in pool([expected, replace(expected, height=1.2)]).notes[-1]
+    assert "suggest" in analyse_gait(simulate_walk(), height=1.2).notes[-1]
+    assert not any("one person" in note for note in pool([expected, expected]).notes)
 
 
 def test_kinect_walks_give_human_measures(data):

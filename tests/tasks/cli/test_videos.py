@@ -4,7 +4,9 @@ import av
 import numpy as np
 import pytest
 
+from body4d.rehab import count_repetitions
 from sensors import load, save
+from sensors.motion import reconstruct
 from sensors.motion.size import height_of
 from sensors.simulation import simulate_action, simulate_walk
 from sensors.simulation.filming import camera_facing, filmed
@@ -52,6 +54,21 @@ def test_triangulate_refuses_in_one_line_and_writes_nothing(cli, takes, monkeypa
 def test_convert_fits_a_body_of_the_given_height(cli, takes, tmp_path):
     cli("convert", takes[0] / "a.b4d", tmp_path / "a.csv", "--height", 1.2)
     assert height_of(body := load(tmp_path / "a.csv")) == pytest.approx(1.2, abs=0.01) and not body.centred
+
+
+def test_info_takes_the_height_that_its_note_asks_for(cli, takes, tmp_path):
+    save(reconstruct(load(takes[0] / "a.b4d")), fitted := tmp_path / "fitted.b4d")
+    assert "give --height" in cli("info", fitted).stdout
+    assert "give --height" not in cli("info", fitted, "--height", 1.2).stdout
+
+
+def test_a_patient_who_is_tracked_twice_at_the_edge_of_the_picture_is_one_person(cli, data, bundles):
+    (result,) = cli("rehab", "measure", data / "clinic-video/up-and-go-2.mp4", "--json").records
+    assert 10 < result["timed_up_and_go"]["seconds"] < 13 and result["gait_speed"] is None
+
+
+def test_quick_stands_from_a_chair_are_counted_without_a_model(data, bundles):
+    assert count_repetitions(load(data / "clinic-video/five-stands.mp4")).count == 5
 
 
 def test_the_annotated_video_has_each_side_in_its_colour_where_the_tracker_saw_it(cli, data, bundles, tmp_path):
