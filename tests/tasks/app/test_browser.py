@@ -239,6 +239,15 @@ def test_people_and_their_walks(visit, server, file, tmp_path):
     assert [row["title"] for row in load_dataset(server.folder / "walks").rows] == ["Before surgery"]
 
 
+def test_a_question_that_follows_a_cancelled_one_at_once_keeps_its_answer(visit):
+    with visit("People") as page:
+        add = button(page, "Add a person").element_handle()
+        add.click()
+        button(page, "Cancel").evaluate("(cancel, add) => { cancel.click(); add.click(); }", add)
+        answer(page, "Save", name="Ann")
+        expect(page.get_by_role("heading", level=1)).to_have_text("Ann", timeout=20_000)
+
+
 def test_two_people_in_view_and_someone_who_leaves_and_returns(visit, cameras, file):
     def padded(person, before, after, track):
         frames = np.r_[np.zeros(before, int), np.arange(len(person)), np.full(after, len(person) - 1)]

@@ -6,9 +6,10 @@ import { plural, sentence } from "../shared/text.js";
 import { work } from "./work.js";
 
 const dialog = $("#question");
+// A dialog reports its closing a moment later. A question that opened before then would take that for its own.
+let queue = Promise.resolve();
 
-// Gives the fields' values with the chosen `answer`, or null. `answers` maps each to its button's text or properties.
-export function ask({ title, content = [], answers = { yes: "Save" }, cancel = "Cancel", fault = "" }) {
+function show({ title, content = [], answers = { yes: "Save" }, cancel = "Cancel", fault = "" }) {
   const buttons = Object.entries(answers).map(([value, look], place) =>
     element("button", { value, className: place ? "" : "primary", ...(look.textContent ? look : { textContent: look }) }),
   );
@@ -29,6 +30,9 @@ export function ask({ title, content = [], answers = { yes: "Save" }, cancel = "
     };
   });
 }
+
+// Gives the fields' values with the chosen `answer`, or null. `answers` maps each to its button's text or properties.
+export const ask = (question) => (queue = queue.then(() => show(question)));
 
 // Asks, and runs the job that the answer names. If the job refuses, the question comes back with the reason.
 export async function askAndWork(question, form = {}, files = []) {
