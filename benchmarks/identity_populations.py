@@ -167,6 +167,7 @@ def faust():
     return population(ShapeModality(), ((scan, scan.parent.name, True) for scan in scans))
 
 
+PARTLY_HIDDEN = "v1 without colour, partly hidden"
 # Each modality, and its populations as functions of whether they are for testing.
 POPULATIONS = {
     "gait": (
@@ -188,7 +189,7 @@ POPULATIONS = {
             "RAP3DF v2": partial(rap3df, version="v2"),
             "v1 without colour": lambda test: without_colour(rap3df(test, "v1")),
             "v2 without colour": lambda test: without_colour(rap3df(test, "v2")),
-            "v1 without colour, partly hidden": lambda test: partly_hidden(without_colour(rap3df(test, "v1"))),
+            PARTLY_HIDDEN: lambda test: partly_hidden(without_colour(rap3df(test, "v1"))),
             "Simulated smiling meshes": smiling_meshes,
             "Simulated takes": simulated_faces,
         },

@@ -58,13 +58,14 @@ def write(path: Path, coefficients: Mapping[str, float]) -> None:
 
 def main(name: str) -> None:
     sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
-    from identity_populations import POPULATIONS
+    from identity_populations import PARTLY_HIDDEN, POPULATIONS
 
     modality, makers = POPULATIONS[name]
-    populations = [make(False) for make in makers.values()]
+    populations = {title: make(False) for title, make in makers.items()}
     if name == "face":
-        write(face.FUSION, fit_fusion(populations))
-    searches = [list(random_searches(modality, each)) for each in populations]
+        # The partly hidden faces are copies of others. They serve the calibration, and give no better weights.
+        write(face.FUSION, fit_fusion([each for title, each in populations.items() if title != PARTLY_HIDDEN]))
+    searches = [list(random_searches(modality, each)) for each in populations.values()]
     # The real faces are of only 16 and 20 people, who show the strangers' tail badly.
     write(TARGETS[name], fit_calibration(searches, FALSE_ACCEPT_RATE / 2 if name == "face" else FALSE_ACCEPT_RATE))
 
