@@ -3,7 +3,7 @@
 Frame costs are summed from differences, not expanded into a matrix product, so float32 does not cancel.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,25 +18,33 @@ from sensors.core.arrays import Array
 _ROWS = 4
 # About 0.3 ms of work. Less does not repay waking threads.
 _SMALL_JOB = 2e7
+# Clips are converted in batches of about this many values. Fresh memory for a float64 copy of them all is slow.
+_BATCH = 2**14
 
 
 class PackedClips:
     """Clips packed once, so that others can be compared with all of them quickly."""
 
     def __init__(self, clips: Sequence[Array] | Array) -> None:
-        self.lengths, starts, frames = _joined(clips)
-        self.centre: Array = frames[starts + self.lengths // 2].mean(axis=0)
-        frames -= self.centre
-        self.scale = float(max(frames.max(), -frames.min())) or 1.0
-        self._frames, self._starts = self._scaled(frames), starts
+        self.lengths, self._starts = _extents(clips)
+        self.centre: Array = np.array([clip[len(clip) // 2] for clip in clips], np.float64).mean(axis=0)
+        self.scale = float(max(max(batch.max(), -batch.min()) for batch in self._centred(clips))) or 1.0
+        self._frames = self._scaled(clips)
         order = np.argsort(self.lengths, kind="stable")
         # Within one list a block meets only the clips up to its own, so the one with spare lanes comes first.
         ends = range(len(order) % LANES or LANES, len(order) + 1, LANES)
         self.blocks = [self._pack(order[max(end - LANES, 0) : end], order[:end]) for end in ends]
 
-    def _scaled(self, centred: Array) -> Array:
-        frames = np.zeros((len(centred) + _ROWS, centred.shape[1]), np.float32)
-        np.divide(centred, self.scale, out=frames[:-_ROWS], casting="same_kind")
+    def _centred(self, clips: Sequence[Array] | Array) -> Iterator[Array]:
+        step = max(1, _BATCH // clips[0].size)
+        for first in range(0, len(clips), step):
+            batch = np.concatenate(clips[first : first + step], dtype=np.float64)
+            yield np.subtract(batch, self.centre, out=batch)
+
+    def _scaled(self, clips: Sequence[Array] | Array) -> Array:
+        frames, end = np.zeros((sum(map(len, clips)) + _ROWS, len(self.centre)), np.float32), 0
+        for batch in self._centred(clips):
+            np.divide(batch, self.scale, out=frames[end : (end := end + len(batch))], casting="same_kind")
         return frames
 
     def _pack(self, members: Array, earlier: Array) -> "_Block":
@@ -50,9 +58,7 @@ class PackedClips:
     def squared_distances(self, clips: Sequence[Array] | Array, band: int | None = None, same: bool = False) -> Array:
         """(clips, references) summed squared costs. `same` says that the clips are the references."""
         reach = -1 if band is None else as_count(band, "the band", 0)
-        lengths, starts, frames = (self.lengths, self._starts, self._frames) if same else _joined(clips)
-        if not same:
-            frames = self._scaled(np.subtract(frames, self.centre, out=frames))
+        (lengths, starts), frames = _extents(clips), self._frames if same else self._scaled(clips)
         result = np.zeros((len(clips), len(self.lengths)))
         shares = 1 if frames.size * self.lengths.sum() < _SMALL_JOB else thread_count()
 
@@ -81,10 +87,10 @@ class _Block(NamedTuple):
     frames: Array
 
 
-def _joined(clips: Sequence[Array] | Array) -> tuple[Array, Array, Array]:
-    """The clips' lengths, their starts, and a copy of all their frames."""
+def _extents(clips: Sequence[Array] | Array) -> tuple[Array, Array]:
+    """The clips' lengths, and where each starts when they are joined."""
     lengths = np.array([len(clip) for clip in clips])
-    return lengths, np.cumsum(lengths) - lengths, np.concatenate(clips, dtype=np.float64)
+    return lengths, np.cumsum(lengths) - lengths
 
 
 @njit(nogil=True, cache=True)
