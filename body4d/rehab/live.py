@@ -155,9 +155,10 @@ class LiveScorer(Stream[Repetition]):
         recent = SkeletonSequence.joined(person.frames)
         since = person.attempts[-1].end if person.attempts else -np.inf
         ended, under_way, person.reason = self._assessor.latest(recent, since, leaving)
-        if ended and not person.attempts:
-            self._resume(track, recent)
-        person.attempts = counted([*person.attempts, *ended])
+        if ended:
+            if not person.attempts:
+                self._resume(track, recent)
+            person.attempts = counted([*person.attempts, *ended])
         now = recent.times[-1]
         person.retire(recent, max(min(now, under_way) - _CONTEXT, now - _LONGEST_LOOK))
 
