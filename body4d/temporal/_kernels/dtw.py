@@ -12,7 +12,7 @@ from body4d.temporal._kernels.simd import LANES, aligned_zeros, greatest, least,
 from body4d.temporal.clips import as_count
 from sensors._runtime.compiling import njit
 from sensors._runtime.threads import run_side_by_side, thread_count
-from sensors.core.arrays import Array
+from sensors.core.arrays import Array, batches
 
 # The kernel keeps a tile of this many rows and two columns in registers.
 _ROWS = 4
@@ -36,15 +36,16 @@ class PackedClips:
         self.blocks = [self._pack(order[max(end - LANES, 0) : end], order[:end]) for end in ends]
 
     def _centred(self, clips: Sequence[Array] | Array) -> Iterator[Array]:
-        step = max(1, _BATCH // clips[0].size)
-        for first in range(0, len(clips), step):
-            batch = np.concatenate(clips[first : first + step], dtype=np.float64)
+        for places in batches(len(clips), max(1, _BATCH // clips[0].size)):
+            batch = np.concatenate(clips[places[0] : places[-1] + 1], dtype=np.float64)
             yield np.subtract(batch, self.centre, out=batch)
 
     def _scaled(self, clips: Sequence[Array] | Array) -> Array:
-        frames, end = np.zeros((sum(map(len, clips)) + _ROWS, len(self.centre)), np.float32), 0
+        frames = np.zeros((sum(map(len, clips)) + _ROWS, len(self.centre)), np.float32)
+        start = 0
         for batch in self._centred(clips):
-            np.divide(batch, self.scale, out=frames[end : (end := end + len(batch))], casting="same_kind")
+            np.divide(batch, self.scale, out=frames[start : start + len(batch)], casting="same_kind")
+            start += len(batch)
         return frames
 
     def _pack(self, members: Array, earlier: Array) -> "_Block":
@@ -58,7 +59,8 @@ class PackedClips:
     def squared_distances(self, clips: Sequence[Array] | Array, band: int | None = None, same: bool = False) -> Array:
         """(clips, references) summed squared costs. `same` says that the clips are the references."""
         reach = -1 if band is None else as_count(band, "the band", 0)
-        (lengths, starts), frames = _extents(clips), self._frames if same else self._scaled(clips)
+        lengths, starts = (self.lengths, self._starts) if same else _extents(clips)
+        frames = self._frames if same else self._scaled(clips)
         result = np.zeros((len(clips), len(self.lengths)))
         shares = 1 if frames.size * self.lengths.sum() < _SMALL_JOB else thread_count()
 
