@@ -41,13 +41,15 @@ FOLLOWS = """(stage, track) => new Promise((resolve) =>
 
 
 def write_video(path, pictures, codec):
-    with av.open(str(path), "w") as container:
+    # Chromium reads its camera's file whenever a page lists the cameras, and finds none if it is half written.
+    partial = path.with_stem("partial")
+    with av.open(str(partial), "w") as container:
         stream = container.add_stream(codec, rate=RATE)
         (stream.height, stream.width), stream.pix_fmt = pictures[0].shape[:2], "yuv420p"
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24")))
         container.mux(stream.encode())
-    return path
+    return partial.replace(path)
 
 
 @pytest.fixture(scope="module")
