@@ -1,6 +1,7 @@
 """Each kind of write, cut short by a kill or a full disk in a process of its own."""
 
 import errno
+import gc
 import os
 import shutil
 import signal
@@ -104,6 +105,8 @@ def contents(folder):
 def status_of(work, room=None, killed=False):
     """Run `work` in a copy of this process, where a file that passes `room` bytes kills it or gives an error."""
     if not (child := os.fork()):
+        # The parent's garbage may own threads, which are not here to be joined.
+        gc.freeze()
         status = 1
         try:
             if room is not None:

@@ -1,5 +1,6 @@
 """High-dynamic-range pictures, as recent phones record them, brought to the range that the trackers were trained on."""
 
+import gc
 from typing import Any
 
 import av
@@ -34,3 +35,9 @@ class ToneMapper:
             ).configure()
         self._graph.push(picture)
         return self._graph.pull().to_ndarray()
+
+    def close(self) -> None:
+        """PyAV's filter is a reference cycle with threads. A forked process that collected it would hang on them."""
+        if self._graph is not None:
+            self._built_for, self._graph = (), None
+            gc.collect()

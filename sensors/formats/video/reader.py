@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -54,7 +54,7 @@ def frame_count(path: Path) -> int | None:
 
 
 def _pictures(path: Path, rate: float | None, start: float) -> Frames:
-    with _open(path) as container:
+    with _open(path) as container, closing(ToneMapper()) as scaler:
         stream = container.streams.best("video")
         stream.thread_type = "AUTO"
         # Broadcast streams start their clock anywhere, and players count from the first picture.
@@ -63,7 +63,6 @@ def _pictures(path: Path, rate: float | None, start: float) -> Frames:
         if 0 < start < math.inf and not rate and not broadcast and (point := _seek_point(path, start)):
             container.seek(point, stream=stream)
         step, count, time = 1 / float(stream.guessed_rate or 30), 0, -math.inf
-        scaler = ToneMapper()
         for picture in _decoded(container, stream):
             if picture is None:
                 yield Frame(time)

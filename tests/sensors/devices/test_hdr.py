@@ -1,9 +1,12 @@
+import gc
 from fractions import Fraction
 
 import av
 import numpy as np
 
+from sensors.formats.options import ReadOptions
 from sensors.formats.video.hdr import ToneMapper
+from sensors.formats.video.reader import captures
 
 BT709_TO_BT2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]])
 
@@ -22,3 +25,20 @@ def test_an_hlg_picture_comes_back_in_its_standard_colours():
     assert np.abs(mapper.rgb(picture, 32, 8)[4, 4::8] - colours.astype(int)).max() > 40
     picture.color_trc, picture.color_primaries = 18, 9
     np.testing.assert_allclose(mapper.rgb(picture, 32, 8)[4, 4::8], colours, atol=4)
+    mapper.close()
+
+
+def test_a_closed_video_leaves_no_filter_for_a_forked_process_to_hang_on(tmp_path):
+    def filters():
+        return sum(type(thing) is av.filter.Graph for thing in gc.get_objects())
+
+    with av.open(str(path := tmp_path / "hlg.mp4"), "w") as container:
+        stream = container.add_stream("libx264", rate=30, width=64, height=48)
+        stream.codec_context.color_trc, stream.codec_context.color_primaries = 18, 9
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(np.zeros((48, 64, 3), np.uint8), format="rgb24")))
+        container.mux(stream.encode())
+    frames = captures(path, ReadOptions())
+    next(frames)
+    assert filters() == 1
+    frames.close()
+    assert filters() == 0
