@@ -17,6 +17,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from sensors import load_dataset, save
+from sensors._runtime.files import atomic_path
 from sensors.formats.options import ReadOptions
 from sensors.formats.video.reader import captures
 from sensors.simulation import simulate_action, simulate_walk
@@ -42,14 +43,13 @@ FOLLOWS = """(stage, track) => new Promise((resolve) =>
 
 def write_video(path, pictures, codec):
     # Chromium reads its camera's file whenever a page lists the cameras, and finds none if it is half written.
-    partial = path.with_stem("partial")
-    with av.open(str(partial), "w") as container:
+    with atomic_path(path) as partial, av.open(str(partial), "w") as container:
         stream = container.add_stream(codec, rate=RATE)
         (stream.height, stream.width), stream.pix_fmt = pictures[0].shape[:2], "yuv420p"
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24")))
         container.mux(stream.encode())
-    return partial.replace(path)
+    return path
 
 
 @pytest.fixture(scope="module")
